@@ -1,0 +1,1 @@
+"""The classifier, its two trainers, and how it is scored."""

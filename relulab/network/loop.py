@@ -1,0 +1,44 @@
+"""The plain training loop. It trains the model that is saved."""
+
+import math
+from collections.abc import Callable, Iterable
+
+import torch
+from torch import Tensor, nn
+
+from relulab.errors import RelulabError
+
+
+def train(
+    model: nn.Module,
+    train_loader: Iterable[tuple[Tensor, Tensor]],
+    epochs: int = 40,
+    learning_rate: float = 0.01,
+    *,
+    after_epoch: Callable[[int], object] | None = None,
+) -> list[float]:
+    """Train with Adam on binary cross-entropy, and return each epoch's mean loss."""
+    optimizer = torch.optim.Adam(model.parameters(), lr=learning_rate)
+    epoch_losses = []
+    for epoch in range(1, epochs + 1):
+        loss_sum, message_count = 0.0, 0
+        for counts, labels in train_loader:  # (message, word) and (message,)
+            # 1. Forget the last batch's gradients.
+            optimizer.zero_grad()
+            # 2. Forward: one score a message.
+            scores = model(counts)
+            # 3. Measure how wrong the scores are.
+            loss = nn.functional.binary_cross_entropy_with_logits(scores, labels.float())
+            # 4. Backward: how the loss changes with each weight.
+            loss.backward()
+            # 5. Move each weight a little, downhill.
+            optimizer.step()
+
+            loss_sum += loss.item() * len(labels)
+            message_count += len(labels)
+        epoch_losses.append(loss_sum / message_count)
+        if not math.isfinite(epoch_losses[-1]):
+            raise RelulabError(f"Training diverged in epoch {epoch}. Lower the learning rate.")
+        if after_epoch:
+            after_epoch(epoch)
+    return epoch_losses
