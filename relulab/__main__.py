@@ -1,0 +1,3 @@
+from relulab.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The circles lab: a network with a hand-written backward pass, in NumPy."""

@@ -1,0 +1,69 @@
+"""A run in memory: its archives, and the model and data that they describe."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+import torch
+
+from relulab.analysis.census import Census
+from relulab.analysis.subject import Subject
+from relulab.data.messages import ClassNames
+from relulab.data.words import Vocabulary
+from relulab.network.ensemble import Ensemble
+from relulab.network.model import ReadWriteClassifier, frozen_model
+from relulab.results.schema import Archives, HeldOut, Parameters
+from relulab.settings import Settings
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """A trained or loaded run. `settings`, `held_out` and `model` are public; the rest is internal."""
+
+    archives: Archives
+    subject: Subject
+    census: Census | None  # None without a sweep
+
+    @property
+    def settings(self) -> Settings:
+        return self.archives.results.settings
+
+    @property
+    def held_out(self) -> HeldOut:
+        return self.archives.results.held_out
+
+    @cached_property
+    def model(self) -> ReadWriteClassifier:
+        """An ordinary 32-bit torch module. It is a copy, so changing it leaves the run as it was."""
+        return model_from(self.subject.vocabulary, self.archives.results.parameters).float().requires_grad_()
+
+    @property
+    def class_names(self) -> ClassNames:
+        return self.archives.results.dataset.class_names
+
+    def __repr__(self) -> str:
+        return f"Run({self.archives.results.run_id}, held-out accuracy {self.held_out.accuracy:.4f})"
+
+
+def parameters_of(model: ReadWriteClassifier) -> Parameters:
+    return Parameters(*(tensor.tolist() for tensor in model.state_dict().values()))
+
+
+def model_from(vocabulary: Vocabulary, parameters: Parameters) -> ReadWriteClassifier:
+    return frozen_model(vocabulary, msgspec.to_builtins(parameters))
+
+
+def parameters_of_each(models: Ensemble) -> list[Parameters]:
+    layers = models.read, models.hidden_bias, models.write[:, None], models.output_bias[:, None]
+    return list(map(Parameters, *(layer.tolist() for layer in layers)))
+
+
+def ensemble_from(rows: Sequence[Parameters]) -> Ensemble:
+    layers: Any = zip(*map(msgspec.structs.astuple, rows), strict=True)
+    read, hidden_bias, write, output_bias = (
+        torch.from_numpy(np.array(layer, dtype=np.float64)) for layer in layers
+    )
+    return Ensemble(read, hidden_bias, write[:, 0], output_bias[:, 0])

@@ -1,0 +1,1 @@
+"""How things look: terminal text, escaped HTML, SVG and figures."""
