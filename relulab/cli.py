@@ -73,12 +73,8 @@ def commands() -> None:
 
 @commands.command()
 @click.option("--epochs", type=int, help=f"Passes over the training data.  [default: {_DEFAULTS.epochs}]")
-@click.option(
-    "--seed", type=int, help=f"Sets the split, the start and the batches.  [default: {_DEFAULTS.seed}]"
-)
-@click.option(
-    "--sweep", type=int, help=f"Initializations to train too; 0 for none.  [default: up to {DEFAULT_SWEEP}]"
-)
+@click.option("--seed", type=int, help=f"Sets the split, the start and the batches.  [default: {_DEFAULTS.seed}]")
+@click.option("--sweep", type=int, help=f"Initializations to train too; 0 for none.  [default: up to {DEFAULT_SWEEP}]")
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="A real filter. Other flags override it.")
 @click.option("--words", metavar="A,B,C", help=f"The words to count.  [default: {','.join(DEFAULT_WORDS)}]")
 @click.option("--top-words", type=int, help="Count the N most telling words of the training data.")
@@ -92,9 +88,7 @@ def commands() -> None:
 @click.option("--batch-size", type=int, help=f"Messages in a step.  [default: {_DEFAULTS.batch_size}]")
 @click.option("--test-fraction", type=float, help=f"Share to hold out.  [default: {_DEFAULTS.test_fraction}]")
 @click.option("--keep-duplicates", is_flag=True, help="Keep repeated messages.")
-@click.option(
-    "--data", metavar="FILE", help="Your messages: CSV, TSV, text, xlsx, JSON Lines, or a zip of one."
-)
+@click.option("--data", metavar="FILE", help="Your messages: CSV, TSV, text, xlsx, JSON Lines, or a zip of one.")
 @click.option("--test-data", metavar="FILE", help="Hold out this file, and train on all of --data.")
 @click.option("--text-column", metavar="COLUMN", help="By name, or by number from 1.")
 @click.option("--label-column", metavar="COLUMN", help="By name, or by number from 1.")
@@ -103,15 +97,11 @@ def commands() -> None:
 @click.option("--output", type=_PATH, help="Also write the results file under this name.")
 @click.option("--url", default=corpus.URL, help="A mirror of UCI's zip.")
 @click.option("--offline", is_flag=True, help="Do not download; the same as RELULAB_OFFLINE=1.")
-def train(
-    preset: str | None, output_dir: Path, output: Path | None, url: str, offline: bool, **fields: Any
-) -> None:
+def train(preset: str | None, output_dir: Path, output: Path | None, url: str, offline: bool, **fields: Any) -> None:
     """Train the classifier and save the run."""
     if fields["words"] is not None:
         fields["words"] = split_words(fields["words"])
-    settings = Settings.from_preset(
-        preset, **{name: value for name, value in fields.items() if value is not None}
-    )
+    settings = Settings.from_preset(preset, **{name: value for name, value in fields.items() if value is not None})
     if settings.test_data and fields["test_fraction"] is not None:
         raise click.UsageError("--test-data and --test-fraction both choose what is held out. Give only one.")
     Vocabulary.of(settings.words or (), settings.tokenizer)  # refuses words that can never match
@@ -131,15 +121,11 @@ def train(
     _say_all(["", *terminal.summary(run.archives), ""])
     if moved_to:
         _say(f"The earlier run in this folder differs, so it moved to {moved_to}")
-    _say_all(
-        ["Wrote", *(f"  {path}" for path in [*(output_dir / name for name in schema.FILES), output] if path)]
-    )
+    _say_all(["Wrote", *(f"  {path}" for path in [*(output_dir / name for name in schema.FILES), output] if path)])
     if settings.data:
         _say("These files hold your messages in full. Share them only as you would share your data.")
     in_checkout = output_dir.resolve() == Path.cwd().resolve() == shipped_folder()
-    _say(
-        f"Next: {'marimo edit notebook.py' if in_checkout else shlex.join(['relulab', 'open', str(output_dir)])}"
-    )
+    _say(f"Next: {'marimo edit notebook.py' if in_checkout else shlex.join(['relulab', 'open', str(output_dir)])}")
 
 
 @commands.command()
@@ -180,9 +166,7 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
     from relulab.results.run import model_from
 
     vocabulary = Vocabulary.of(results.vocabulary, results.settings.tokenizer)
-    explained = zip(
-        messages, model.explain(model_from(vocabulary, results.parameters), messages), strict=True
-    )
+    explained = zip(messages, model.explain(model_from(vocabulary, results.parameters), messages), strict=True)
     if as_json:
         click.echo(json.dumps([{"message": text, **values} for text, values in explained], indent=2))
         return

@@ -15,7 +15,7 @@ DEFAULT_SWEEP = 1000
 
 # benchmarks/choose_preset.py chose "full" by cross-validation inside the training data.
 PRESETS: dict[str, dict[str, Any]] = {
-    "full": {"tokenizer": "shapes", "top_words": 2000, "hidden": 16, "epochs": 10, "learning_rate": 0.01},
+    "full": {"tokenizer": "shapes", "top_words": 500, "hidden": 8, "epochs": 3, "learning_rate": 0.03},
 }
 
 
@@ -46,17 +46,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         _check_whole("batch_size", self.batch_size, 1, limits.BATCH_SIZE)
         if self.sweep is not None:
             _check_whole("sweep", self.sweep, 0, limits.SWEEP_SEEDS)
-        if not (
-            isinstance(self.learning_rate, int | float) and 0 < self.learning_rate <= limits.LEARNING_RATE
-        ):
+        if not (isinstance(self.learning_rate, int | float) and 0 < self.learning_rate <= limits.LEARNING_RATE):
             raise SettingsError(
                 f"--learning-rate must be above 0 and at most {limits.LEARNING_RATE:g}, "
                 f"not {self.learning_rate!r}. Try 0.01."
             )
         if not (isinstance(self.test_fraction, float) and 0 < self.test_fraction < 1):
-            raise SettingsError(
-                f"--test-fraction must lie between 0 and 1, not {self.test_fraction!r}. Try 0.2."
-            )
+            raise SettingsError(f"--test-fraction must lie between 0 and 1, not {self.test_fraction!r}. Try 0.2.")
         if self.tokenizer not in get_args(Tokenizer):
             raise SettingsError(f"--tokenizer must be words or shapes, not {self.tokenizer!r}.")
         if isinstance(self.words, str) or isinstance(self.positive_label, str):
@@ -119,7 +115,7 @@ def changed_fields(settings: Settings) -> dict[str, Any]:
 
 def command_line(settings: Settings) -> str:
     """The command that trains with these settings."""
-    fields = {"epochs": settings.epochs, "seed": settings.seed} | changed_fields(settings)
+    fields: dict[str, Any] = {"epochs": settings.epochs, "seed": settings.seed} | changed_fields(settings)
     parts = ["relulab", "train"]
     for name, value in fields.items():
         if name == "positive_label":
@@ -133,6 +129,4 @@ def command_line(settings: Settings) -> str:
 
 def _check_whole(field: str, value: object, lowest: int, highest: int) -> None:
     if type(value) is not int or not lowest <= value <= highest:
-        raise SettingsError(
-            f"{flag(field)} must be a whole number from {lowest} to {highest:,}, not {value!r}."
-        )
+        raise SettingsError(f"{flag(field)} must be a whole number from {lowest} to {highest:,}, not {value!r}.")

@@ -18,7 +18,5 @@ def integrated_gradients(model: ReadWriteClassifier, counts: Tensor) -> Tensor:
     """
     start = model.W.bias  # (neuron,)
     end = model.trace(counts).preactivations  # (message, neuron)
-    share_on = torch.where(
-        end == start, (start > 0).to(end.dtype), (end.relu() - start.relu()) / (end - start)
-    )
+    share_on = torch.where(end == start, (start > 0).to(end.dtype), (end.relu() - start.relu()) / (end - start))
     return counts * ((share_on * model.V.weight[0]) @ model.W.weight)

@@ -74,9 +74,7 @@ def best_next_words(train: Split, vocabulary: Vocabulary, count: int = 3) -> lis
     totals = train.class_counts.T.long().tolist()
     gains: Counter[str] = Counter()
     for (word, vector), by_number in by_word.items():
-        without = [
-            totals[vector][label] - sum(group[label] for group in by_number.values()) for label in (0, 1)
-        ]
+        without = [totals[vector][label] - sum(group[label] for group in by_number.values()) for label in (0, 1)]
         gains[word] += max(without) + sum(map(max, by_number.values())) - max(totals[vector])
     ranked = sorted(gains.items(), key=lambda item: (-item[1], item[0]))
     return [(word, gain) for word, gain in ranked[:count] if gain > 0]

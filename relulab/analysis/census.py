@@ -44,9 +44,7 @@ class Census:
             disagreements.append((((traced.logit > 0) != saved_calls) * test.sizes).sum(dim=1).long())
         held_out = {name: np.concatenate([piece[name] for piece in metrics]) for name in metrics[0]}
         roles, routes = roles_and_routes(models, saved.train)
-        return cls(
-            saved, seeds, models, held_out, torch.cat(active_counts), torch.cat(disagreements), roles, routes
-        )
+        return cls(saved, seeds, models, held_out, torch.cat(active_counts), torch.cat(disagreements), roles, routes)
 
     @cached_property
     def row_of(self) -> dict[int, int]:
@@ -71,12 +69,13 @@ class Census:
         counts = count_matrix(bags, len(self.saved.vocabulary.words))
         return torch.cat([piece.trace(counts).logit for piece in self.models.pieces(len(bags))])
 
-    def contrasting_seed(self, seed: int) -> int:
-        """The first seed that makes the same held-out decisions by another route, or the nearest to that."""
-        route = self.routes[self.row_of[seed]]
+    def contrasting_seed(self, seed: int, preferred: int) -> int:
+        """A seed that makes the saved model's held-out decisions by another route, or the nearest to that."""
+        own_route = self.routes[self.row_of[seed]]
         same_decisions = (self.disagreements == 0).tolist()
-        other_route = [other not in (route, "none") for other in self.routes]
-        rows = range(len(self.seeds))
-        return self.seeds[
-            max(rows, key=lambda row: (self.seeds[row] != seed, other_route[row], same_decisions[row]))
-        ]
+
+        def fit(other: int) -> tuple[bool, ...]:
+            row = self.row_of[other]
+            return other != seed, self.routes[row] not in (own_route, "none"), same_decisions[row], other == preferred
+
+        return max(self.seeds, key=fit)

@@ -23,9 +23,7 @@ Method = Literal["zero", "mean", "resample", "scale", "patch"]
 
 
 @torch.no_grad()
-def intervene(
-    model: ReadWriteClassifier, traced: Trace, neurons: Sequence[int], values: Tensor | float = 0.0
-) -> Trace:
+def intervene(model: ReadWriteClassifier, traced: Trace, neurons: Sequence[int], values: Tensor | float = 0.0) -> Trace:
     """Finish a forward pass with these neurons' activations replaced.
 
     `values` is one number, one for every neuron of the model, or a (message, neuron) tensor.
@@ -33,9 +31,7 @@ def intervene(
     """
     hidden = model.W.out_features
     if not all(0 <= neuron < hidden for neuron in neurons):
-        raise RelulabError(
-            f"The model's neurons are numbered 0 to {hidden - 1}, so {list(neurons)} is out of range."
-        )
+        raise RelulabError(f"The model's neurons are numbered 0 to {hidden - 1}, so {list(neurons)} is out of range.")
     chosen = torch.zeros(hidden, dtype=torch.bool)
     chosen[list(neurons)] = True
     replacement = torch.as_tensor(values, dtype=traced.activations.dtype)
@@ -89,9 +85,7 @@ def effect_on_split(subject: Subject, split: Split, intervention: Intervention) 
     after = intervention.apply(subject, [message.text for message in split.messages], before)
     changed = ((before.logit > 0) != (after.logit > 0)).nonzero()[:, 0].tolist()
     class_counts = torch.stack([1 - split.labels, split.labels])
-    return SplitEffect(
-        subject.metrics(split), measure(after.logit, class_counts), changed, before.logit, after.logit
-    )
+    return SplitEffect(subject.metrics(split), measure(after.logit, class_counts), changed, before.logit, after.logit)
 
 
 def standard_ablations(subject: Subject) -> dict[Intervention, SplitEffect]:
@@ -99,6 +93,4 @@ def standard_ablations(subject: Subject) -> dict[Intervention, SplitEffect]:
     groups = [(neuron,) for neuron in range(subject.hidden)] + [tuple(range(subject.hidden))]
     methods: tuple[Method, ...] = ("zero", "mean")
     interventions = [Intervention(group, method) for group in groups for method in methods]
-    return {
-        intervention: effect_on_split(subject, subject.test, intervention) for intervention in interventions
-    }
+    return {intervention: effect_on_split(subject, subject.test, intervention) for intervention in interventions}

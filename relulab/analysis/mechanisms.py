@@ -33,15 +33,12 @@ def roles_and_routes(models: "Ensemble", train: "Split") -> tuple[list[list[Role
         roles += [[ROLES[number] for number in row] for row in role_numbers.tolist()]
 
         # Each neuron's part of the gap between the two classes' mean scores.
-        lift = (traced.contributions * (positive_shares - negative_shares)[:, None]).sum(
-            dim=1
-        )  # (seed, neuron)
+        lift = (traced.contributions * (positive_shares - negative_shares)[:, None]).sum(dim=1)  # (seed, neuron)
         by_release = (lift * (piece.write < 0)).sum(dim=1) > (lift * (piece.write > 0)).sum(dim=1)
         called_spam = traced.logit > 0
         one_answer = called_spam.all(dim=1) | ~called_spam.any(dim=1)
         routes += [
-            ROUTES[number]
-            for number in by_release.long().masked_fill(one_answer, ROUTES.index("none")).tolist()
+            ROUTES[number] for number in by_release.long().masked_fill(one_answer, ROUTES.index("none")).tolist()
         ]
     return roles, routes
 
@@ -52,9 +49,7 @@ def kind_of(roles: Iterable[Role]) -> Kind:
 
 
 def kind_name(kind: Kind, hidden: int, names: ClassNames) -> str:
-    words = [
-        {"positive": names.positive, "negative": names.negative, "silent": "silent"}[role] for role in kind
-    ]
+    words = [{"positive": names.positive, "negative": names.negative, "silent": "silent"}[role] for role in kind]
     if len(words) > 1 or hidden == 1:
         return " + ".join(words)
     return f"{'both' if hidden == 2 else 'all'} {words[0]}"

@@ -48,9 +48,7 @@ def neuron_card(subject: Subject, neuron: int, words: int = 4, messages: int = 3
     ]
     return NeuronCard(
         neuron=neuron,
-        reads=[
-            (subject.vocabulary.words[word], weights[word].item()) for word in largest(weights.abs(), words)
-        ],
+        reads=[(subject.vocabulary.words[word], weights[word].item()) for word in largest(weights.abs(), words)],
         bias=bias.item(),
         write=model.V.weight[0, neuron].item(),
         firing_rates=(negative_rate, positive_rate),
@@ -75,6 +73,4 @@ def leading_neurons(subject: Subject, count: int) -> list[int]:
 def leading_words(subject: Subject, count: int) -> list[int]:
     """The words with the most influence (how often they occur × their weights), in the vocabulary's order."""
     occurrences = subject.train.vectors.double().T @ subject.train.sizes
-    return sorted(
-        largest(occurrences * (subject.model.V.weight[0].abs() @ subject.model.W.weight.abs()), count)
-    )
+    return sorted(largest(occurrences * (subject.model.V.weight[0].abs() @ subject.model.W.weight.abs()), count))

@@ -58,14 +58,10 @@ def probe(subject: Subject, has_property: Property, seed: int = 0) -> ProbeScore
     )
     for name, truth in (("training", train_truth), ("held-out", test_truth)):
         if truth.all() or not truth.any():
-            raise RelulabError(
-                f"{'Every' if truth.any() else 'No'} {name} message has this property. Choose another."
-            )
+            raise RelulabError(f"{'Every' if truth.any() else 'No'} {name} message has this property. Choose another.")
 
     def score(train_features: NDArray[Any], test_features: NDArray[Any], targets: NDArray[np.bool_]) -> float:
-        said = _fit_and_predict(train_features, train.vector_of.numpy(), targets, test_features)[
-            test.vector_of.numpy()
-        ]
+        said = _fit_and_predict(train_features, train.vector_of.numpy(), targets, test_features)[test.vector_of.numpy()]
         return float(said[test_truth].mean() + (~said[~test_truth]).mean()) / 2
 
     hidden = subject.trace_vectors(train).activations.numpy(), subject.trace_vectors(test).activations.numpy()
@@ -81,9 +77,7 @@ def probe(subject: Subject, has_property: Property, seed: int = 0) -> ProbeScore
 def _for_sklearn(vectors: Tensor) -> Any:
     from scipy.sparse import csr_matrix
 
-    return csr_matrix(
-        (vectors.values().double().numpy(), tuple(vectors.indices().numpy())), shape=vectors.shape
-    )
+    return csr_matrix((vectors.values().double().numpy(), tuple(vectors.indices().numpy())), shape=vectors.shape)
 
 
 def _fit_and_predict(

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from torch import Tensor
 
-from relulab.data.counts import Split
+from relulab.data.counts import Split, count_words
+from relulab.data.messages import SPAM_CLASSES, ClassNames
 from relulab.data.words import Vocabulary
 from relulab.network.metrics import Metrics, measure
 from relulab.network.model import ReadWriteClassifier, Trace
@@ -16,6 +17,7 @@ class Subject:
     model: ReadWriteClassifier  # from `frozen_model`, so that what is remembered below stays true
     train: Split
     test: Split
+    class_names: ClassNames = SPAM_CLASSES
     _traces: dict[Split, Trace] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -27,7 +29,11 @@ class Subject:
         return self.model.W.out_features
 
     def with_model(self, model: ReadWriteClassifier) -> "Subject":
-        return Subject(model, self.train, self.test)
+        return Subject(model, self.train, self.test, self.class_names)
+
+    def counts(self, text: str) -> Tensor:
+        """(1, word): a batch of one message."""
+        return count_words(self.vocabulary, [text]).double()
 
     def trace_vectors(self, split: Split) -> Trace:
         """The forward pass on each distinct count vector of a split."""

@@ -105,9 +105,7 @@ def _distinct(cells: Sequence[str]) -> set[str]:
 
 
 def _looks_like_labels(cells: Sequence[str]) -> bool:
-    return len(_distinct(cells)) <= min(_MOST_LABELS, max(2, len(cells) // 2)) and 2 * len(
-        _filled(cells)
-    ) > len(cells)
+    return len(_distinct(cells)) <= min(_MOST_LABELS, max(2, len(cells) // 2)) and 2 * len(_filled(cells)) > len(cells)
 
 
 def _find_start(rows: list[Row], settings: Settings) -> tuple[int, bool]:
@@ -146,11 +144,7 @@ def _find_width(header: Sequence[str] | None, body: Sequence[Row]) -> int:
         return named_width or min((len(row.cells) for row in body if len(_filled(row.cells)) >= 2), default=1)
     # Saved by a spreadsheet, which pads every row to the longest.
     sample = _sample(body)
-    used = [
-        at
-        for at in range(lengths.pop())
-        if 2 * sum(bool(row.cells[at].strip()) for row in sample) > len(sample)
-    ]
+    used = [at for at in range(lengths.pop()) if 2 * sum(bool(row.cells[at].strip()) for row in sample) > len(sample)]
     return max(named_width, used[-1] + 1 if used else 0, 2)
 
 
@@ -177,12 +171,8 @@ def _asked_column(asked: str | None, flag: str, header: Sequence[str] | None, wi
 
 
 def _unclear(what: str, header: Sequence[str] | None, columns: dict[int, list[str]]) -> DataError:
-    choices = listing(
-        [f"{_column_name(header, at)} (holds {quoted(cells[0])})" for at, cells in columns.items()]
-    )
-    return DataError(
-        f"it is not clear which column holds the {what}. Choose with --{what}-column: {choices}."
-    )
+    choices = listing([f"{_column_name(header, at)} (holds {quoted(cells[0])})" for at, cells in columns.items()])
+    return DataError(f"it is not clear which column holds the {what}. Choose with --{what}-column: {choices}.")
 
 
 def _find_label(header: Sequence[str] | None, columns: dict[int, list[str]], settings: Settings) -> int:
@@ -210,9 +200,7 @@ def _find_label(header: Sequence[str] | None, columns: dict[int, list[str]], set
 def _find_text(header: Sequence[str] | None, columns: dict[int, list[str]]) -> int:
     candidates = [at for at in _named(header, _TEXT_NAMES) if at in columns] or list(columns)
     # Ids, dates and authors are a word or two. Messages are many.
-    words = {
-        at: fmean(len(re.findall(r"\b[^\W\d]+\b", cell[:1000])) for cell in columns[at]) for at in candidates
-    }
+    words = {at: fmean(len(re.findall(r"\b[^\W\d]+\b", cell[:1000])) for cell in columns[at]) for at in candidates}
     longest, *others = sorted(candidates, key=lambda at: -words[at])
     if not others or words[longest] >= max(2, 2 * words[others[0]]):
         return longest

@@ -25,9 +25,7 @@ CREDIT = (
 )
 URL = "https://archive.ics.uci.edu/static/public/228/sms+spam+collection.zip"
 MEMBER = "SMSSpamCollection"
-SHA256 = (
-    "7d039a24a6083ed9ef0f806ebad56bbb976e3aeb8de05669173bfdc4996c239d"  # of the member: zips get repacked
-)
+SHA256 = "7d039a24a6083ed9ef0f806ebad56bbb976e3aeb8de05669173bfdc4996c239d"  # of the member: zips get repacked
 
 TIMEOUT_SECONDS = 10.0
 MAX_BYTES = 5_000_000  # ten times the corpus

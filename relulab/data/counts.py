@@ -48,9 +48,7 @@ class Split:
         bags: dict[Bag, int] = {}
         vector_of = torch.tensor([bags.setdefault(vocabulary.bag(text), len(bags)) for text, _ in messages])
         labels = torch.tensor([label for _, label in messages])
-        class_counts = torch.stack(
-            [vector_of[labels == label].bincount(minlength=len(bags)) for label in (0, 1)]
-        )
+        class_counts = torch.stack([vector_of[labels == label].bincount(minlength=len(bags)) for label in (0, 1)])
         vectors = count_matrix(list(bags), len(vocabulary.words))
         return cls(messages, bags, vectors, vector_of, labels, class_counts.double())
 

@@ -41,9 +41,7 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
     from relulab.data.userfile import naming, read_user_file  # its libraries are slow to import
 
     files = [
-        read_user_file(Path(path).expanduser(), settings)
-        for path in (data, settings.test_data)
-        if path is not None
+        read_user_file(Path(path).expanduser(), settings) for path in (data, settings.test_data) if path is not None
     ]
     notes = [note for file in files for note in file.notes]
     for note in notes:  # said now, because they help most when a later step fails
@@ -57,9 +55,7 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
 
     labelled = [[Message(text, int(label in positives)) for _, text, label in file.texts] for file in files]
     dropped = sum((file.dropped for file in files), Counter())
-    train, test, account = _prepare(
-        labelled[0], labelled[1] if settings.test_data else None, settings, names, dropped
-    )
+    train, test, account = _prepare(labelled[0], labelled[1] if settings.test_data else None, settings, names, dropped)
     for note in account:
         say(note)
     return Dataset(main.name, main.sha256, None, names, train, test, notes + account)
@@ -113,9 +109,7 @@ def _prepare(
             dropped["in both files (kept for training)"] += len(test) - len(unseen)
             test = unseen
         elif repeats := len(test) - len(unseen):
-            warnings.append(
-                f"Held-out messages that also occur in training, which flatters the scores: {repeats:,}."
-            )
+            warnings.append(f"Held-out messages that also occur in training, which flatters the scores: {repeats:,}.")
 
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.items() if count) or "none"
     _check_both_classes(train, test, names, reasons, split_here=given_test is None)

@@ -61,9 +61,7 @@ def choose_positive(uses: Mapping[str, LabelUse], asked: Sequence[str]) -> set[s
         raise DataError(f"its labels are {describe(uses)}. Say which to detect with --positive-label.")
     for label in asked:
         if label_key(label) not in uses:
-            raise DataError(
-                f"no row has the label {quoted(label)}. For --positive-label choose from {describe(uses)}."
-            )
+            raise DataError(f"no row has the label {quoted(label)}. For --positive-label choose from {describe(uses)}.")
     positives = {label_key(label) for label in asked}
     if positives == set(uses):
         raise DataError("--positive-label names every label, which leaves only one class. Leave one out.")
@@ -77,9 +75,7 @@ def name_classes(uses: Mapping[str, LabelUse], positives: set[str]) -> ClassName
     def name(keys: set[str]) -> str:
         spellings = [uses[key].spelling for key in sorted(keys)]
         # A bare 1 beside scores and counts would read as one more number.
-        names = [
-            f"class {text}" if text.lstrip("+-").replace(".", "").isdigit() else text for text in spellings
-        ]
+        names = [f"class {text}" if text.lstrip("+-").replace(".", "").isdigit() else text for text in spellings]
         return " or ".join(names) if len(names) <= 3 else f"{names[0]} or {len(names) - 1} others"
 
     return ClassNames(name(set(uses) - positives), name(positives))

@@ -61,9 +61,7 @@ def read_table(path: Path) -> tuple[Table, str]:
 
 def _check_size(size: int) -> None:
     if size > limits.FILE_BYTES:
-        raise DataError(
-            f"it holds more than the limit of {limits.FILE_BYTES // 10**6} MB. Use a sample of it."
-        )
+        raise DataError(f"it holds more than the limit of {limits.FILE_BYTES // 10**6} MB. Use a sample of it.")
 
 
 def _collect(rows: Iterable[Row]) -> list[Row]:
@@ -74,9 +72,7 @@ def _collect(rows: Iterable[Row]) -> list[Row]:
         if len(kept) > limits.ROWS + 1:  # one may be the header
             raise DataError(f"it has more than the limit of {limits.ROWS:,} rows. Use a sample of it.")
         if len(row.cells) > limits.COLUMNS:
-            raise DataError(
-                f"line {row.line} has more than the limit of {limits.COLUMNS:,} columns. Remove some."
-            )
+            raise DataError(f"line {row.line} has more than the limit of {limits.COLUMNS:,} columns. Remove some.")
     return kept
 
 
@@ -139,9 +135,7 @@ def _from_text(content: bytes) -> Table:
         if content.startswith(signature):
             raise DataError(f"it is {kind}. Save the messages as CSV or xlsx.")
     # Left to guess among all code pages, the library takes Western files for Central European ones.
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
-    ).best()
+    match = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if match is None:
         raise DataError("it is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
     text, encoding = str(match), match.encoding.replace("_", "-")
@@ -173,11 +167,9 @@ def _from_json_lines(text: str, encoding: str) -> Table:
 
 
 def _from_delimited(text: str, encoding: str) -> Table:
-    dialect = clevercsv.Detector().detect(text[:20_000], delimiters=list(_SEPARATORS))
+    dialect = clevercsv.Detector().detect(text[:20_000].replace("\0", ""), delimiters=list(_SEPARATORS))
     if dialect is None or dialect.delimiter not in _SEPARATORS:
-        raise DataError(
-            "it has no columns. Put a tab, comma or semicolon between each label and its message."
-        )
+        raise DataError("it has no columns. Put a tab, comma or semicolon between each label and its message.")
     separator = dialect.delimiter
     form = f"{_SEPARATORS[separator]}, {encoding}"
 

@@ -62,9 +62,7 @@ def read_user_file(path: Path, settings: Settings) -> UserFile:
     return UserFile(path.name, sha256, texts, labels, dropped, notes)
 
 
-def _label_rows(
-    layout: Layout, separator: str
-) -> tuple[list[LabelledText], dict[str, LabelUse], Counter[str]]:
+def _label_rows(layout: Layout, separator: str) -> tuple[list[LabelledText], dict[str, LabelUse], Counter[str]]:
     texts = []
     labels: dict[str, LabelUse] = {}
     dropped: Counter[str] = Counter()
@@ -90,9 +88,7 @@ def _label_rows(
             labels[key] = LabelUse(spelling, first_line, rows + 1)
             texts.append(LabelledText(row.line, text, key))
     if not texts:
-        raise DataError(
-            f"column {layout.name(layout.text)} holds no text. Choose another with --text-column."
-        )
+        raise DataError(f"column {layout.name(layout.text)} holds no text. Choose another with --text-column.")
     # A lone cell where the label belongs is likely the rest of the message above.
     for key, (line, label) in without_text.items():
         if key and key not in labels:
@@ -114,9 +110,7 @@ def _text_and_label(row: Row, layout: Layout, separator: str) -> tuple[str, str]
     return text, row.cells[layout.label + (extra if layout.label > layout.text else 0)]
 
 
-def _check_nothing_swallowed(
-    texts: Sequence[LabelledText], labels: dict[str, LabelUse], separator: str
-) -> None:
+def _check_nothing_swallowed(texts: Sequence[LabelledText], labels: dict[str, LabelUse], separator: str) -> None:
     """Two stray quotes make a valid CSV in which the rows between them are one message."""
     label = "|".join(re.escape(use.spelling) for use in list(labels.values())[:20])
     mark = re.escape(separator)
@@ -124,6 +118,4 @@ def _check_nothing_swallowed(
     row_inside = re.compile(rf"\n({label}){mark}(?!\d)|(?<!\d){mark}({label})\r?\n", re.IGNORECASE)
     for line, text, _ in texts:
         if "\n" in text and row_inside.search(text):
-            raise DataError(
-                f"a quote on line {line} takes in the rows below it. Remove or double that quote."
-            )
+            raise DataError(f"a quote on line {line} takes in the rows below it. Remove or double that quote.")

@@ -101,7 +101,5 @@ def most_telling_words(messages: Sequence[Message], count: int, tokenizer: Token
 def choose_vocabulary(settings: Settings, train: Sequence[Message]) -> Vocabulary:
     words = settings.words or most_telling_words(train, settings.top_words or 0, settings.tokenizer)
     if not words:
-        raise DataError(
-            "The training messages hold no words. Check --text-column, or try --tokenizer shapes."
-        )
+        raise DataError("The training messages hold no words. Check --text-column, or try --tokenizer shapes.")
     return Vocabulary.of(words, settings.tokenizer)

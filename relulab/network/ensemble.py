@@ -47,14 +47,10 @@ class Ensemble:
         """Every model's forward pass on the same (message, word) counts."""
         seed_count, hidden, word_count = self.read.shape
         read = counts.to(self.read.dtype) @ self.read.reshape(-1, word_count).T  # (message, seed × neuron)
-        preactivations = (
-            read.view(len(counts), seed_count, hidden).transpose(0, 1) + self.hidden_bias[:, None]
-        )
+        preactivations = read.view(len(counts), seed_count, hidden).transpose(0, 1) + self.hidden_bias[:, None]
         activations = torch.relu(preactivations)
         contributions = activations * self.write[:, None]
-        return Trace(
-            preactivations, activations, contributions, contributions.sum(-1) + self.output_bias[:, None]
-        )
+        return Trace(preactivations, activations, contributions, contributions.sum(-1) + self.output_bias[:, None])
 
     def pieces(self, message_count: int) -> Iterator["Ensemble"]:
         """Consecutive groups of seeds, each small enough to trace on that many messages."""

@@ -29,9 +29,7 @@ class Trace(NamedTuple):
 class ReadWriteClassifier(nn.Module):
     """Word counts → ReLU neurons → one score. A score above zero means spam."""
 
-    def __init__(
-        self, words: Sequence[str] = DEFAULT_WORDS, hidden: int = 2, tokenizer: Tokenizer = "words"
-    ) -> None:
+    def __init__(self, words: Sequence[str] = DEFAULT_WORDS, hidden: int = 2, tokenizer: Tokenizer = "words") -> None:
         super().__init__()
         self.vocabulary = Vocabulary.of(words, tokenizer)
         self.W = nn.Linear(len(words), hidden)  # a row a neuron: what it reads
@@ -70,9 +68,7 @@ def initial_model(vocabulary: Vocabulary, hidden: int, seed: int) -> ReadWriteCl
 def frozen_model(vocabulary: Vocabulary, state: Mapping[str, Any]) -> ReadWriteClassifier:
     """A model for measuring: fixed weights, in 64 bits so that no CPU's rounding changes a count."""
     model = initial_model(vocabulary, len(state["W.bias"]), seed=0).double()
-    model.load_state_dict(
-        {name: torch.as_tensor(values, dtype=torch.float64) for name, values in state.items()}
-    )
+    model.load_state_dict({name: torch.as_tensor(values, dtype=torch.float64) for name, values in state.items()})
     return model.requires_grad_(False)
 
 

@@ -189,9 +189,7 @@ def _one_core_each(worker_count: int) -> Iterator[ThreadPoolExecutor]:
     torch.set_num_threads(1)
     try:
         # A dead neuron's Adam averages decay into denormal floats, which CPUs handle slowly.
-        with ThreadPoolExecutor(
-            worker_count, initializer=torch.set_flush_denormal, initargs=(True,)
-        ) as workers:
+        with ThreadPoolExecutor(worker_count, initializer=torch.set_flush_denormal, initargs=(True,)) as workers:
             yield workers
     finally:
         torch.set_num_threads(threads)

@@ -66,14 +66,12 @@ def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trai
         *head,
         activation_archive=schema.FileHash(""),  # hashes are of bytes, so saving fills them in
         results=schema.FileHash(""),
-        ceiling=schema.EncodingCeiling(
-            len(subject.train.bags | subject.test.bags), best.accuracy, best.cross_entropy
-        ),
+        ceiling=schema.EncodingCeiling(len(subject.train.bags | subject.test.bags), best.accuracy, best.cross_entropy),
         ablations=[
             schema.Ablation(list(change.neurons), change.method, effect.after, len(effect.changed))
             for change, effect in standard_ablations(subject).items()
         ],
-        history=[_snapshot(subject, epoch, trained) for epoch in trained.history],
+        history=snapshots(subject, trained.train_loss, trained.history),
         fixed_split_initialization_sweep=sweep_rows(census) if census else [],
     )
     return Run(schema.Archives(results, activations, interpretation), subject, census)
@@ -115,9 +113,7 @@ def _examples(subject: Subject) -> list[schema.Example]:
             text = test.messages[row].text
             (values,) = explain(subject.model, [text])
             counts = zip(subject.vocabulary.words, values.pop("counts"), strict=True)
-            examples.append(
-                schema.Example(text, label, {word: count for word, count in counts if count}, **values)
-            )
+            examples.append(schema.Example(text, label, {word: count for word, count in counts if count}, **values))
     return examples
 
 
@@ -129,17 +125,17 @@ def _records(subject: Subject, split: Split, name: schema.SplitName) -> list[sch
     as_lists = [(values + 0.0).tolist() for values in columns.values()]  # adding zero turns -0.0 into 0.0
     by_vector = [dict(zip(columns, values, strict=True)) for values in zip(*as_lists, strict=True)]
     return [
-        schema.Record(
-            split=name, split_index=index, message=text, label=1 if label else 0, **by_vector[vector]
-        )
-        for index, ((text, label), vector) in enumerate(
-            zip(split.messages, split.vector_of.tolist(), strict=True)
-        )
+        schema.Record(split=name, split_index=index, message=text, label=1 if label else 0, **by_vector[vector])
+        for index, ((text, label), vector) in enumerate(zip(split.messages, split.vector_of.tolist(), strict=True))
     ]
 
 
-def _snapshot(subject: Subject, epoch: int, trained: Trained) -> schema.Snapshot:
-    parameters = trained.history[epoch]
-    metrics = subject.with_model(model_from(subject.vocabulary, parameters)).metrics(subject.test)
-    brief = schema.BriefMetrics(*(getattr(metrics, name) for name in _BRIEF_FIELDS))
-    return schema.Snapshot(epoch, trained.train_loss[epoch - 1] if epoch else None, parameters, brief)
+def snapshots(
+    subject: Subject, train_loss: Sequence[float], history: Mapping[int, schema.Parameters]
+) -> list[schema.Snapshot]:
+    rows = []
+    for epoch, parameters in history.items():
+        metrics = subject.with_model(model_from(subject.vocabulary, parameters)).metrics(subject.test)
+        brief = schema.BriefMetrics(*(getattr(metrics, name) for name in _BRIEF_FIELDS))
+        rows.append(schema.Snapshot(epoch, train_loss[epoch - 1] if epoch else None, parameters, brief))
+    return rows

@@ -54,13 +54,11 @@ def sweep_csv(sweep: Sequence[schema.SweepRow], vocabulary: Sequence[str], hidde
 
 def _as_text(cell: object) -> object:
     """A leading apostrophe stops a spreadsheet from running a text as a formula."""
-    is_risky = isinstance(cell, str) and (
-        cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r"))
-    )
+    is_risky = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r")))
     return f"'{cell}" if is_risky else cell
 
 
-def _to_csv(header: list[str], rows: Iterable[list[object]]) -> bytes:
+def _to_csv(header: list[str], rows: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(header)

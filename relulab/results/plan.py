@@ -9,7 +9,7 @@ from relulab.errors import SettingsError
 from relulab.settings import DEFAULT_SWEEP, Settings, changed_fields, parameter_count
 
 _QUICK_SWEEP_COST = 200_000  # a step of such a sweep takes about as long as a step of the plain loop
-_HISTORY_NUMBERS = 2_000_000
+_HISTORY_NUMBERS = 2_000_000  # part of format 1: reading expects the epochs that it selects
 
 
 def default_sweep(word_count: int, hidden: int) -> int:

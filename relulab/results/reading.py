@@ -60,9 +60,7 @@ def _read(folder: Path, name: str) -> bytes:
             f"There is no run in {folder}. Name the folder that holds {RESULTS_FILE}, or make one with `relulab train`."
         ) from None
     except OSError as error:
-        raise ArchiveError(
-            f"{folder / name} cannot be read ({error.strerror}). Check its permissions."
-        ) from None
+        raise ArchiveError(f"{folder / name} cannot be read ({error.strerror}). Check its permissions.") from None
 
 
 def decode(name: str, content: bytes, kind: type[T]) -> T:
@@ -77,9 +75,8 @@ def decode(name: str, content: bytes, kind: type[T]) -> T:
     except msgspec.ValidationError as error:
         raise ArchiveError(f"{name} does not follow the format: {error}. {REMEDY}") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        problem = (
-            "is truncated: it ends in mid-file" if "truncated" in str(error) else f"is damaged ({error})"
-        )
+        is_cut_off = "truncated" in str(error) or (content.startswith(b"{") and not content.rstrip().endswith(b"}"))
+        problem = "is truncated: it ends in mid-file" if is_cut_off else f"is damaged ({error})"
         raise ArchiveError(f"{name} {problem}. {REMEDY}") from None
 
 
@@ -115,15 +112,11 @@ def _check_shapes(archives: schema.Archives) -> None:
         raise wrong(RESULTS_FILE, "parameters", misfit)
     if len(results.train_loss) != settings.epochs or min(results.train_loss) < 0:
         raise wrong(RESULTS_FILE, "train_loss", f"should hold {settings.epochs} losses, one an epoch")
-    if [row.epoch for row in interpretation.history] != plan.kept_epochs(
-        settings.epochs, word_count, settings.hidden
-    ):
+    if [row.epoch for row in interpretation.history] != plan.kept_epochs(settings.epochs, word_count, settings.hidden):
         raise wrong(INTERPRETATION_FILE, "history", f"does not cover epochs 0 to {settings.epochs}")
     if [row.initialization_seed for row in sweep] != plan.sweep_seeds(settings.sweep or 0, settings.seed):
-        raise wrong(
-            INTERPRETATION_FILE, "fixed_split_initialization_sweep", "does not hold one row a seed, in order"
-        )
-    for field, rows in (("history", interpretation.history), ("fixed_split_initialization_sweep", sweep)):
-        for at, row in enumerate(rows):
+        raise wrong(INTERPRETATION_FILE, "fixed_split_initialization_sweep", "does not hold one row a seed, in order")
+    for field in ("history", "fixed_split_initialization_sweep"):
+        for at, row in enumerate(getattr(interpretation, field)):
             if not fits(row.parameters):
                 raise wrong(INTERPRETATION_FILE, f"{field}[{at}].parameters", misfit)

@@ -11,7 +11,6 @@ import torch
 
 from relulab.analysis.census import Census
 from relulab.analysis.subject import Subject
-from relulab.data.messages import ClassNames
 from relulab.data.words import Vocabulary
 from relulab.network.ensemble import Ensemble
 from relulab.network.model import ReadWriteClassifier, frozen_model
@@ -40,10 +39,6 @@ class Run:
         """An ordinary 32-bit torch module. It is a copy, so changing it leaves the run as it was."""
         return model_from(self.subject.vocabulary, self.archives.results.parameters).float().requires_grad_()
 
-    @property
-    def class_names(self) -> ClassNames:
-        return self.archives.results.dataset.class_names
-
     def __repr__(self) -> str:
         return f"Run({self.archives.results.run_id}, held-out accuracy {self.held_out.accuracy:.4f})"
 
@@ -63,7 +58,5 @@ def parameters_of_each(models: Ensemble) -> list[Parameters]:
 
 def ensemble_from(rows: Sequence[Parameters]) -> Ensemble:
     layers: Any = zip(*map(msgspec.structs.astuple, rows), strict=True)
-    read, hidden_bias, write, output_bias = (
-        torch.from_numpy(np.array(layer, dtype=np.float64)) for layer in layers
-    )
+    read, hidden_bias, write, output_bias = (torch.from_numpy(np.array(layer, dtype=np.float64)) for layer in layers)
     return Ensemble(read, hidden_bias, write[:, 0], output_bias[:, 0])

@@ -43,11 +43,7 @@ def _to_json(archive: msgspec.Struct) -> bytes:
     to_json = msgspec.json.Encoder().encode
     fields = []
     for name, value in msgspec.structs.asdict(archive).items():
-        body = (
-            b"[\n%b\n]" % b",\n".join(map(to_json, value))
-            if name in _A_ROW_A_LINE and value
-            else to_json(value)
-        )
+        body = b"[\n%b\n]" % b",\n".join(map(to_json, value)) if name in _A_ROW_A_LINE and value else to_json(value)
         fields.append(b"%b: %b" % (to_json(name), body))
     content = b"{\n%b\n}\n" % b",\n".join(fields)
     for line_break in "\x85\u2028\u2029":  # JSON allows these bare, but many tools end a line at them
@@ -135,9 +131,7 @@ def _place_for_earlier(folder: Path, new_run_id: str) -> Path | None:
         if earlier.run_id == new_run_id:
             return None
         name = run_name(earlier)
-    places = (
-        folder / RUNS_FOLDER / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1)
-    )
+    places = (folder / RUNS_FOLDER / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
     return next(place for place in places if not place.exists())
 
 

@@ -56,9 +56,7 @@ def run_experiment(settings: Settings, dataset: Dataset, say: Say, progress: Pro
     for warning in _vocabulary_warnings(settings, vocabulary, train_split):
         say(f"Warning: {warning}")
     if settings.sweep is None and (size := plan.default_sweep(word_count, settings.hidden)) < DEFAULT_SWEEP:
-        say(
-            f"This model is large, so the sweep shrinks from {DEFAULT_SWEEP:,} seeds to {size}. --sweep N sets it."
-        )
+        say(f"This model is large, so the sweep shrinks from {DEFAULT_SWEEP:,} seeds to {size}. --sweep N sets it.")
     settings = _as_recorded(settings, word_count)
 
     check_by_hand()
@@ -67,7 +65,7 @@ def run_experiment(settings: Settings, dataset: Dataset, say: Say, progress: Pro
 
     parameters = history[settings.epochs]
     versions = {"relulab": version("relulab"), "torch": str(torch.__version__), "numpy": np.__version__}
-    subject = Subject(model_from(vocabulary, parameters), train_split, test_split)
+    subject = Subject(model_from(vocabulary, parameters), train_split, test_split, dataset.class_names)
     return derive(settings, dataset, subject, Trained(parameters, train_loss, history, sweep, versions))
 
 
@@ -123,9 +121,7 @@ def _vocabulary_warnings(settings: Settings, vocabulary: Vocabulary, split: Spli
     if absent := [repr(word) for at, word in enumerate(vocabulary.words) if at not in occurring]:
         warnings.append(f"no training message contains {listing(absent)}, so those weights stay random.")
     if len(vocabulary.words) < (settings.top_words or 0):
-        warnings.append(
-            f"the training messages hold only {len(vocabulary.words):,} different words. All are counted."
-        )
+        warnings.append(f"the training messages hold only {len(vocabulary.words):,} different words. All are counted.")
 
     total = len(split.messages)
     with_words = total - sum(split.occurrences(()))

@@ -30,9 +30,7 @@ def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
     archives = read_archives(Path(folder))
     results, activations, interpretation = archives
-    _compare(
-        RESULTS_FILE, "parameters", results.parameters, activations.parameters, f"{ACTIVATIONS_FILE} has"
-    )
+    _compare(RESULTS_FILE, "parameters", results.parameters, activations.parameters, f"{ACTIVATIONS_FILE} has")
     try:
         dataset = _dataset(archives)
         vocabulary = choose_vocabulary(results.settings, dataset.train)
@@ -41,7 +39,7 @@ def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     _compare(RESULTS_FILE, "vocabulary", results.vocabulary, list(vocabulary.words))
 
     splits = Split.count(dataset.train, vocabulary), Split.count(dataset.test, vocabulary)
-    subject = Subject(model_from(vocabulary, results.parameters), *splits)
+    subject = Subject(model_from(vocabulary, results.parameters), *splits, dataset.class_names)
     run = derive(results.settings, dataset, subject, _trained(archives, vocabulary))
     recomputed = run.archives.interpretation
     recomputed.results, recomputed.activation_archive = (
@@ -63,8 +61,7 @@ def _dataset(archives: schema.Archives) -> Dataset:
     results, records = archives.results, archives.activations.records
     info, settings = results.dataset, results.settings
     train, test = (
-        [Message(row.message, row.label) for row in records if row.split == name]
-        for name in ("train", "test")
+        [Message(row.message, row.label) for row in records if row.split == name] for name in ("train", "test")
     )
     if (len(train), len(test)) != (results.train_count, results.held_out.count):
         raise wrong(
@@ -75,14 +72,10 @@ def _dataset(archives: schema.Archives) -> Dataset:
         )
     if settings.data is None:  # the corpus is at hand, so the split itself can be made again
         original = from_corpus(corpus.bundled(), settings)
-        for at, (found, expected) in enumerate(
-            zip(train + test, original.train + original.test, strict=False)
-        ):
+        for at, (found, expected) in enumerate(zip(train + test, original.train + original.test, strict=False)):
             if found != expected:
                 field = "message" if found.text != expected.text else "label"
-                raise wrong(
-                    ACTIVATIONS_FILE, f"records[{at}].{field}", "is not what the corpus and the settings give"
-                )
+                raise wrong(ACTIVATIONS_FILE, f"records[{at}].{field}", "is not what the corpus and the settings give")
         return dataclasses.replace(original, credit=info.credit, notes=info.notes)  # wording is not checked
     if messages_sha256(train, test) != info.messages_sha256:
         raise wrong(
@@ -123,9 +116,7 @@ def _compare(file: str, path: str, saved: Any, expected: Any, source: str = "rec
             return
     elif isinstance(saved, msgspec.Struct):
         for name, key in zip(saved.__struct_fields__, saved.__struct_encode_fields__, strict=True):
-            _compare(
-                file, f"{path}.{key}" if path else key, getattr(saved, name), getattr(expected, name), source
-            )
+            _compare(file, f"{path}.{key}" if path else key, getattr(saved, name), getattr(expected, name), source)
         return
     elif isinstance(saved, list) and isinstance(expected, list):
         if len(saved) != len(expected):

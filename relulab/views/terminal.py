@@ -104,9 +104,7 @@ def _sweep(archives: schema.Archives) -> list[str]:
     for kind, count in Counter(kind_of(row.neuron_roles) for row in sweep).most_common():
         low, high = share_interval(count, len(sweep))
         name = kind_name(kind, results.settings.hidden, results.dataset.class_names)
-        rows.append(
-            (name, f"{count:,}", f"{percent(count / len(sweep))} ({percent(low)} to {percent(high)})")
-        )
+        rows.append((name, f"{count:,}", f"{percent(count / len(sweep))} ({percent(low)} to {percent(high)})"))
     return [
         "",
         f"Sweep: {learned:,} of {counted(len(sweep), 'initialization')} beat the baseline",

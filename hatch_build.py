@@ -1,0 +1,21 @@
+"""Put the notebooks and the shipped run in the wheel, without a second copy in git."""
+
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+SHIPPED = (
+    "notebook.py",
+    "circles_notebook.py",
+    "example-results.json",
+    "interpretability-results.json",
+    "interpretability-results-activations.json",
+)
+
+
+class ShipLabs(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        # An editable install reads the checkout. Copies would leave a second `relulab` in site-packages.
+        if version != "editable":
+            # Inside the package, because Jupyter owns the top-level name `notebook`.
+            build_data["force_include"] |= {name: f"relulab/shipped/{name}" for name in SHIPPED}
