@@ -1,0 +1,38 @@
+"""The circles study against a plain NumPy loop over the same seeds."""
+
+import numpy as np
+from timing import alternately, report
+
+from relulab.circles.experiment import Points, Setup, train
+from relulab.circles.study import run_study
+
+
+def plain_loop(setup: Setup, points: Points, seeds: range) -> list[float]:
+    """Only what training needs: no history, no loss, no unused bias."""
+    x, y = points.coordinates, points.labels
+    accuracies = []
+    for seed in seeds:
+        generator = np.random.RandomState(seed)
+        w1, w2, b = generator.randn(2, setup.width), generator.randn(setup.width) * np.sqrt(2 / setup.width), 0.1
+        for _ in range(setup.updates):
+            hidden = np.maximum(x @ w1, 0)
+            error = 1 / (1 + np.exp(-(hidden @ w2 + b))) - y
+            w1 -= setup.rate * (x.T @ (np.outer(error, w2) * (hidden > 0)))
+            w2 -= setup.rate * (hidden.T @ error)
+            b -= setup.rate * error.sum()
+        accuracies.append(np.mean((np.maximum(x @ w1, 0) @ w2 + b > 0) == y))
+    return accuracies
+
+
+def compare(setup: Setup, seeds: range) -> None:
+    points = train(setup).points
+    ours, plain = alternately(
+        lambda: run_study(setup, points, seeds), lambda: plain_loop(setup, points, seeds), repeats=3
+    )
+    report(f"speed-up: width {setup.width}, {setup.updates:,} updates, {len(seeds)} seeds", plain, ours)
+
+
+if __name__ == "__main__":
+    compare(Setup(rate=0.001, updates=1000), range(200))
+    compare(Setup(rate=0.001, updates=1000, width=8), range(200))
+    compare(Setup(), range(500))

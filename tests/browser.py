@@ -1,0 +1,74 @@
+"""Serving a notebook on loopback and driving it in Chromium. The benchmarks and the pictures use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).resolve().parents[1]
+SCREEN = {"width": 1366, "height": 768}
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def system_chromium():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=system_chromium(), args=QUIET)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def serving(command, cwd=None, **environment):
+    """Start `command --port N --headless`, and give its address once it listens."""
+    port = free_port()
+    command = [*map(str, command), "--port", str(port), "--headless"]
+    environment = os.environ | {"RELULAB_OFFLINE": "1"} | {name: str(value) for name, value in environment.items()}
+    server = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
+    try:
+        for _ in range(3000):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            assert server.poll() is None, "the server stopped"
+            time.sleep(0.02)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(5)
+        server.kill()
+
+
+def notebook(path, mode="run", cwd=None, **environment):
+    options = ["--no-token", "--skip-update-check"] if mode == "edit" else []
+    return serving([sys.executable, "-m", "marimo", mode, ROOT / path, *options], cwd, **environment)
+
+
+def open_page(browser, address, ready, **options):
+    """A page that lists, and blocks, every request that would leave the notebook's own server."""
+    page = browser.new_context(**{"viewport": SCREEN} | options).new_page()
+    page.outside_requests = []
+
+    def block(route):
+        page.outside_requests.append(route.request.url)
+        route.abort()
+
+    page.route(lambda url: not url.startswith(address), block)
+    page.goto(address)
+    page.locator(ready).first.wait_for(timeout=90_000)
+    return page
