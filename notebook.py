@@ -5,10 +5,10 @@ app = marimo.App(width="full", app_title="relulab: the SMS lab")
 
 
 @app.cell(hide_code=True)
-def header(page, run, run_picker, runs_view, seed_notice, show):
+def header(page, run, run_picker, runs, runs_view, seed_notice, show):
     show(
         page.title("relulab", runs_view.what_this_is(run)),
-        page.row(runs_view.headline(run), run_picker if len(run_picker.options) > 1 else "", spread=True),
+        page.row(runs_view.headline(run), runs.shown_picker(run_picker), spread=True),
         seed_notice,
     )
 
@@ -452,7 +452,7 @@ def how_it_works(
 @app.cell(hide_code=True)
 def loading(after_a_pause, mo, page, run_picker, runs, show, varied_examples):
     run, _problem = runs.open_run(run_picker.value)
-    mo.stop(run is None, show(page.title("relulab", ""), _problem, run_picker))
+    mo.stop(run is None, show(page.title("relulab", ""), _problem, runs.shown_picker(run_picker)))
 
     # What the reader has chosen. It starts afresh with each run.
     picked_text, pick_text = mo.state(varied_examples(run.subject)[0].text)
@@ -493,7 +493,7 @@ def workbench_controls(mo, pick_text, run, workbench):
     neuron_choice = workbench.neuron_choice(run.subject)
     method, factor, draw, donor = workbench.method_controls(run.subject)
     split_picker = workbench.split_picker(run.subject)
-    predict_first = mo.ui.switch(label="Predict first, then reveal")
+    predict_first = mo.ui.switch(label="Predict first")
     return (
         donor,
         draw,
@@ -514,26 +514,32 @@ def message_control(picked_text, workbench):
 
 
 @app.cell(hide_code=True)
-def model_choice(
-    asked_seed,
-    census_controls,
-    census_view,
-    get_census,
-    mo,
-    page,
-    run,
-    set_seed,
-):
+def model_choice(asked_seed, get_census, run):
     census = get_census()
     _known = census is not None and asked_seed() in census.row_of
     seed = asked_seed() if _known else run.settings.seed
     subject = run.subject if seed == run.settings.seed else census.subject(seed)
+    return census, seed, subject
+
+
+@app.cell(hide_code=True)
+def seed_controls(
+    census,
+    census_controls,
+    census_view,
+    mo,
+    page,
+    run,
+    seed,
+    set_seed,
+):
+    # Apart from the cell above, because a widget never reruns the cell that made it.
     seed_box = census_controls.seed_box(seed, "Seed", set_seed)
     back_to_saved = mo.ui.button(
         label=f"Back to the saved model, seed {run.settings.seed}", on_change=lambda _: set_seed(run.settings.seed)
     )
     seed_notice = "" if seed == run.settings.seed else page.row(census_view.in_workbench(census, seed), back_to_saved)
-    return census, seed, seed_box, seed_notice, subject
+    return seed_box, seed_notice
 
 
 @app.cell(hide_code=True)

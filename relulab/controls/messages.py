@@ -28,7 +28,7 @@ def if_partial(picker: mo.ui.multiselect, most: int) -> object:
 
 def _as_literal(text: str) -> mo.Html:
     # Left alone, the table turns addresses into links and fetches images. It is out of the stylesheet's reach.
-    style = "white-space:pre;display:block;overflow:hidden;text-overflow:ellipsis;max-width:380px;max-height:1.5em"
+    style = "white-space:pre;display:block;overflow:hidden;text-overflow:ellipsis;max-width:300px;max-height:1.5em"
     return mo.Html(f'<span style="{style}">{page.escape(numbers.shortened(text, 1000))}</span>')
 
 
@@ -51,7 +51,7 @@ def table(subject: Subject, split: Split, neurons: Sequence[int], on_pick: Calla
         [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         selection="single",
         page_size=8,
-        column_widths={"message": 390, "label": 90} | dict.fromkeys(values, 92),
+        column_widths={"message": 310, "label": 90} | dict.fromkeys(values, 92),
         format_mapping=formats,
         show_column_summaries=False,
         show_data_types=False,

@@ -30,6 +30,10 @@ def picker(first: Path, workspace: Path, current: Path, on_pick: Callable[[Path]
     return mo.ui.dropdown(choices, value=chosen, label="Run", on_change=on_pick)
 
 
+def shown_picker(run_picker: mo.ui.dropdown) -> str:
+    return page.named("run", f"{run_picker}") if len(run_picker.options) > 1 else ""
+
+
 def other_picker(first: Path, workspace: Path, current: Path) -> mo.ui.dropdown:
     choices = {name: folder for name, folder in _choices(first, workspace).items() if folder != current}
     return mo.ui.dropdown(choices, value="main run" if current != first else None, label="Compare with")

@@ -121,7 +121,7 @@ def control_panel(
         page.named("message-box", f"{box}"),
         page.named("examples", f"{examples}"),
         page.panel(
-            page.caption("Intervene, with the weights fixed"),
+            page.caption("Intervene (weights fixed)"),
             page.named("neuron-choice", choice),
             page.named("method", f"{method}"),
             page.named("method-detail", f"{details[method.value]}") if method.value in details else "",
@@ -148,7 +148,7 @@ def layout(
     network = page.panel(
         page.named("marked", message.marked(subject.vocabulary, text, fixed_height=True)),
         page.named("diagram", diagram.network(subject, question.counts, after, intervention.neurons if after else ())),
-        diagram.legend(names),
+        diagram.legend(subject),
     )
     context = page.named("familiarity", message.familiarity(subject, text)) + (
         census_view.vote(census, text) if census else ""
@@ -161,9 +161,11 @@ def layout(
     else:
         results += [intervention_view.on_split(names, effect, shown=after is not None), page.named("split", f"{split}")]
         if after is None:
-            results.append(page.small("Tick a neuron on the left to fill in “after”."))
+            results.append(page.small("Choose a neuron on the left to fill in “after”."))
         elif guess:
             results.append(intervention_view.mark_prediction(subject, intervention, before, after, guess))
+        elif intervention.method == "zero":
+            results.append(page.small("Zero can mislead. Does the training mean tell the same story?"))
 
     top = page.columns(controls, page.stack(network, context), page.stack(*results), widths=(26, 62, 29))
     changed = intervention_view.changed_messages(names, question.split, intervention, effect) if after else ""

@@ -118,7 +118,10 @@ def _find_start(rows: list[Row], settings: Settings) -> tuple[int, bool]:
         if _named(cells, text_names) and _named(cells, label_names) and _may_be_header(rows, at):
             return at, True
     start = candidates[0]
-    return start, max(map(len, rows[start].cells)) <= 40 and _may_be_header(rows, start)
+    cells = rows[start].cells
+    # A sentence is a message with an odd label, which must be reported and not taken for a column's name.
+    are_names = all(len(cell.split()) <= 3 and len(cell) <= 40 for cell in cells)
+    return start, (are_names or bool(_named(cells, text_names | label_names))) and _may_be_header(rows, start)
 
 
 def _may_be_header(rows: list[Row], at: int) -> bool:

@@ -1,6 +1,7 @@
 """Which label is the positive class, and what the two classes are called."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -27,8 +28,8 @@ class LabelUse(NamedTuple):
 
 def label_key(label: str) -> str:
     """Labels match regardless of case and spaces, and a spreadsheet's 1.0 is 1."""
-    key = "".join(label.casefold().split())
-    return re.sub(r"^([-+]?\d+)[.,]0+$", r"\1", key).removeprefix("+")
+    key = "".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"^([-+]?\d+)([.,]0+)?(e\+0+)?$", r"\1", key).removeprefix("+")
 
 
 def obvious_positive(keys: Collection[str]) -> str | None:

@@ -34,40 +34,40 @@ class Step(NamedTuple):
     """One batch, reduced to its distinct count vectors."""
 
     inputs: Tensor  # (row, word + 1): the last column is 1, which makes the hidden bias a weight
-    inputs_transposed: Tensor
-    share: Tensor  # (row, 1) of the batch's messages, those with this vector
-    minus_spam_share: Tensor  # (row, 1) of the batch's messages, spam with this vector, negated
+    targets: Tensor  # (row, 1) the mean label of the row's messages
+    shares: Tensor  # (1, row) the row's part of the batch
+    weighted_inputs: Tensor  # (word + 1, row) inputs × shares
 
 
 def reduce_batches(split: Split, messages: Tensor, batch_size: int) -> list[Step]:
     """The steps for consecutive batches of these message numbers."""
     batch_of = torch.arange(len(messages)) // batch_size
     vector_count = len(split.bags)
-    pairs, pair_of = torch.unique(batch_of * vector_count + split.vector_of[messages], return_inverse=True)
-    batch_of_pair = pairs // vector_count
-    batch_sizes = batch_of.bincount()[batch_of_pair]
-    share = pair_of.bincount() / batch_sizes
-    spam_share = pair_of.bincount(split.labels[messages].float()) / batch_sizes
-    inputs = torch.nn.functional.pad(split.dense(pairs % vector_count), (0, 1), value=1.0)
-    rows = batch_of_pair.bincount().tolist()
-    columns = (
-        inputs.split(rows),
-        inputs.T.split(rows, 1),
-        share[:, None].split(rows),
-        (-spam_share)[:, None].split(rows),
+    # A row is a pair of a batch and a vector.
+    rows, row_of, sizes = torch.unique(
+        batch_of * vector_count + split.vector_of[messages], return_inverse=True, return_counts=True
     )
-    return list(map(Step, *columns))
+    batch_of_row = rows // vector_count
+    inputs = torch.nn.functional.pad(split.dense(rows % vector_count), (0, 1), value=1.0)
+    targets = row_of.bincount(split.labels[messages].float()) / sizes
+    shares = sizes / batch_of.bincount()[batch_of_row]
+    cuts = batch_of_row.bincount().tolist()
+    weighted = (inputs * shares[:, None]).T
+    return list(
+        map(
+            Step, inputs.split(cuts), targets[:, None].split(cuts), shares[None].split(cuts, 1), weighted.split(cuts, 1)
+        )
+    )
 
 
 class _Workspace:
-    """Views of a block's buffers for a step with a given number of rows. Making a view costs as much as a sum."""
+    """Views of a block's buffers, for steps with one number of rows. Making a view costs as much as a sum."""
 
-    def __init__(self, hidden: Tensor, product: Tensor, score: Tensor) -> None:
-        self.hidden, self.hidden_flat = hidden, hidden.flatten(1)  # (row, neuron, seed)
-        self.each_neuron = hidden.unbind(1)
-        self.product, self.product_flat = product, product.flatten(1)  # (row, neuron, seed)
-        self.score, self.score_spread = score, score[:, None]  # (row, seed)
-        self.ones = torch.ones(1, len(score))  # multiplying by ones sums the rows, faster than `sum`
+    def __init__(self, hidden: Tensor, output: Tensor) -> None:
+        self.hidden, self.hidden_flat, self.each_neuron = hidden, hidden.flatten(1), hidden.unbind(1)
+        # (row, neuron + 1, seed): a product for each neuron and then the score, in the order of V and its bias.
+        self.output_flat = output.flatten(1)
+        self.product, self.score, self.score_spread = output[:, :-1], output[:, -1], output[:, -1:]
 
 
 class Block:
@@ -76,42 +76,34 @@ class Block:
     def __init__(self, start: Ensemble, learning_rate: float) -> None:
         self.seed_count, self.hidden, _ = start.read.shape
         self.learning_rate = learning_rate
-        layers = (
-            start.read.permute(2, 1, 0).flatten(0, 1),
-            start.hidden_bias.T,
-            start.write.T,
-            start.output_bias[None],
-        )
-        self.weights = torch.cat(layers).contiguous()
+        read = start.read.permute(2, 1, 0).flatten(0, 1)
+        self.weights = torch.cat([read, start.hidden_bias.T, start.write.T, start.output_bias[None]]).contiguous()
         self.gradients, self.mean, self.mean_square = (torch.zeros_like(self.weights) for _ in range(3))
         self.steps_taken = torch.zeros(())
 
-        self.read, self.write, self.output_bias = self._layers(self.weights)
-        self.read_flat, self.each_write = self.read.flatten(1), self.write.unbind()
-        self.read_gradient, write_gradient, self.bias_gradient = self._layers(self.gradients)
-        self.read_gradient_flat, self.write_gradient_flat = (
-            self.read_gradient.flatten(1),
-            write_gradient.view(1, -1),
-        )
+        read, output = self._layers(self.weights)
+        self.read_flat, self.write, self.output_bias = read.flatten(1), output[:-1], output[-1]
+        self.each_write = self.write.unbind()
+        self.read_gradient, output_gradient = self._layers(self.gradients)
+        self.read_gradient_flat, self.output_gradient_flat = self.read_gradient.flatten(1), output_gradient.view(1, -1)
 
-    def _layers(self, packed: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Views: (word + 1, neuron, seed), (neuron, seed) and (1, seed)."""
-        read, write, output_bias = packed.split([len(packed) - self.hidden - 1, self.hidden, 1])
-        return read.view(-1, self.hidden, self.seed_count), write, output_bias
+    def _layers(self, packed: Tensor) -> tuple[Tensor, Tensor]:
+        """Views of both layers, each with its bias last: (word + 1, neuron, seed) and (neuron + 1, seed)."""
+        return packed[: -self.hidden - 1].view(-1, self.hidden, self.seed_count), packed[-self.hidden - 1 :]
 
     def as_ensemble(self, packed: Tensor) -> Ensemble:
-        read, write, output_bias = self._layers(packed)
-        return Ensemble(read[:-1].permute(2, 1, 0), read[-1].T, write.T, output_bias[0])
+        read, output = self._layers(packed)
+        return Ensemble(read[:-1].permute(2, 1, 0), read[-1].T, output[:-1].T, output[-1])
 
     @torch.inference_mode()
     def train(self, steps: Sequence[Step]) -> None:
-        row_counts = {len(step.inputs) for step in steps}
-        hidden, product = torch.empty(2, max(row_counts), self.hidden, self.seed_count)
-        score = torch.empty(max(row_counts), self.seed_count)
-        spaces = {rows: _Workspace(hidden[:rows], product[:rows], score[:rows]) for rows in row_counts}
+        row_counts = [step.inputs.shape[0] for step in steps]
+        hidden = torch.empty(max(row_counts), self.hidden, self.seed_count)
+        output = torch.empty(max(row_counts), self.hidden + 1, self.seed_count)
+        spaces = {rows: _Workspace(hidden[:rows], output[:rows]) for rows in set(row_counts)}
         steps_taken = self.steps_taken.numpy()  # the same memory, and quicker to add to
-        for step in steps:
-            self._find_gradients(step, spaces[step.inputs.shape[0]])
+        for step, rows in zip(steps, row_counts, strict=True):
+            self._find_gradients(step, spaces[rows])
             steps_taken += 1
             # The kernel behind torch.optim.Adam(fused=True), without the bookkeeping that outweighs it here.
             torch._fused_adam_(
@@ -121,26 +113,25 @@ class Block:
             )  # fmt: skip
 
     def _find_gradients(self, step: Step, space: _Workspace) -> None:
-        # Forward: activations = relu(inputs @ W), score = activations · V + bias.
+        # Forward: activations = relu(inputs @ W), and score = activations · V + bias.
         torch.mm(step.inputs, self.read_flat, out=space.hidden_flat)
-        activations = space.hidden.relu_()
+        activations = space.hidden.relu_()  # (row, neuron, seed)
         if self.hidden <= _FEW_NEURONS:
             total = self.output_bias
             for activation, write in zip(space.each_neuron, self.each_write, strict=True):
                 total = torch.addcmul(total, activation, write, out=space.score)
         else:
             torch.mul(activations, self.write, out=space.product)
-            torch.sum(space.product, dim=1, out=space.score).add_(self.output_bias)
+            torch.add(space.product.sum(dim=1), self.output_bias, out=space.score)
 
-        # d loss / d score is probability − label. Here it is summed over a row's messages.
-        error = space.score.sigmoid_().mul_(step.share).add_(step.minus_spam_share)
-        torch.mm(space.ones, error, out=self.bias_gradient)
-        # d loss / d V is error × activation.
+        # The error, d loss / d score, is probability − label.
+        space.score.sigmoid_().sub_(step.targets)
+        # d loss / d V is error × activation, and d loss / d bias is the error. One product averages both.
         torch.mul(activations, space.score_spread, out=space.product)
-        torch.mm(space.ones, space.product_flat, out=self.write_gradient_flat)
+        torch.mm(step.shares, space.output_flat, out=self.output_gradient_flat)
         # d loss / d W is error × V × count, where the neuron is on.
         activations.sign_().mul_(space.score_spread)
-        torch.mm(step.inputs_transposed, space.hidden_flat, out=self.read_gradient_flat)
+        torch.mm(step.weighted_inputs, space.hidden_flat, out=self.read_gradient_flat)
         self.read_gradient.mul_(self.write)
 
 

@@ -1,9 +1,9 @@
 """A run in memory: its archives, and the model and data that they describe."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -57,6 +57,13 @@ def parameters_of_each(models: Ensemble) -> list[Parameters]:
 
 
 def ensemble_from(rows: Sequence[Parameters]) -> Ensemble:
-    layers: Any = zip(*map(msgspec.structs.astuple, rows), strict=True)
-    read, hidden_bias, write, output_bias = (torch.from_numpy(np.array(layer, dtype=np.float64)) for layer in layers)
-    return Ensemble(read, hidden_bias, write[:, 0], output_bias[:, 0])
+    def stacked(lists: Iterable[list[float]], *shape: int) -> torch.Tensor:
+        return torch.from_numpy(np.fromiter(chain.from_iterable(lists), np.float64)).view(len(rows), *shape)
+
+    hidden = len(rows[0].read)
+    return Ensemble(
+        read=stacked((weights for row in rows for weights in row.read), hidden, -1),
+        hidden_bias=stacked((row.hidden_bias for row in rows), hidden),
+        write=stacked((row.write[0] for row in rows), hidden),
+        output_bias=stacked(row.output_bias for row in rows),
+    )

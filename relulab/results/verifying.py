@@ -1,9 +1,12 @@
 """Checking a saved run by computing it again from its own messages and weights."""
 
 import dataclasses
+import gc
 import math
 import os
 import reprlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +29,19 @@ from relulab.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULT
 TOLERANCE = 1e-5  # absolute or relative. CPUs differ in the sixth decimal of a 32-bit float.
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """A large run is a million small lists and no cycles. Searching them for cycles would double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_cycle_collection()
 def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
     archives = read_archives(Path(folder))

@@ -36,8 +36,6 @@ def _cause(subject: Subject) -> str:
     if subject.model(subject.counts("")).item() > 0:
         return cause + f"The model calls them all {names.positive}."
     cause += f"The model calls them all {names.negative}"
-    if not positives:
-        return cause + "."
     share = "all" if positives == metrics.false_negatives else f"{positives:,} of"
     return cause + f", and that accounts for {share} its {metrics.false_negatives:,} misses."
 

@@ -146,7 +146,7 @@ def disputes(atlas: Atlas) -> str:
 def failures(census: Census) -> str:
     found, title = explain_failures(census), page.heading("Why do some never learn?")
     if not found.count:
-        return page.panel(title + "Here every one beats the baseline.")
+        return page.named("failures", page.panel(title + "Here every one beats the baseline."))
     cause = f"<b>{found.count:,} of {len(census.seeds):,}</b> never beat the baseline. "
     if found.end_silent:
         cause += (

@@ -24,7 +24,7 @@ _INK = "#767c87"  # readable on both the light and the dark page
 
 def draw(atlas: Atlas, seed: int | None = None) -> Figure:
     figure = Figure(figsize=(5.5, 4.0), dpi=100, facecolor="none")
-    axes = figure.add_axes((0.11, 0.125, 0.88, 0.865), facecolor="none")
+    axes = figure.add_axes((0.135, 0.125, 0.855, 0.865), facecolor="none")
     positions = atlas.positions.numpy()
     size = min(7.0, max(2.0, 130 / len(positions) ** 0.5))
     for group in atlas.groups:

@@ -11,7 +11,6 @@ from torch import Tensor
 from relulab.analysis.attribution import integrated_gradients
 from relulab.analysis.neurons import largest
 from relulab.analysis.subject import Subject
-from relulab.data.messages import ClassNames
 from relulab.network.model import Trace
 from relulab.views import numbers, page
 from relulab.views.svg import drawing, label, stroke
@@ -46,7 +45,7 @@ def network(subject: Subject, counts: Tensor, changed: Trace | None = None, repl
     word_ys, neuron_ys = _spread(len(words)), _spread(len(neurons))
     radius = 29 if len(neurons) <= 2 else 21
 
-    titles = {58: "word counts", _NEURON_X: "neurons", _SCORE_X: "score", _PROBABILITY_X: "probability"}
+    titles = {58: "word counts", _SCORE_X: "score", _PROBABILITY_X: "probability"}
     parts = [label(x, 9, title, "rl-muted") for x, title in titles.items()]
     parts += _reading_lines(subject, counts[0], words, word_ys, neurons, neuron_ys, radius)
     for node, y in zip(neurons, neuron_ys, strict=True):
@@ -59,10 +58,11 @@ def network(subject: Subject, counts: Tensor, changed: Trace | None = None, repl
     return drawing(_WIDTH, _HEIGHT, _description(subject, after, neurons), parts)
 
 
-def legend(names: ClassNames) -> str:
+def legend(subject: Subject) -> str:
+    names, digits = subject.class_names, " A 0 is any digit." if subject.vocabulary.tokenizer == "shapes" else ""
     return page.small(
-        "Width is the size of what a line carries. Colour is where that pushes: "
-        f"{page.class_name(names, 1)} or {page.class_name(names, 0)}."
+        "Width is how much a line carries. Colour is where that pushes: "
+        f"{page.class_name(names, 1)} or {page.class_name(names, 0)}.{digits}"
     )
 
 

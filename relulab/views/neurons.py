@@ -6,6 +6,7 @@ from relulab.analysis.interventions import SplitEffect
 from relulab.analysis.neurons import NeuronCard, neuron_card
 from relulab.analysis.subject import Subject
 from relulab.data.messages import ClassNames
+from relulab.data.words import Vocabulary
 from relulab.views import numbers, page
 from relulab.views.message import marked
 
@@ -22,6 +23,7 @@ def section(subject: Subject, neurons: Sequence[int], control: object = "") -> s
 
 def _card(subject: Subject, card: NeuronCard) -> str:
     names = subject.class_names
+    read_most = Vocabulary.of([word for word, _ in card.reads], subject.vocabulary.tokenizer)
     rates = [
         [
             f"on for {page.class_name(names, label)}",
@@ -30,7 +32,7 @@ def _card(subject: Subject, card: NeuronCard) -> str:
         ]
         for label, rate in enumerate(card.firing_rates)
     ]
-    strongest = [[marked(subject.vocabulary, message.text), numbers.fixed(value)] for message, value in card.strongest]
+    strongest = [[marked(read_most, message.text), numbers.fixed(value)] for message, value in card.strongest]
     return page.named(
         f"neuron-{card.neuron}",
         page.panel(
