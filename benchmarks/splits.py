@@ -24,5 +24,7 @@ def default_split() -> Splits:
 
 
 def fit_svm(train: list[Message]) -> Pipeline:
-    svm = make_pipeline(TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5)), LinearSVC(random_state=0))
+    svm = make_pipeline(
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True), LinearSVC(random_state=0)
+    )
     return svm.fit([text for text, _ in train], [label for _, label in train])
