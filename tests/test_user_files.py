@@ -181,6 +181,7 @@ def test_flags_settle_what_is_unclear():
         (delimited(HEADED) + 'ham,"opens\nspam,between\nham,closes"\n', {}, "quote on line 12"),
         (delimited(HEADED) + 'ham,"cut off in mid', {}, "line 12 has a quote"),
         ("<!DOCTYPE html>\n<html>a,b</html>", {}, "web page"),
+        (delimited([("n/a", "Is this the right number"), *ROWS]), {}, r"'n/a' \(line 1\)"),
         ("", {}, "empty"),
         ("label,text\n", {}, "no rows"),
         ('{"text": "a", "label": 1}\n{"text": ', {}, "line 2"),
