@@ -83,7 +83,7 @@ def neurons(history, page, removed, settled_step, show, training_view):
         page.section(
             "neurons",
             "What does each neuron add?",
-            f"A neuron is off on one side of its line. On the other it adds to the score, "
+            "A neuron is off on one side of its line. On the other it adds to the score, "
             f"more with distance. This is step {settled_step()}.",
             training_view.ablation(
                 history, settled_step(), _removed, page.row(page.caption("Remove"), *removed.elements)

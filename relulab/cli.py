@@ -56,10 +56,11 @@ def _run_folder(folder: Path | None) -> Path:
     return shipped_folder()
 
 
-def _check_output(path: Path, inputs: Iterable[str | None] = ()) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace something of value."""
-    if path.name in schema.FILES or any(name and Path(name).resolve() == path.resolve() for name in inputs):
-        raise ArchiveError(f"{path} is the name of a run's file or of your data. Choose another name.")
+def _check_output(path: Path, settings: Settings) -> None:
+    """Refuse an output that cannot be written, or that would replace a run or the data behind it."""
+    data_names = [Path(name).name for name in (settings.data, settings.test_data) if name]
+    if path.name in schema.FILES or (path.name in data_names and path.exists()):
+        raise ArchiveError(f"{path} has the name of a run's file or of your data. Choose another name.")
     if path.is_dir():
         raise ArchiveError(f"{path} is a folder. Give a file's name.")
     check_writable(path.parent)
@@ -108,7 +109,7 @@ def train(preset: str | None, output_dir: Path, output: Path | None, url: str, o
     check_writable(output_dir)
     results_path = output_dir / schema.RESULTS_FILE
     if output and output.resolve() != results_path.resolve():
-        _check_output(output, [settings.data, settings.test_data])
+        _check_output(output, settings)
     dataset = load_dataset(settings, url, offline, _say)
 
     from relulab.results.training import run_experiment
@@ -179,12 +180,11 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
 @click.option("--output", type=_PATH, default="report.html", show_default=True, help="The file to write.")
 def report(folder: Path | None, output: Path) -> None:
     """Verify a run and write it as one offline HTML page."""
-    _check_output(output)
-
     from relulab.results.verifying import load_run
     from relulab.views.report import report_page
 
     run = load_run(_run_folder(folder))
+    _check_output(output, run.settings)
     write_whole(output, report_page(run).encode())
     _say(f"Wrote {output}" + (". It quotes some of your messages." if run.settings.data else ""))
 
@@ -197,12 +197,12 @@ def export(folder: Path | None, records: Path | None, sweep: Path | None) -> Non
     """Verify a run and save its records or sweep as CSV."""
     if records == sweep:
         raise click.UsageError("Give --records FILE, --sweep FILE, or both with different names.")
-    for path in filter(None, (records, sweep)):
-        _check_output(path)
 
     from relulab.results.verifying import load_run
 
     archives = load_run(_run_folder(folder)).archives
+    for path in filter(None, (records, sweep)):
+        _check_output(path, archives.results.settings)
     rows = archives.interpretation.fixed_split_initialization_sweep
     if sweep and not rows:
         raise ArchiveError("This run has no sweep. Train it again with --sweep N.")

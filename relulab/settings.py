@@ -62,11 +62,11 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
         # One spelling for one experiment, so that equal settings compare and hash as equal.
         settle = msgspec.structs.force_setattr
-        settle(self, "words", None if self.top_words else tuple(self.words or DEFAULT_WORDS))
-        settle(self, "positive_label", tuple(self.positive_label))
+        settle(self, "words", None if self.top_words else tuple(map(str, self.words or DEFAULT_WORDS)))
+        settle(self, "positive_label", tuple(map(str, self.positive_label)))
         settle(self, "learning_rate", float(self.learning_rate))
         settle(self, "keep_duplicates", bool(self.keep_duplicates))
-        for name in ("data", "test_data"):
+        for name in ("data", "test_data", "text_column", "label_column"):
             settle(self, name, None if getattr(self, name) is None else str(getattr(self, name)))
 
     def _check_vocabulary(self) -> None:

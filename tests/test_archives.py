@@ -17,6 +17,7 @@ from support import ACTIVATIONS, INTERPRETATION, RESULTS, forging, read_json, sn
 import relulab
 from relulab import RelulabError, Settings
 from relulab.results import plan
+from relulab.results.saving import save_under_runs
 
 SWEEP = "fixed_split_initialization_sweep"
 
@@ -233,3 +234,18 @@ def test_a_failure_while_saving_leaves_the_earlier_run_whole(shipped_copy, small
     with pytest.raises((KeyboardInterrupt, RelulabError)):
         relulab.save_run(small_run, shipped_copy)
     assert {name: content for name, content in snapshot(shipped_copy).items() if content} == before
+
+
+def test_a_private_run_stays_private(shipped_copy, small_run):
+    (shipped_copy / ACTIVATIONS).chmod(0o600)
+    mode = (shipped_copy / ACTIVATIONS).stat().st_mode
+    moved_to = relulab.save_run(small_run, shipped_copy)
+    assert (moved_to / ACTIVATIONS).stat().st_mode == (shipped_copy / ACTIVATIONS).stat().st_mode == mode
+
+
+def test_the_lab_reuses_a_whole_run_and_saves_beside_a_damaged_one(small_run, tmp_path):
+    first = save_under_runs(small_run, tmp_path)
+    assert save_under_runs(small_run, tmp_path) == first
+    (first / RESULTS).write_text("damaged")
+    second = save_under_runs(small_run, tmp_path)
+    assert relulab.load_run(second).held_out == small_run.held_out and (first / RESULTS).read_text() == "damaged"

@@ -139,3 +139,12 @@ def test_exported_messages_stay_text_in_a_spreadsheet(command, tmp_path):
     assert list(records.logit) == approx([row.logit for row in run.archives.activations.records])
     assert list(sweep.initialization_seed) == [0, 1, 42]
     assert list(sweep.W_weight_1_prize) == approx(run.census.models.read[:, 1, 1].tolist())
+
+
+def test_no_output_replaces_the_users_data(command, tmp_path):
+    before = write_tickets(tmp_path / "mine.csv").read_bytes()
+    train = ("train", *QUICK, "--data", "mine.csv", "--positive-label", "urgent")
+    assert command(*train).status == 0
+    for arguments in ((*train, "--output"), ("export", "--records"), ("report", "--output")):
+        assert "another name" in command(*arguments, "mine.csv").err
+    assert (tmp_path / "mine.csv").read_bytes() == before

@@ -48,7 +48,8 @@ def assert_sound(page):
     text = page.locator("#App").inner_text()
     assert not re.search(r"Traceback|[Ee]rror occurred|internal error|\.\d{7}|[-−]0\.00\b|\bnan\b", text)
     assert page.outside_requests == []
-    assert page.evaluate("[...document.querySelectorAll('#App, .rl')].every(e => e.scrollWidth <= e.clientWidth + 1)")
+    # Waits, because an accordion's arrow sticks out while it turns.
+    page.wait_for_function("[...document.querySelectorAll('#App, .rl')].every(e => e.scrollWidth <= e.clientWidth + 1)")
     assert page.locator(".rl svg[role=img]:not([aria-label])").count() == 0
 
 

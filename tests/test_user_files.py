@@ -106,6 +106,7 @@ FORMS = {
         + [(text, 1 + (label == "Normal"), label) for text, label in relabelled("Normal", "Spam")],
         ";",
     ),
+    "R's row names": delimited([HEADED[0], *((at, *row) for at, row in enumerate(ROWS))], "\t"),
     "JSON Lines": "".join(json.dumps({"text": text, "label": label}) + "\n" for text, label in relabelled(False, True)),
     "xlsx": workbook([("A title",), (), ("text", "label"), *relabelled(0, 1)]),
     "zip": zipped(readme="About this", SMSSpamCollection=unquoted(ROWS), **{".DS_Store": "x"}),
@@ -123,7 +124,7 @@ def test_every_form_gives_the_same_rows(form):
     [
         (unquoted, ['"opens and never closes', "next\x85line", "mid\ufeffmark"]),
         (unquoted, ['"opens here', "in between", 'closes here"']),
-        (delimited, ["two\nlines", "bare\rreturn", "İNDİRİM var", "今天天气很好"]),
+        (delimited, ["two\nlines", "bare\rreturn", "coming?\nHam, I think", "İNDİRİM var", "今天天气很好"]),
     ],
 )
 def test_awkward_texts_arrive_unchanged(write, texts):
@@ -161,10 +162,14 @@ def test_flags_settle_what_is_unclear():
         "Routine",
         "Urgent",
     )
+    beside = delimited(
+        [("category", "text", "priority"), *((at // 5, *row) for at, row in enumerate(relabelled("low", "high")))]
+    )
+    assert messages(read(beside, positive_label=["high"])) == EXPECTED
     two_texts = delimited([("a", "b", "c"), *((text[::-1], text, label) for label, text in ROWS)])
     with pytest.raises(RelulabError, match=r"--text-column: 'a'.*'b'"):
         read(two_texts)
-    assert messages(read(two_texts, text_column="B")) == messages(read(two_texts, text_column="2")) == EXPECTED
+    assert messages(read(two_texts, text_column="B")) == messages(read(two_texts, text_column=2)) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -182,6 +187,18 @@ def test_flags_settle_what_is_unclear():
         (delimited(HEADED) + 'ham,"cut off in mid', {}, "line 12 has a quote"),
         ("<!DOCTYPE html>\n<html>a,b</html>", {}, "web page"),
         (delimited([("n/a", "Is this the right number"), *ROWS]), {}, r"'n/a' \(line 1\)"),
+        (delimited([(1, *row) for row in ROWS]) + '1,ham,"opens\n2,spam,mid\n3,ham,closes"\n', {}, "quote on line 11"),
+        (delimited(FLIPPED) + '"opens,ham\nmid,spam\ncloses",ham\n', {}, "quote on line 11"),
+        (
+            delimited([("Email", "Label", "Comment"), *((*row, "seen" * (row[1] == "ham")) for row in FLIPPED)]),
+            {},
+            "--text-column",
+        ),
+        (
+            delimited([("type", "text", "fraud"), *((at // 5, *row) for at, row in enumerate(relabelled(0, 1)))]),
+            {},
+            "--label-column",
+        ),
         ("", {}, "empty"),
         ("label,text\n", {}, "no rows"),
         ('{"text": "a", "label": 1}\n{"text": ', {}, "line 2"),

@@ -52,7 +52,8 @@ def one_line_rule(train: Split, most_words: int = 3) -> Rule:
         if gain.max() <= 0:
             break
         rule = Rule(tuple(sorted([*rule.words, int(gain.argmax())])))
-    return rule
+    # Where spam is the commoner class, such a rule can lose to always saying spam, and is no fair comparison.
+    return rule if rule.metrics(train).correct > train.class_counts.sum(dim=1).max() else Rule(())
 
 
 def best_next_words(train: Split, vocabulary: Vocabulary, count: int = 3) -> list[tuple[str, int]]:

@@ -35,6 +35,8 @@ def intervene(model: ReadWriteClassifier, traced: Trace, neurons: Sequence[int],
     chosen = torch.zeros(hidden, dtype=torch.bool)
     chosen[list(neurons)] = True
     replacement = torch.as_tensor(values, dtype=traced.activations.dtype)
+    if replacement.shape[-1:] not in ((), (1,), (hidden,)):
+        raise RelulabError(f"`values` needs one number, or one for each of the model's {hidden} neurons.")
     return model.write(traced.preactivations, torch.where(chosen, replacement, traced.activations))
 
 

@@ -12,8 +12,7 @@ from relulab.controls.display import progress
 from relulab.data import corpus
 from relulab.data.dataset import load_dataset
 from relulab.errors import RelulabError
-from relulab.results.reading import holds_run
-from relulab.results.saving import RUNS_FOLDER, check_writable, run_name, save_run
+from relulab.results.saving import RUNS_FOLDER, check_writable, save_under_runs
 from relulab.results.training import run_experiment
 from relulab.settings import PRESETS, Settings, Tokenizer, split_words
 from relulab.views import page, runs
@@ -47,7 +46,7 @@ def training_form(preset: str | None) -> Any:
 
     fields: dict[str, Any] = {
         "words": text("Words, with commas between", ", ".join(start.words or ())),
-        "top_words": number("or the N most telling", start.top_words),
+        "top_words": number("Top N words instead", start.top_words),
         "tokenizer": mo.ui.dropdown(
             list(get_args(Tokenizer)), value=start.tokenizer, label="Tokenizer", full_width=True
         ),
@@ -90,13 +89,11 @@ def train(values: Mapping[str, Any], workspace: Path) -> tuple[Path | None, str]
             settings = settings_from(values, Path(uploads))
             dataset = load_dataset(settings, corpus.URL, offline=True, say=said.append)
         run = run_experiment(settings, dataset, said.append, progress)
-        folder = workspace / RUNS_FOLDER / run_name(run.archives.results)
-        if not holds_run(folder):  # the name covers the settings and the data, and the lab never changes a saved run
-            save_run(run, folder)
+        folder = save_under_runs(run, workspace)
     except RelulabError as error:
         return None, runs.notes(said) + page.problem("Nothing was saved.", str(error))
     saved = (
         f"<b>Saved in {page.literal(f'{RUNS_FOLDER}/{folder.name}')}</b> and opened in the <a "
-        f"href='#workbench'>workbench</a>."
+        "href='#workbench'>workbench</a>."
     )
     return folder, page.note(f"{saved} The same from a terminal:{runs.command(run)}{runs.notes(said)}")

@@ -23,18 +23,8 @@ _TEXT_NAMES = {
     "tweet",
     "v2",
 }
-_LABEL_NAMES = {
-    "label",
-    "labels",
-    "class",
-    "category",
-    "type",
-    "target",
-    "sentiment",
-    "spam",
-    "is_spam",
-    "v1",
-}
+_SURE_LABEL_NAMES = {"label", "labels", "class", "target", "sentiment", "spam", "is_spam", "v1"}
+_LABEL_NAMES = _SURE_LABEL_NAMES | {"category", "type"}  # these often stand beside the label
 _TITLE_ROWS = 20  # how far down a header is looked for
 _SAMPLE_ROWS = 5_000  # spread over the file, since many files are sorted by label
 _MOST_LABELS = 12
@@ -59,6 +49,8 @@ def find_layout(table: Table, settings: Settings) -> Layout:
     body = table.rows[start + is_header :]
     if not body:
         raise DataError("it has a header and no rows. Add messages of both classes.")
+    if header and all(header) and all(len(row.cells) == len(header) + 1 and row.cells[-1] for row in body):
+        header = ["", *header]  # R writes no name above its row names
     width = _find_width(header, body)
     body = _without_padding(header, body, width)
     columns = _columns(body, width)
@@ -181,14 +173,15 @@ def _unclear(what: str, header: Sequence[str] | None, columns: dict[int, list[st
 def _find_label(header: Sequence[str] | None, columns: dict[int, list[str]], settings: Settings) -> int:
     plausible = [at for at, cells in columns.items() if _looks_like_labels(cells)]
     varied = [at for at in plausible if len(_distinct(columns[at])) > 1]
-    named = [at for at in _named(header, _LABEL_NAMES) if at in columns]
-    if len(named) == 1:
-        return named[0]
     candidates = varied or plausible
     asked = {label_key(label) for label in settings.positive_label}
-    usable = [at for at in candidates if asked and asked <= _distinct(columns[at])]
-    if len(usable) == 1:
-        return usable[0]
+    holding_asked = [at for at in candidates if asked and asked <= _distinct(columns[at])]
+    named, surely_named = (
+        [at for at in _named(header, names) if at in columns] for names in (_LABEL_NAMES, _SURE_LABEL_NAMES)
+    )
+    for clue in (surely_named, holding_asked, [] if set(varied) - set(named) else named):
+        if len(clue) == 1:
+            return clue[0]
 
     # Columns such as 1/2 and Spam/Normal say the same thing, and only the second says which is spam.
     combinations = set(zip(*([label_key(cell) for cell in columns[at]] for at in candidates), strict=True))
@@ -201,10 +194,15 @@ def _find_label(header: Sequence[str] | None, columns: dict[int, list[str]], set
 
 
 def _find_text(header: Sequence[str] | None, columns: dict[int, list[str]]) -> int:
-    candidates = [at for at in _named(header, _TEXT_NAMES) if at in columns] or list(columns)
     # Ids, dates and authors are a word or two. Messages are many.
-    words = {at: fmean(len(re.findall(r"\b[^\W\d]+\b", cell[:1000])) for cell in columns[at]) for at in candidates}
-    longest, *others = sorted(candidates, key=lambda at: -words[at])
-    if not others or words[longest] >= max(2, 2 * words[others[0]]):
+    words = {
+        at: fmean(len(re.findall(r"\b[^\W\d]+\b", cell[:1000])) for cell in cells) for at, cells in columns.items()
+    }
+    longest, *others = sorted(columns, key=lambda at: -words[at])
+    named = [at for at in _named(header, _TEXT_NAMES) if at in columns]
+    if len(named) == 1 and 2 * words[named[0]] >= words[longest]:
+        return named[0]
+    stands_out = not others or words[longest] >= max(2, 2 * words[others[0]])
+    if stands_out and (longest in named or not named):
         return longest
     raise _unclear("text", header, columns)

@@ -62,7 +62,10 @@ def choose_positive(uses: Mapping[str, LabelUse], asked: Sequence[str]) -> set[s
         raise DataError(f"its labels are {describe(uses)}. Say which to detect with --positive-label.")
     for label in asked:
         if label_key(label) not in uses:
-            raise DataError(f"no row has the label {quoted(label)}. For --positive-label choose from {describe(uses)}.")
+            raise DataError(
+                f"no row has the label {quoted(label)}. For --positive-label choose from {describe(uses)}, "
+                f"or give another --label-column."
+            )
     positives = {label_key(label) for label in asked}
     if positives == set(uses):
         raise DataError("--positive-label names every label, which leaves only one class. Leave one out.")

@@ -40,7 +40,7 @@ class Row(NamedTuple):
 class Table:
     rows: list[Row]  # without blank ones
     form: str  # how the file was understood, for the user to check
-    separator: str = ","
+    separator: str | None = None  # None where cells are not cut from lines of text
     has_header: bool = False  # known for certain, as with the keys of JSON
 
 

@@ -1,6 +1,5 @@
 """A user's file as labelled texts, with an account of every row."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -45,8 +44,9 @@ def read_user_file(path: Path, settings: Settings) -> UserFile:
     with naming(path.name or str(path)):
         table, sha256 = read_table(path)
         layout = find_layout(table, settings)
-        texts, labels, dropped = _label_rows(layout, table.separator)
-        _check_nothing_swallowed(texts, labels, table.separator)
+        texts, labels, dropped = _label_rows(layout, table.separator or ",")
+        if table.separator:
+            _check_nothing_swallowed(texts, labels, layout, table.separator)
 
     notes = [
         f"Read {path.name} ({table.form}): {len(layout.body):,} rows.",
@@ -110,12 +110,29 @@ def _text_and_label(row: Row, layout: Layout, separator: str) -> tuple[str, str]
     return text, row.cells[layout.label + (extra if layout.label > layout.text else 0)]
 
 
-def _check_nothing_swallowed(texts: Sequence[LabelledText], labels: dict[str, LabelUse], separator: str) -> None:
+def _check_nothing_swallowed(
+    texts: Sequence[LabelledText], labels: dict[str, LabelUse], layout: Layout, separator: str
+) -> None:
     """Two stray quotes make a valid CSV in which the rows between them are one message."""
-    label = "|".join(re.escape(use.spelling) for use in list(labels.values())[:20])
-    mark = re.escape(separator)
-    # Starts with a label, or ends with one. Digits alone are too common in messages to prove anything.
-    row_inside = re.compile(rf"\n({label}){mark}(?!\d)|(?<!\d){mark}({label})\r?\n", re.IGNORECASE)
+
+    def is_row(line: str) -> bool:
+        cells = line.split(separator)
+        label, beside = (
+            (layout.label, layout.label + 1) if layout.label < layout.text else (layout.label - layout.width,) * 2
+        )
+        # In a sentence such as "No, thanks", a space follows the comma.
+        return (
+            -len(cells) < beside < len(cells)
+            and label_key(cells[label]) in labels
+            and not cells[beside].startswith(" ")
+        )
+
     for line, text, _ in texts:
-        if "\n" in text and row_inside.search(text):
-            raise DataError(f"a quote on line {line} takes in the rows below it. Remove or double that quote.")
+        lines = [part for part in text.split("\n") if part.strip()]
+        # The line on which the quote opens, or closes, has lost its label to the merged row.
+        inner = lines[1:] if layout.label < layout.text else lines[:-1]
+        if inner and all(map(is_row, inner)):
+            raise DataError(
+                f"a quote on line {line} seems to take in the rows below it. Remove that quote, or if this "
+                "really is one message, save the file as xlsx or JSON Lines."
+            )

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -86,6 +88,8 @@ def save_run(run: "Run", folder: str | os.PathLike[str] = ".") -> Path | None:
                 _write_to_disk(new / name, contents[name])
                 if (folder / name).exists():
                     _write_to_disk(earlier / name, (folder / name).read_bytes())
+                    for copy in (earlier, new):  # a run that was made private stays private
+                        shutil.copymode(folder / name, copy / name)
             kept_as = _place_for_earlier(folder, run.archives.results.run_id)
             if kept_as:
                 kept_as.parent.mkdir(exist_ok=True)
@@ -131,8 +135,22 @@ def _place_for_earlier(folder: Path, new_run_id: str) -> Path | None:
         if earlier.run_id == new_run_id:
             return None
         name = run_name(earlier)
-    places = (folder / RUNS_FOLDER / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
-    return next(place for place in places if not place.exists())
+    return next(place for place in _places(folder, name) if not place.exists())
+
+
+def _places(workspace: Path, name: str) -> Iterator[Path]:
+    return (workspace / RUNS_FOLDER / (f"{name}-{number}" if number > 1 else name) for number in itertools.count(1))
+
+
+def save_under_runs(run: "Run", workspace: Path) -> Path:
+    """Save under `runs/` without changing anything there. A whole copy of this run is used as it is."""
+    places = _places(workspace, run_name(run.archives.results))
+    while (place := next(places)).exists():
+        with suppress(ArchiveError):
+            if read_archives(place).results == run.archives.results:
+                return place
+    save_run(run, place)
+    return place
 
 
 def _swap(folder: Path, new: Path, earlier: Path) -> None:
@@ -142,6 +160,8 @@ def _swap(folder: Path, new: Path, earlier: Path) -> None:
             (new / name).replace(folder / name)
     except BaseException:
         for name in FILES:
+            if (new / name).exists():
+                continue  # never swapped
             if (earlier / name).exists():
                 (earlier / name).replace(folder / name)
             else:

@@ -24,11 +24,8 @@ def _cause(subject: Subject) -> str:
     metrics = subject.metrics(test)
     negatives, positives = test.occurrences(())
     cause = "The network sees only word counts, so messages with equal counts get the same score. "
-    if not negatives + positives:
-        return (
-            cause
-            + f"It misses {metrics.false_negatives:,} of {metrics.positives:,} held-out {names.positive} messages."
-        )
+    if not (negatives and positives):
+        return f"{cause}It misses {metrics.false_negatives:,} of the {metrics.positives:,} held-out {names.positive}."
     cause += (
         f"<b>{negatives + positives:,} of the {metrics.count:,} held-out messages contain no counted word</b>: "
         f"{negatives:,} {names.negative} and {positives:,} {names.positive}, which no weights can tell apart. "
@@ -36,8 +33,8 @@ def _cause(subject: Subject) -> str:
     if subject.model(subject.counts("")).item() > 0:
         return cause + f"The model calls them all {names.positive}."
     cause += f"The model calls them all {names.negative}"
-    share = "all" if positives == metrics.false_negatives else f"{positives:,} of"
-    return cause + f", and that accounts for {share} its {metrics.false_negatives:,} misses."
+    share = "all" if positives == metrics.false_negatives else f"{positives:,}"
+    return cause + f", and that accounts for {share} of the {metrics.false_negatives:,} that it misses."
 
 
 def _vectors(subject: Subject) -> str:
@@ -101,20 +98,18 @@ def _remedy(subject: Subject, next_words: Sequence[tuple[str, int]]) -> str:
     unreachable = metrics.count - metrics.correct - gap
     if not gap + unreachable:
         return "Nothing needs fixing: it gets every held-out message right."
+    errors = numbers.counted(gap + unreachable, "error")
     if not gap:
         advice = (
             "<b>More words.</b> It is at the ceiling, "
             "so more neurons or more training cannot get one more message right."
         )
     elif gap < unreachable:
-        advice = (
-            f"<b>Mostly more words.</b> Of its {gap + unreachable:,} errors, "
-            f"better weights could remove at most {gap:,}."
-        )
+        advice = f"<b>Mostly more words.</b> Of its {errors}, better weights could remove at most {gap:,}."
     else:
         advice = (
-            f"<b>Better weights</b> could remove up to {gap:,} of its {gap + unreachable:,} "
-            f"errors. That ceiling is generous "
+            f"<b>Better weights</b> could remove up to {gap:,} of its {errors}. "
+            "That ceiling is generous "
             "where count vectors are rare, because it amounts to knowing the held-out labels."
         )
     if not next_words:
@@ -123,5 +118,5 @@ def _remedy(subject: Subject, next_words: Sequence[tuple[str, int]]) -> str:
     runners_up = numbers.joined([f"{page.quoted(other, 20)} ({other_gain:,})" for other, other_gain in others])
     return (
         f"{advice} Counting <b>{page.quoted(word, 20)}</b> too would raise the ceiling most: by "
-        f"{numbers.counted(gain, 'training message')}" + (f", ahead of {runners_up}." if others else ".")
+        f"{numbers.counted(gain, 'training message')}" + (f". Next: {runners_up}." if others else ".")
     )

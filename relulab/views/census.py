@@ -116,7 +116,7 @@ def disputes(atlas: Atlas) -> str:
     if tied > 1:
         who = f"{tied:,} models tie on the held-out data, with the same catches and false alarms."
     else:
-        who = f"No two good models tie on the held-out data, so this compares all {len(census.seeds):,}."
+        who = "No two good models tie on the held-out data, so this compares the whole census."
     split = [dispute for dispute in atlas.disputes if 0 < dispute.spam_share < 1][:4]
     rows = [
         [
@@ -128,7 +128,8 @@ def disputes(atlas: Atlas) -> str:
     ]
     if not split:
         return page.panel(
-            page.heading("Where do equal models disagree?") + f"{who} They agree on every short message searched."
+            page.heading("Where do equal models disagree?")
+            + f"{who} No short message of the leading words splits them."
         )
     moral = (
         "" if split[0].occurrences else "The first never occurs, so the data did not decide it. The random start did."
@@ -136,7 +137,8 @@ def disputes(atlas: Atlas) -> str:
     return page.named(
         "disputes",
         page.panel(
-            page.heading("Where do equal models disagree?") + f"{who} These short messages split them most evenly.",
+            page.heading("Where do equal models disagree?")
+            + f"{who} Of the short messages searched, these split them most evenly.",
             page.table(["message", f"call it {positive}", "in the data"], rows),
             moral,
         ),
@@ -151,11 +153,12 @@ def failures(census: Census) -> str:
     if found.end_silent:
         cause += (
             f"In {found.end_silent:,} of them every neuron ends up silent, "
-            f"and a ReLU that is off gets no gradient to revive it. "
-            f"{found.start_silent:,} began so; in the others, training pushed the neurons off."
+            "and a ReLU that is off gets no gradient to revive it. "
+            f"Silent from the start: {found.start_silent:,}. "
+            f"Pushed off by training: {found.end_silent - found.start_silent:,}. "
         )
-    else:
-        cause += "All of them still have a live neuron, so look to the words, the epochs or the learning rate."
+    if alive := found.count - found.end_silent:
+        cause += f"In {alive:,} a neuron is still alive, but has not learned enough to change the result."
     rows = [
         [name, f"{seeds:,}", numbers.percent(failed / seeds)]
         for name, (seeds, failed) in zip(("none", "one", "two or more"), found.by_head_starts, strict=True)
@@ -167,7 +170,7 @@ def failures(census: Census) -> str:
     )
     if found.auc is not None:
         foretold += (
-            f" The size of the best head start tells failures from successes with AUC "
+            " The size of the best head start tells failures from successes with AUC "
             f"{numbers.fixed(found.auc)} (0.5 is guessing)."
         )
     return page.named(

@@ -46,7 +46,7 @@ def description(atlas: Atlas) -> str:
     disputed = atlas.census.saved.vocabulary.spell(atlas.disputes[0].bag)
     return (
         f"Each dot is one of {len(atlas.positions):,} trained models, "
-        f"coloured as in the table. Across: its output bias. "
+        "coloured as in the table. Across: its output bias. "
         f"Up: its score for “{page.escape(numbers.shortened(disputed, 60))}”."
     )
 

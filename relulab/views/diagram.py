@@ -143,7 +143,7 @@ def _neuron(subject: Subject, before: Trace, after: Trace, node: Node, y: float,
     if replaced:
         parts.append(
             f'<circle cx="{_NEURON_X}" cy="{y:.0f}" r="{radius + 4}" fill="none" '
-            f'stroke="var(--rl-warn)" stroke-width="2.5"/>'
+            'stroke="var(--rl-warn)" stroke-width="2.5"/>'
         )
     parts.append(
         label(_NEURON_X, y, inside, "" if is_on else "rl-muted", _BOLD if radius > 25 else 'font-weight="700"')

@@ -72,7 +72,7 @@ def _importance(card: NeuronCard) -> str:
         return f"{numbers.fixed(effect.after.cross_entropy, 4)} ({len(effect.changed):,} change class)"
 
     facts = (
-        f"Held-out cross-entropy goes from "
+        "Held-out cross-entropy goes from "
         f"{numbers.fixed(card.zeroed.before.cross_entropy, 4)} to {outcome(card.zeroed)} "
         f"when it is zeroed, and to {outcome(card.at_mean)} at its mean."
     )

@@ -74,7 +74,7 @@ own = "--data mail.csv --text-column note --label-column kind --positive-label l
 command("train --epochs 1 --seed 2 --sweep 0 --offline --url http://127.0.0.1:9/unused.zip --output copy.json")
 command(
     f"train {own} --words refund,thanks --hidden 3 --learning-rate 0.1 --batch-size 4 "
-    f"--test-fraction 0.3 --output-dir a"
+    "--test-fraction 0.3 --output-dir a"
 )
 command(
     f"train {own} --preset full --top-words 9 --tokenizer words --test-data later.csv --keep-duplicates --output-dir b"

@@ -33,11 +33,11 @@ def at_step(history: History, step: int) -> str:
         plane.surface(weights, history.points)
         + page.small(
             f"Shading is the probability of {page.coloured('class 1', 1)} or {page.coloured('class 0', -1)}. "
-            f"The line is the decision boundary."
+            "The line is the decision boundary."
         ),
         vectors
         + page.small(
-            f"Each neuron's weight vector, coloured by the class that it writes. Thin arrows: "
+            "Each neuron's weight vector, coloured by the class that it writes. Thin arrows: "
             f"the next update{magnified}."
         ),
         page.stack(
@@ -129,7 +129,7 @@ def one_point(weights: Weights, point: Points, passed: Forward, slopes: Backward
         f"Adding the bias {numbers.signed(float(weights.b2), 3)} gives the score <b>{numbers.signed(logit, 3)}</b>, "
         f"the probability p = <b>{numbers.fixed(passed.probabilities[0], 3)}</b> and the "
         f"loss {numbers.fixed(loss, 3)}.",
-        page.heading("Backward") + f"The loss's slope at the score, and so at the bias, "
+        page.heading("Backward") + "The loss's slope at the score, and so at the bias, "
         f"is δ = p − y = <b>{numbers.signed(slopes.logits[0], 3)}</b>.",
         page.table(
             ["neuron", "∂w2 = δ × h", "∂h = δ × w2", f"∂z{' = ∂b1' * hidden_biases} = ∂h if z &gt; 0", "∂w1 = ∂z × x"],
@@ -137,6 +137,6 @@ def one_point(weights: Weights, point: Points, passed: Forward, slopes: Backward
         ),
         page.small(
             f"An update adds up these slopes over all {POINTS:,} points, "
-            f"and moves each weight against its total, times the rate."
+            "and moves each weight against its total, times the rate."
         ),
     )
