@@ -61,10 +61,13 @@ def test_the_settings_and_a_rate_that_is_too_large(lab):
     expect(lab.locator("#neurons").get_by_role("checkbox")).to_have_count(16)
     expect(row(lab, "#readout", "loss")).to_have_text(f"{train(Setup(shape='XOR', width=16)).losses[-1]:.4f}")
     set_number(boxes.nth(3), 1000)
+    expect(row(lab, "#readout", "loss")).to_contain_text("e+")
     expect(lab.locator("#rate-warning")).to_contain_text("The rate is too large")
+    boxes.nth(3).fill("500")  # still being typed when Reset is pressed, and Reset must win
     lab.get_by_role("button", name="Reset").click()
     expect(row(lab, "#readout", "loss")).to_have_text("0.3528")
     expect(boxes.nth(2)).to_have_value("3")
     set_number(boxes.nth(4), 51)
     lab.get_by_role("button", name="Run the study").click()
     expect(lab.locator("#study-results")).to_contain_text("of 200")
+    expect(boxes.nth(3)).to_have_value("0.005")

@@ -34,9 +34,8 @@ def setup_controls(setup: Setup, set_setup: SetSetup) -> list[mo.Html]:
 
     def number(field: str, label: str, low: float, high: float, step: float | None) -> mo.ui.number:
         on_change = changes(field, int if step == 1 else float)
-        return mo.ui.number(
-            low, high, step, getattr(setup, field), debounce=True, label=label, on_change=on_change, full_width=True
-        )
+        # No debounce: it would deliver a typed value after the click that follows it, and so undo Reset.
+        return mo.ui.number(low, high, step, getattr(setup, field), label=label, on_change=on_change, full_width=True)
 
     return [
         mo.ui.dropdown(
