@@ -202,6 +202,8 @@ def test_flags_settle_what_is_unclear():
         ("", {}, "empty"),
         ("label,text\n", {}, "no rows"),
         ('{"text": "a", "label": 1}\n{"text": ', {}, "line 2"),
+        ('{"text": {"0": "a", "1": "b"}, "label": {"0": 0, "1": 1}}', {}, "Save it as JSON Lines"),
+        ('{"text": ["a", "b"], "label": [0, 1]}', {}, "Save it as JSON Lines"),
         (zipped(a=unquoted(ROWS), b=unquoted(ROWS)), {}, "2 tables"),
         (FORMS["xlsx"][:900], {}, "damaged"),
     ],

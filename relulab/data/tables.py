@@ -159,6 +159,11 @@ def _from_json_lines(text: str, encoding: str) -> Table:
                 record = msgspec.json.decode(source, type=dict[str, Any]) if source.strip() else {}
             except (msgspec.DecodeError, RecursionError) as error:
                 raise DataError(f"line {line} is not one JSON object ({error}). Mend or remove it.") from None
+            if record and all(isinstance(value, dict | list) for value in record.values()):
+                raise DataError(
+                    f"line {line} holds whole lists or objects, not one message. "
+                    'Save it as JSON Lines (in pandas, with orient="records", lines=True).'
+                )
             names.update(dict.fromkeys(record))
             yield Row(line, [_as_text(record.get(name)) for name in names])
 
