@@ -239,14 +239,13 @@ def choices(Setup, mo, page):
 def imports():
     import marimo as mo
 
-    from relulab.circles import network
+    from relulab.circles import controls, network
     from relulab.circles.experiment import Points, Setup, train
-    from relulab.controls import circles as controls
-    from relulab.controls.display import after_a_pause, clicked_at, show, source_of
-    from relulab.views import page
-    from relulab.views.circles import plane
-    from relulab.views.circles import study as study_view
-    from relulab.views.circles import training as training_view
+    from relulab.circles.views import plane
+    from relulab.circles.views import study as study_view
+    from relulab.circles.views import training as training_view
+    from relulab.kit import page
+    from relulab.text.controls.display import after_a_pause, clicked_at, show, source_of
 
     return (
         Points,

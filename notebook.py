@@ -662,28 +662,29 @@ def imports():
     import torch
 
     from relulab import RelulabError, Trace
-    from relulab.analysis.atlas import Atlas
-    from relulab.analysis.attribution import integrated_gradients
-    from relulab.analysis.ceiling import best_next_words
-    from relulab.analysis.editing import WeightSheet, with_hand_chosen
-    from relulab.analysis.examples import varied_examples
-    from relulab.analysis.interventions import Intervention
-    from relulab.controls import census as census_controls
-    from relulab.controls import editor, form, messages, probes, replay, runs, workbench
-    from relulab.controls.display import after_a_pause, progress, show, source_of
-    from relulab.network.loop import train
-    from relulab.network.model import ReadWriteClassifier
-    from relulab.results.run import model_from
-    from relulab.results.training import take_census
-    from relulab.views import attribution as attribution_view
-    from relulab.views import ceiling as ceiling_view
-    from relulab.views import census as census_view
-    from relulab.views import census_map, diagram, page
-    from relulab.views import intervention as intervention_view
-    from relulab.views import message as message_view
-    from relulab.views import neurons as neurons_view
-    from relulab.views import runs as runs_view
-    from relulab.views import training as training_view
+    from relulab.kit import page
+    from relulab.text.analysis.atlas import Atlas
+    from relulab.text.analysis.attribution import integrated_gradients
+    from relulab.text.analysis.ceiling import best_next_words
+    from relulab.text.analysis.editing import WeightSheet, with_hand_chosen
+    from relulab.text.analysis.examples import varied_examples
+    from relulab.text.analysis.interventions import Intervention
+    from relulab.text.controls import census as census_controls
+    from relulab.text.controls import editor, form, messages, probes, replay, runs, workbench
+    from relulab.text.controls.display import after_a_pause, progress, show, source_of
+    from relulab.text.network.loop import train
+    from relulab.text.network.model import ReadWriteClassifier
+    from relulab.text.results.run import model_from
+    from relulab.text.results.training import take_census
+    from relulab.text.views import attribution as attribution_view
+    from relulab.text.views import ceiling as ceiling_view
+    from relulab.text.views import census as census_view
+    from relulab.text.views import census_map, diagram
+    from relulab.text.views import intervention as intervention_view
+    from relulab.text.views import message as message_view
+    from relulab.text.views import neurons as neurons_view
+    from relulab.text.views import runs as runs_view
+    from relulab.text.views import training as training_view
 
     return (
         Atlas,

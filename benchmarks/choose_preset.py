@@ -11,14 +11,14 @@ from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import RepeatedStratifiedKFold
 from splits import default_split, fit_svm, paper_split
 
-from relulab.analysis.census import Census
-from relulab.analysis.subject import Subject
-from relulab.data.counts import Split
-from relulab.data.messages import duplicate_key
-from relulab.data.words import choose_vocabulary
-from relulab.network.model import frozen_model
-from relulab.network.sweep import train_many
-from relulab.settings import Settings
+from relulab.text.analysis.census import Census
+from relulab.text.analysis.subject import Subject
+from relulab.text.data.counts import Split
+from relulab.text.data.messages import duplicate_key
+from relulab.text.data.words import choose_vocabulary
+from relulab.text.network.model import frozen_model
+from relulab.text.network.sweep import train_many
+from relulab.text.settings import Settings
 
 VOCABULARIES = [("words", 2000), ("shapes", 500), ("shapes", 1000), ("shapes", 2000)]
 HIDDEN, RATES, EPOCHS = (8, 16, 32), (0.003, 0.01, 0.03), (2, 3, 5, 10, 20)

@@ -6,10 +6,10 @@ from statistics import median
 from sklearn.metrics import matthews_corrcoef
 from splits import Splits, default_split, fit_svm, paper_split
 
-from relulab.data.dataset import Dataset
-from relulab.data.messages import SPAM_CLASSES
-from relulab.results.training import no_progress, run_experiment
-from relulab.settings import Settings
+from relulab.text.data.dataset import Dataset
+from relulab.text.data.messages import SPAM_CLASSES
+from relulab.text.results.training import no_progress, run_experiment
+from relulab.text.settings import Settings
 
 SEEDS = range(21)
 

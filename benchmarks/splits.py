@@ -4,10 +4,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from relulab.data import corpus
-from relulab.data.dataset import from_corpus
-from relulab.data.messages import Message
-from relulab.settings import Settings
+from relulab.text.data import corpus
+from relulab.text.data.dataset import from_corpus
+from relulab.text.data.messages import Message
+from relulab.text.settings import Settings
 
 Splits = tuple[list[Message], list[Message]]
 

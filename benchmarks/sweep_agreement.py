@@ -3,9 +3,9 @@
 import torch
 
 import relulab
-from relulab.network.batches import Batches
-from relulab.network.loop import train
-from relulab.network.model import initial_model
+from relulab.text.network.batches import Batches
+from relulab.text.network.loop import train
+from relulab.text.network.model import initial_model
 
 
 def main() -> None:

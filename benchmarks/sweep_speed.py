@@ -9,11 +9,11 @@ from torch import Tensor
 from torch.func import functional_call, grad, vmap
 
 import relulab
-from relulab.network.batches import Batches
-from relulab.network.ensemble import Ensemble
-from relulab.network.loop import train
-from relulab.network.model import initial_model
-from relulab.network.sweep import train_many
+from relulab.text.network.batches import Batches
+from relulab.text.network.ensemble import Ensemble
+from relulab.text.network.loop import train
+from relulab.text.network.model import initial_model
+from relulab.text.network.sweep import train_many
 
 SEEDS = list(range(10_000))
 LOOP_SEEDS = 4

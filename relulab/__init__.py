@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from relulab.errors import RelulabError
-from relulab.settings import Settings
+from relulab.text.settings import Settings
 
 if TYPE_CHECKING:
-    from relulab.analysis.interventions import intervene
-    from relulab.network.model import Trace, trace
-    from relulab.results.run import Run
-    from relulab.results.saving import save_run
-    from relulab.results.training import train_run
-    from relulab.results.verifying import load_run, verify_run
+    from relulab.text.analysis.interventions import intervene
+    from relulab.text.network.model import Trace, trace
+    from relulab.text.results.run import Run
+    from relulab.text.results.saving import save_run
+    from relulab.text.results.training import train_run
+    from relulab.text.results.verifying import load_run, verify_run
 
 __all__ = [
     "RelulabError",
@@ -46,4 +46,4 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'relulab' has no attribute {name!r}")
-    return getattr(import_module(f"relulab.{_HOMES[name]}"), name)
+    return getattr(import_module(f"relulab.text.{_HOMES[name]}"), name)

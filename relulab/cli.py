@@ -13,18 +13,18 @@ from typing import Any, NoReturn, get_args
 import click
 import msgspec
 
-from relulab.data import corpus
-from relulab.data.dataset import load_dataset
-from relulab.data.words import Vocabulary
 from relulab.errors import ArchiveError, RelulabError
 from relulab.launch import serve
-from relulab.results import schema
-from relulab.results.export import records_csv, sweep_csv
-from relulab.results.locations import shipped_folder
-from relulab.results.reading import holds_run, read_archives
-from relulab.results.saving import check_writable, save_run, write_whole
-from relulab.settings import DEFAULT_SWEEP, DEFAULT_WORDS, PRESETS, Settings, Tokenizer, split_words
-from relulab.views import terminal
+from relulab.text.data import corpus
+from relulab.text.data.dataset import load_dataset
+from relulab.text.data.words import Vocabulary
+from relulab.text.results import schema
+from relulab.text.results.export import records_csv, sweep_csv
+from relulab.text.results.locations import shipped_folder
+from relulab.text.results.reading import holds_run, read_archives
+from relulab.text.results.saving import check_writable, save_run, write_whole
+from relulab.text.settings import DEFAULT_SWEEP, DEFAULT_WORDS, PRESETS, Settings, Tokenizer, split_words
+from relulab.text.views import terminal
 
 _DEFAULTS = Settings()
 _PATH = click.Path(path_type=Path)
@@ -112,7 +112,7 @@ def train(preset: str | None, output_dir: Path, output: Path | None, url: str, o
         _check_output(output, settings)
     dataset = load_dataset(settings, url, offline, _say)
 
-    from relulab.results.training import run_experiment
+    from relulab.text.results.training import run_experiment
 
     run = run_experiment(settings, dataset, _say, _progress)
     moved_to = save_run(run, output_dir)
@@ -133,7 +133,7 @@ def train(preset: str | None, output_dir: Path, output: Path | None, url: str, o
 @_folder_argument
 def verify(folder: Path | None) -> None:
     """Check a run's hashes, then recompute its numbers."""
-    from relulab.results.verifying import load_run
+    from relulab.text.results.verifying import load_run
 
     _, activations, interpretation = load_run(_run_folder(folder)).archives
     _say(
@@ -163,8 +163,8 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
     """Follow messages from word counts to the score."""
     results = read_archives(_run_folder(folder)).results
 
-    from relulab.network import model
-    from relulab.results.run import model_from
+    from relulab.text.network import model
+    from relulab.text.results.run import model_from
 
     vocabulary = Vocabulary.of(results.vocabulary, results.settings.tokenizer)
     explained = zip(messages, model.explain(model_from(vocabulary, results.parameters), messages), strict=True)
@@ -180,8 +180,8 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
 @click.option("--output", type=_PATH, default="report.html", show_default=True, help="The file to write.")
 def report(folder: Path | None, output: Path) -> None:
     """Verify a run and write it as one offline HTML page."""
-    from relulab.results.verifying import load_run
-    from relulab.views.report import report_page
+    from relulab.text.results.verifying import load_run
+    from relulab.text.views.report import report_page
 
     run = load_run(_run_folder(folder))
     _check_output(output, run.settings)
@@ -198,7 +198,7 @@ def export(folder: Path | None, records: Path | None, sweep: Path | None) -> Non
     if records == sweep:
         raise click.UsageError("Give --records FILE, --sweep FILE, or both with different names.")
 
-    from relulab.results.verifying import load_run
+    from relulab.text.results.verifying import load_run
 
     archives = load_run(_run_folder(folder)).archives
     for path in filter(None, (records, sweep)):

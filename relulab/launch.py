@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from relulab.results.locations import RUN_VARIABLE, WORKSPACE_VARIABLE, shipped_folder
+from relulab.text.results.locations import RUN_VARIABLE, WORKSPACE_VARIABLE, shipped_folder
 
 
 def serve(notebook: str, run: Path, workspace: Path, port: int | None, headless: bool) -> int:

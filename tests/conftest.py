@@ -10,7 +10,7 @@ from support import ROOT, write_tickets
 
 import relulab
 from relulab import cli
-from relulab.results.schema import FILES
+from relulab.text.results.schema import FILES
 
 os.environ["RELULAB_OFFLINE"] = "1"
 hypothesis.settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)

@@ -12,15 +12,15 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 import relulab
-from relulab.analysis import probes
-from relulab.analysis.attribution import integrated_gradients
-from relulab.analysis.ceiling import best_next_words, ceiling, one_line_rule
-from relulab.analysis.editing import WeightSheet, with_hand_chosen
-from relulab.analysis.interventions import Intervention, effect_on_split
-from relulab.analysis.neurons import neuron_card
-from relulab.data.counts import Split, count_words
-from relulab.data.words import Vocabulary, most_telling_words, tokenize
-from relulab.network.model import initial_model
+from relulab.text.analysis import probes
+from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.analysis.ceiling import best_next_words, ceiling, one_line_rule
+from relulab.text.analysis.editing import WeightSheet, with_hand_chosen
+from relulab.text.analysis.interventions import Intervention, effect_on_split
+from relulab.text.analysis.neurons import neuron_card
+from relulab.text.data.counts import Split, count_words
+from relulab.text.data.words import Vocabulary, most_telling_words, tokenize
+from relulab.text.network.model import initial_model
 
 METHODS = ["zero", "mean", "resample", "scale", "patch"]
 

@@ -16,8 +16,8 @@ from support import ACTIVATIONS, INTERPRETATION, RESULTS, forging, read_json, sn
 
 import relulab
 from relulab import RelulabError, Settings
-from relulab.results import plan
-from relulab.results.saving import save_under_runs
+from relulab.text.results import plan
+from relulab.text.results.saving import save_under_runs
 
 SWEEP = "fixed_split_initialization_sweep"
 
@@ -188,7 +188,7 @@ def test_any_text_survives_saving_and_loading(texts):
     )
 )
 def test_any_valid_settings_give_a_run_that_verifies_and_can_be_shown(tickets, fields):
-    from relulab.views import report, terminal
+    from relulab.text.views import report, terminal
 
     run = relulab.train_run(Settings(data=tickets, positive_label=["urgent"], **fields))
     with tempfile.TemporaryDirectory() as folder:

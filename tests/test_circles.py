@@ -11,7 +11,7 @@ from relulab.circles import network
 from relulab.circles.experiment import Setup, train
 from relulab.circles.geometry import gaps, is_enclosed, pair_angles
 from relulab.circles.study import run_study
-from relulab.views.circles import training as training_view
+from relulab.circles.views import training as training_view
 
 REFERENCE = train(Setup())
 

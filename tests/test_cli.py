@@ -9,7 +9,7 @@ from pytest import approx
 from support import RESULTS, ROOT, read_json, snapshot, write_csv, write_tickets
 
 import relulab
-from relulab.settings import command_line
+from relulab.text.settings import command_line
 
 QUICK = ("--epochs", 1, "--sweep", 2)
 

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from relulab.data import corpus
+from relulab.text.data import corpus
 
 CORPUS = corpus.bundled()
 

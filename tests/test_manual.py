@@ -6,14 +6,14 @@ import torch
 from support import ROOT
 
 import relulab
-from relulab.analysis.ceiling import best_next_words, ceiling
-from relulab.analysis.interventions import Intervention, effect_on_split
 from relulab.circles import network
 from relulab.circles.experiment import Setup, train
 from relulab.circles.geometry import pair_angles
 from relulab.circles.study import run_study
-from relulab.settings import command_line
-from relulab.views.numbers import percent, signed
+from relulab.kit.numbers import percent, signed
+from relulab.text.analysis.ceiling import best_next_words, ceiling
+from relulab.text.analysis.interventions import Intervention, effect_on_split
+from relulab.text.settings import command_line
 
 
 def page(name):

@@ -15,11 +15,11 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import relulab
 import train_sms
-from relulab.data.counts import count_words
-from relulab.data.words import Vocabulary, tokenize
-from relulab.network import batches, model
-from relulab.network.metrics import measure
-from relulab.results.saving import encode
+from relulab.text.data.counts import count_words
+from relulab.text.data.words import Vocabulary, tokenize
+from relulab.text.network import batches, model
+from relulab.text.network.metrics import measure
+from relulab.text.results.saving import encode
 
 
 @pytest.fixture(scope="module", params=["shipped", "trained now"])

@@ -2,7 +2,7 @@
 
 from support import HOSTILE_TEXTS, RESULTS, ROOT, write_csv
 
-from relulab.results.reading import sha256
+from relulab.text.results.reading import sha256
 
 
 def opened(browser, path):

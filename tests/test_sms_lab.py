@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from support import ACTIVATIONS, HOSTILE_TEXTS, ROOT, snapshot, write_tickets
 
 import relulab
-from relulab.analysis.attribution import integrated_gradients
-from relulab.results.schema import FILES
+from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.results.schema import FILES
 
 expect.set_options(timeout=30_000)
 

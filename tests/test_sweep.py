@@ -11,15 +11,15 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 import relulab
-from relulab.analysis.atlas import Atlas
-from relulab.analysis.failures import explain_failures, head_starts
-from relulab.analysis.mechanisms import kind_name, kind_of, roles_and_routes, share_interval
-from relulab.data.messages import SPAM_CLASSES
-from relulab.network.batches import Batches
-from relulab.network.ensemble import Ensemble
-from relulab.network.loop import train
-from relulab.network.model import initial_model
-from relulab.network.sweep import Block, reduce_batches, train_many
+from relulab.text.analysis.atlas import Atlas
+from relulab.text.analysis.failures import explain_failures, head_starts
+from relulab.text.analysis.mechanisms import kind_name, kind_of, roles_and_routes, share_interval
+from relulab.text.data.messages import SPAM_CLASSES
+from relulab.text.network.batches import Batches
+from relulab.text.network.ensemble import Ensemble
+from relulab.text.network.loop import train
+from relulab.text.network.model import initial_model
+from relulab.text.network.sweep import Block, reduce_batches, train_many
 
 
 @given(seed=st.integers(0, 2**32 - 1), hidden=st.integers(1, 7), batch=st.integers(1, 400))

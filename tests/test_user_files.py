@@ -13,8 +13,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relulab import RelulabError, Settings, limits
-from relulab.data.dataset import from_user_files
+from relulab import RelulabError, Settings
+from relulab.text import limits
+from relulab.text.data.dataset import from_user_files
 
 ROWS = [
     ("ham", "See you at the café, around six"),

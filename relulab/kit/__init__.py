@@ -1,0 +1,1 @@
+"""What every lab shares, and no lab's maths."""

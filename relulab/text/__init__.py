@@ -1,0 +1,1 @@
+"""The SMS lab: a classifier on word counts."""

@@ -1,0 +1,122 @@
+"""Reading a run's files and checking that they are whole and belong together. No torch."""
+
+import hashlib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from relulab.errors import ArchiveError
+from relulab.text.results import plan, schema
+from relulab.text.results.schema import ACTIVATIONS_FILE, FILES, FORMAT_VERSION, INTERPRETATION_FILE, RESULTS_FILE
+
+T = TypeVar("T")
+REMEDY = "Restore the three files from a copy, or train again."
+
+
+class _Head(msgspec.Struct):
+    format_version: int
+
+
+def holds_run(folder: Path) -> bool:
+    return any((folder / name).exists() for name in FILES)
+
+
+def read_archives(folder: Path) -> schema.Archives:
+    contents = {name: _read(folder, name) for name in FILES}
+    results = decode(RESULTS_FILE, contents[RESULTS_FILE], schema.Results)
+    activations = decode(ACTIVATIONS_FILE, contents[ACTIVATIONS_FILE], schema.Activations)
+    interpretation = decode(INTERPRETATION_FILE, contents[INTERPRETATION_FILE], schema.Interpretation)
+
+    for name, run_id, recorded in (
+        (RESULTS_FILE, results.run_id, interpretation.results.sha256),
+        (ACTIVATIONS_FILE, activations.run_id, interpretation.activation_archive.sha256),
+    ):
+        if run_id != interpretation.run_id:
+            raise ArchiveError(
+                f"{name} and {INTERPRETATION_FILE} are from two different runs. Copy all three files of one run."
+            )
+        _check_hash(name, contents[name], recorded)
+    archives = schema.Archives(results, activations, interpretation)
+    _check_shapes(archives)
+    return archives
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def wrong(file: str, field: str, problem: str) -> ArchiveError:
+    return ArchiveError(f"{file}: {field} {problem}. {REMEDY}")
+
+
+def _read(folder: Path, name: str) -> bytes:
+    try:
+        return (folder / name).read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        if holds_run(folder):
+            raise ArchiveError(f"{name} is missing from {folder}. {REMEDY}") from None
+        raise ArchiveError(
+            f"There is no run in {folder}. Name the folder that holds {RESULTS_FILE}, or make one with `relulab train`."
+        ) from None
+    except OSError as error:
+        raise ArchiveError(f"{folder / name} cannot be read ({error.strerror}). Check its permissions.") from None
+
+
+def decode(name: str, content: bytes, kind: type[T]) -> T:
+    try:
+        version = msgspec.json.decode(content, type=_Head).format_version
+        if version > FORMAT_VERSION:
+            raise ArchiveError(
+                f"{name} has format {version}, newer than the format {FORMAT_VERSION} that this relulab reads. "
+                "Upgrade relulab."
+            )
+        return msgspec.json.decode(content, type=kind)
+    except msgspec.ValidationError as error:
+        raise ArchiveError(f"{name} does not follow the format: {error}. {REMEDY}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        is_cut_off = "truncated" in str(error) or (content.startswith(b"{") and not content.rstrip().endswith(b"}"))
+        problem = "is truncated: it ends in mid-file" if is_cut_off else f"is damaged ({error})"
+        raise ArchiveError(f"{name} {problem}. {REMEDY}") from None
+
+
+def _check_hash(name: str, content: bytes, recorded: str) -> None:
+    if sha256(content) == recorded:
+        return
+    if sha256(content.replace(b"\r\n", b"\n")) == recorded:
+        raise ArchiveError(
+            f"{name} had its line ends converted to CRLF, most likely by git. "
+            "Put `*.json -text` in .gitattributes, then check the files out again."
+        )
+    raise ArchiveError(
+        f"{name} was changed after it was saved: its SHA-256 is not the one in {INTERPRETATION_FILE}. {REMEDY}"
+    )
+
+
+def _check_shapes(archives: schema.Archives) -> None:
+    """Lists have the lengths that the settings call for, so that later code can rely on them."""
+    results, _, interpretation = archives
+    settings, word_count = results.settings, len(results.vocabulary)
+    sweep = interpretation.fixed_split_initialization_sweep
+
+    def fits(parameters: schema.Parameters) -> bool:
+        return (
+            len(parameters.read) == len(parameters.hidden_bias) == settings.hidden
+            and set(map(len, parameters.read)) == {word_count}
+            and list(map(len, parameters.write)) == [settings.hidden]
+            and len(parameters.output_bias) == 1
+        )
+
+    misfit = f"do not fit {word_count} words and {settings.hidden} neurons"
+    if not (word_count and fits(results.parameters)):
+        raise wrong(RESULTS_FILE, "parameters", misfit)
+    if len(results.train_loss) != settings.epochs or min(results.train_loss) < 0:
+        raise wrong(RESULTS_FILE, "train_loss", f"should hold {settings.epochs} losses, one an epoch")
+    if [row.epoch for row in interpretation.history] != plan.kept_epochs(settings.epochs, word_count, settings.hidden):
+        raise wrong(INTERPRETATION_FILE, "history", f"does not cover epochs 0 to {settings.epochs}")
+    if [row.initialization_seed for row in sweep] != plan.sweep_seeds(settings.sweep or 0, settings.seed):
+        raise wrong(INTERPRETATION_FILE, "fixed_split_initialization_sweep", "does not hold one row a seed, in order")
+    for field in ("history", "fixed_split_initialization_sweep"):
+        for at, row in enumerate(getattr(interpretation, field)):
+            if not fits(row.parameters):
+                raise wrong(INTERPRETATION_FILE, f"{field}[{at}].parameters", misfit)

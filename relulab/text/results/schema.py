@@ -1,0 +1,148 @@
+"""Format 1 of a saved run: three JSON files. docs/archive-format.md describes each field."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct, field
+
+from relulab.text.analysis.mechanisms import Role, Route
+from relulab.text.data.messages import ClassNames
+from relulab.text.network.metrics import Metrics
+from relulab.text.settings import Settings
+
+FORMAT_VERSION = 1
+
+RESULTS_FILE = "example-results.json"
+ACTIVATIONS_FILE = "interpretability-results-activations.json"
+INTERPRETATION_FILE = "interpretability-results.json"
+FILES = (RESULTS_FILE, ACTIVATIONS_FILE, INTERPRETATION_FILE)
+
+SplitName = Literal["train", "test"]
+Weight = Annotated[float, Meta(ge=-3.5e38, le=3.5e38)]  # a 32-bit float, so recomputing cannot overflow
+
+
+# `gc=False` spares the garbage collector the hundreds of thousands of rows, which hold no cycles.
+class Parameters(Struct, gc=False):
+    """The model's state dict."""
+
+    read: list[list[Weight]] = field(name="W.weight")
+    hidden_bias: list[Weight] = field(name="W.bias")
+    write: list[list[Weight]] = field(name="V.weight")
+    output_bias: list[Weight] = field(name="V.bias")
+
+
+class HeldOut(Metrics, frozen=True):
+    all_zero_inputs: int
+    all_zero_spam: int
+
+
+class BriefMetrics(Struct, gc=False):
+    accuracy: float
+    cross_entropy: float
+    mcc: float
+
+
+class DatasetInfo(Struct):
+    name: str
+    credit: str | None
+    class_names: ClassNames
+    notes: list[str]
+    messages_sha256: str
+
+
+class Example(Struct):
+    message: str
+    label: int
+    counts: dict[str, float]  # only the words that occur
+    hidden_activations: list[float]
+    neuron_contributions: list[float]
+    logit: float
+    spam_probability: float
+
+
+class Results(Struct):
+    format_version: int
+    run_id: str
+    settings: Settings
+    versions: dict[str, str]
+    dataset: DatasetInfo
+    dataset_sha256: str
+    vocabulary: list[str]
+    train_count: int
+    train_loss: list[float]
+    parameters: Parameters
+    held_out: HeldOut
+    examples: list[Example]
+
+
+class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
+    split: SplitName
+    split_index: int
+    message: str
+    label: Literal[0, 1]
+    counts: list[float] | None = None
+    preactivations: list[float]
+    activations: list[float]
+    contributions: list[float]
+    logit: float
+    probability: float
+
+
+class Activations(Struct):
+    format_version: int
+    run_id: str
+    dataset_sha256: str
+    parameters: Parameters
+    records: list[Record]
+
+
+class FileHash(Struct):
+    sha256: str
+
+
+class Snapshot(Struct):
+    epoch: int  # 0 is before training
+    train_loss: float | None
+    parameters: Parameters
+    held_out: BriefMetrics
+
+
+class Ablation(Struct):
+    neurons: list[int]
+    method: str
+    held_out: Metrics
+    predictions_changed: int
+
+
+class EncodingCeiling(Struct):
+    distinct_count_vectors: int  # in both splits together
+    accuracy: float  # on the held-out split
+    cross_entropy: float
+
+
+class SweepRow(Struct, gc=False):
+    initialization_seed: int
+    parameters: Parameters
+    held_out: BriefMetrics
+    held_out_active_counts: list[int]
+    predictions_disagree_with_saved: int
+    neuron_roles: list[Role]
+    route: Route
+
+
+class Interpretation(Struct):
+    format_version: int
+    run_id: str
+    activation_archive: FileHash
+    results: FileHash
+    ceiling: EncodingCeiling
+    ablations: list[Ablation]
+    history: list[Snapshot]
+    fixed_split_initialization_sweep: list[SweepRow]
+
+
+class Archives(NamedTuple):
+    """The three files' contents, in the order of FILES."""
+
+    results: Results
+    activations: Activations
+    interpretation: Interpretation
