@@ -59,7 +59,7 @@ def notebook(path, mode="run", cwd=None, **environment):
     return serving([sys.executable, "-m", "marimo", mode, ROOT / path, *options], cwd, **environment)
 
 
-def open_page(browser, address, ready, **options):
+def open_page(browser, address, ready="#topics", **options):
     """A page that lists, and blocks, every request that would leave the notebook's own server."""
     page = browser.new_context(**{"viewport": SCREEN} | options).new_page()
     page.outside_requests = []
@@ -68,7 +68,20 @@ def open_page(browser, address, ready, **options):
         page.outside_requests.append(route.request.url)
         route.abort()
 
-    page.route(lambda url: not url.startswith(address), block)
+    origin = "/".join(address.split("/")[:3])
+    page.context.route(lambda url: not url.startswith(origin), block)
     page.goto(address)
     page.locator(ready).first.wait_for(timeout=90_000)
     return page
+
+
+def settled(page, timeout=90_000):
+    """Wait until the lab has answered all that it was asked, and nothing runs or plays."""
+    page.locator(".rl-live").first.wait_for(timeout=timeout)
+    page.locator("[data-waiting]").wait_for(state="detached", timeout=timeout)
+    return page
+
+
+def go_to(page, topic):
+    page.locator("#topics").get_by_role("button", name=topic, exact=True).click()
+    return settled(page)

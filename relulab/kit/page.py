@@ -1,20 +1,19 @@
 """The pieces that pages are made of. Arguments are HTML unless they are called `text`."""
 
 import html
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from relulab.kit import numbers
-from relulab.text.data.messages import ClassNames
+
+STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
+_COMMENT = re.compile(r'(?s)""".*?"""|#[^\n]*')
 
 
 def escape(text: str) -> str:
-    """Text that stays text. Line breaks become entities, which survive marimo's re-indenting."""
+    """Text that stays text, also inside an attribute."""
     return html.escape(text.encode(errors="replace").decode()).replace("\n", "&#10;").replace("\r", "&#13;")
-
-
-def escaped_names(names: ClassNames) -> ClassNames:
-    return ClassNames(*(escape(numbers.shortened(name, 40)) for name in names))
 
 
 def literal(text: str) -> str:
@@ -25,12 +24,17 @@ def quoted(text: str, length: int = 60) -> str:
     return f"“{literal(numbers.shortened(text, length))}”"
 
 
-def stylesheet() -> str:
-    return f"<style>{Path(__file__).with_name('style.css').read_text(encoding='utf-8')}</style>"
+def document(text: str, body: str, style: str = "", head: str = "") -> str:
+    """A whole HTML file that needs nothing else. `text` is its title."""
+    return (
+        f'<!doctype html><html lang="en"><head><meta charset="utf-8">{head}'
+        '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
+        f"<title>{escape(text)}</title><style>{STYLE}{style}</style></head><body>{body}</body></html>\n"
+    )
 
 
 def sign_class(value: float) -> str:
-    """The CSS class that colours something by the way it pushes the score."""
+    """The CSS class that colours something by its sign."""
     return "rl-positive" if value > 0 else "rl-negative" if value < 0 else "rl-muted"
 
 
@@ -38,24 +42,16 @@ def coloured(content: str, sign: float) -> str:
     return f'<span class="{sign_class(sign)}">{content}</span>'
 
 
-def signed(value: float) -> str:
-    return coloured(numbers.signed(value), round(value, 2))
+def signed(value: float, digits: int = 2) -> str:
+    return coloured(numbers.signed(value, digits), round(value, digits))
 
 
 def score(value: float) -> str:
     return coloured(numbers.score(value), value)
 
 
-def class_name(names: ClassNames, label: int) -> str:
-    return coloured(f"<b>{escaped_names(names)[label]}</b>", 1 if label else -1)
-
-
-def verdict(names: ClassNames, logit: float) -> str:
-    return class_name(names, logit > 0) + (small("on the decision boundary") if logit == 0 else "")
-
-
 def _block(classes: str, parts: Iterable[object], attributes: str = "") -> str:
-    # An empty part keeps its place. If its siblings moved, marimo would rebuild their widgets and drop the focus.
+    # An empty part keeps its place, so that its siblings stay the same elements and keep the focus.
     children = "".join(f"<div>{part}</div>" if part != "" else '<div class="rl-hidden"></div>' for part in parts)
     return f'<div class="{classes}" {attributes}>{children}</div>'
 
@@ -74,7 +70,12 @@ def columns(*parts: object, widths: Sequence[float] | None = None) -> str:
 
 
 def toolbar(*parts: object) -> str:
+    """Controls side by side. Sliders and `wide` ones take the spare room."""
     return _block("rl-toolbar", parts)
+
+
+def wide(content: str) -> str:
+    return f'<div class="rl-wide">{content}</div>'
 
 
 def panel(*parts: object) -> str:
@@ -86,13 +87,13 @@ def named(name: str, content: str) -> str:
     return f'<div id="{name}">{content}</div>'
 
 
-def section(name: str, question: str, lead: str, *parts: object) -> str:
-    heading = f'<h2>{question}</h2><p class="rl-lead">{lead}</p>'
-    return f'<section class="rl-section" id="{name}">{stack(heading, *parts)}</section>'
+def section(name: str, question: str, introduction: str, *parts: object) -> str:
+    opening = (question and f"<h2>{question}</h2>") + (introduction and lead(introduction))
+    return f'<section class="rl-section" id="{name}">{stack(opening, *parts)}</section>'
 
 
-def title(name: str, sentence: str) -> str:
-    return row(f"<h1>{name}</h1>", f'<p class="rl-lead">{sentence}</p>')
+def lead(content: str) -> str:
+    return f'<p class="rl-lead">{content}</p>'
 
 
 def heading(title: str) -> str:
@@ -100,23 +101,34 @@ def heading(title: str) -> str:
 
 
 def caption(title: str) -> str:
-    return f"<h4>{title}</h4>"
+    return f'<p class="rl-caption">{title}</p>'
 
 
 def small(content: str) -> str:
-    return f'<p class="rl-small">{content}</p>'
+    return content and f'<p class="rl-small">{content}</p>'
+
+
+def spoken(content: str) -> str:
+    """For screen readers only."""
+    return f'<span class="rl-spoken">{content}</span>'
 
 
 def note(content: str, warning: bool = False) -> str:
-    return f'<div class="rl-note{" rl-warning" if warning else ""}">{content}</div>'
+    return content and f'<div class="rl-note{" rl-warning" if warning else ""}">{content}</div>'
 
 
 def problem(title: str, text: str) -> str:
-    return f'<div role="alert">{note(heading(title) + literal(text), warning=True)}</div>'
+    return f'<div role="alert">{note(f"<h2>{title}</h2>{literal(text)}", warning=True)}</div>'
 
 
-def scrolling(content: str, label: str) -> str:
-    return f'<div class="rl-scroll" tabindex="0" role="region" aria-label="{label}">{content}</div>'
+def folded(title: str, content: str) -> str:
+    return f"<details><summary>{title}</summary><div>{content}</div></details>"
+
+
+def code(text: str) -> str:
+    """Python, with its comments in grey."""
+    shown = _COMMENT.sub(lambda match: f'<span class="rl-muted">{match[0]}</span>', html.escape(text, quote=False))
+    return f'<pre class="rl-panel">{shown}</pre>'
 
 
 def swatch(colour: str) -> str:
@@ -124,7 +136,7 @@ def swatch(colour: str) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], classes: str = "") -> str:
-    head = "".join(f'<th scope="col">{cell}</th>' for cell in header)
+    head = "".join(f'<th scope="col">{cell}</th>' if cell else "<td></td>" for cell in header)
     body = "".join(
         f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in rest)}</tr>' for first, *rest in rows
     )

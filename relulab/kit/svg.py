@@ -1,16 +1,37 @@
-"""Small SVG charts. They follow the page's theme, and are quick enough to redraw under a slider."""
+"""The parts of SVG drawings. They follow the page's theme, and are quick enough to redraw under a slider.
 
-from collections.abc import Iterable, Sequence
+A drawing about 400 units wide keeps its 13-unit text readable on a phone.
+"""
+
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from relulab.kit import numbers, page
+import numpy as np
+from numpy.typing import ArrayLike
+
+from relulab.kit.numbers import MINUS
+
+BOLD = 'font-weight="700"'
+LEFT, RIGHT = 'text-anchor="start"', 'text-anchor="end"'
 
 
-def drawing(width: float, height: float, description: str, parts: Iterable[str]) -> str:
-    """`description` is HTML-escaped already. It is what a screen reader says."""
+def drawing(
+    name: str, size: tuple[float, float], description: str, parts: Iterable[str], pick: str = "", zoom: float = 1.4
+) -> str:
+    """A figure that can be saved as `name`.svg, shown at up to `zoom` times its size.
+
+    `description` is HTML-escaped already, and is what a screen reader says. With `pick`, a click calls the lab's
+    `act` with that name and the point.
+    """
+    width, height = size
+    clicks = pick and f' data-pick="{pick}"'
     return (
+        f'<figure class="rl-figure" data-name="{name}" style="max-width:{zoom * width:.0f}px">'
         f'<svg viewBox="0 0 {width} {height}" role="img" aria-label="{description}" font-size="13" '
-        f'text-anchor="middle">{"".join(parts)}</svg>'
+        f'text-anchor="middle"{clicks}>{"".join(parts)}</svg>'
+        f'<button type="button" class="rl-save" aria-label="Save SVG: {name}">Save SVG</button></figure>'
     )
 
 
@@ -22,90 +43,83 @@ def stroke(path: str, classes: str = "", width: float = 1.0, extra: str = "") ->
     return f'<path d="{path}" class="{classes}" fill="none" stroke="currentColor" stroke-width="{width:.1f}" {extra}/>'
 
 
+def filled(path: str, classes: str = "", extra: str = "") -> str:
+    return f'<path d="{path}" class="{classes}" fill="currentColor" {extra}/>'
+
+
 def polyline(points: Iterable[Iterable[float]]) -> str:
     return "M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in points)
 
 
+def box(left: float, top: float, right: float, bottom: float) -> str:
+    return f"M{left:.1f} {top:.1f}H{right:.1f}V{bottom:.1f}H{left:.1f}Z"
+
+
+def dots(points: ArrayLike, classes: str = "", size: float = 4.0, extra: str = "") -> str:
+    """(point, 2) positions as one path, since a thousand elements would be slow to redraw."""
+    places = dict.fromkeys(map(tuple, np.round(np.asarray(points, dtype=float)).astype(int).tolist()))
+    return stroke("".join(f"M{x} {y}h0" for x, y in places), classes, size, f'stroke-linecap="round" {extra}')
+
+
+def ring(x: float, y: float) -> str:
+    """Marks the chosen point."""
+    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="8" fill="none" stroke="currentColor" stroke-width="2.5"/>'
+
+
+def arrow(start: ArrayLike, end: ArrayLike, classes: str = "", width: float = 2.0, extra: str = "") -> str:
+    tail, tip = np.asarray(start, dtype=float), np.asarray(end, dtype=float)
+    length = float(np.hypot(*(tip - tail)))
+    if length < 1:
+        return ""
+    back = (tail - tip) / length * min(9, length / 2)
+    side = 0.55 * np.array([-back[1], back[0]])
+    path = polyline([tail, tip]) + polyline([tip + back + side, tip, tip + back - side])
+    return stroke(path, classes, width, f'stroke-linecap="round" stroke-linejoin="round" {extra}')
+
+
+def ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
+    """Round values in a range, 1, 2 or 5 times a power of ten apart."""
+    if not high > low:
+        return [low]
+    power = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(factor * power for factor in (1, 2, 5, 10) if (high - low) / (factor * power) <= most + 1e-9)
+    step = max(step, 1) if whole else step
+    return [count * step for count in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+
+
+def _tick_text(value: float) -> str:
+    text = f"{value:z,.6g}" if value == 0 or 1e-4 <= abs(value) < 1e5 else f"{value:.2g}".replace("e+0", "e")
+    return text.replace("-", MINUS)
+
+
 @dataclass(frozen=True)
 class Axes:
-    """A plotting area with margins for its labels."""
+    """A plotting area with margins for its labels. The top margin holds the vertical axis's title, or a legend."""
 
-    width: float
-    height: float
+    size: tuple[float, float]
     x_range: tuple[float, float]
     y_range: tuple[float, float]
 
-    def x(self, value: float) -> float:
+    def x(self, value: Any) -> Any:
         low, high = self.x_range
-        return 46 + (self.width - 58) * (value - low) / ((high - low) or 1)
+        return 52 + (self.size[0] - 72) * (value - low) / ((high - low) or 1)
 
-    def y(self, value: float) -> float:
+    def y(self, value: Any) -> Any:
         low, high = self.y_range
-        return self.height - 36 - (self.height - 46) * (value - low) / ((high - low) or 1)
+        return self.size[1] - 40 - (self.size[1] - 68) * (value - low) / ((high - low) or 1)
 
-    def frame(self, x_title: str, whole_y: bool = False) -> list[str]:
+    def place(self, points: ArrayLike) -> np.ndarray:
+        """(point, 2) values → (point, 2) positions."""
+        xs, ys = np.asarray(points, dtype=float).reshape(-1, 2).T
+        return np.column_stack([self.x(xs), self.y(ys)])
+
+    def frame(self, x_title: str, y_title: str = "", whole_x: bool = False, whole_y: bool = False) -> list[str]:
         left, right = map(self.x, self.x_range)
-        y_ticks, x_ticks = _ticks(*self.y_range, 4, whole_y), _ticks(*self.x_range, 6, whole=True)
-        grid = "".join(f"M{left:.0f} {self.y(tick):.1f}H{right:.0f}" for tick in y_ticks)
+        x_ticks, y_ticks = ticks(*self.x_range, 6, whole_x), ticks(*self.y_range, 5, whole_y)
         return [
-            stroke(grid, extra='opacity=".14"'),
-            *(label(left - 6, self.y(tick), f"{tick:z.4g}", "rl-muted", 'text-anchor="end"') for tick in y_ticks),
-            *(label(self.x(tick), self.height - 25, f"{tick:z,.0f}", "rl-muted") for tick in x_ticks),
-            label((left + right) / 2, self.height - 8, x_title, "rl-muted"),
+            stroke("".join(f"M{left:.0f} {self.y(tick):.1f}H{right:.0f}" for tick in y_ticks), extra='opacity=".14"'),
+            *(label(left - 6, self.y(tick), _tick_text(tick), "rl-muted", RIGHT) for tick in y_ticks),
+            *(label(self.x(tick), self.size[1] - 28, _tick_text(tick), "rl-muted") for tick in x_ticks),
+            label((left + right) / 2, self.size[1] - 10, x_title, "rl-muted"),
+            label(2, 9, y_title, "rl-muted", LEFT),
         ]
-
-
-def _ticks(low: float, high: float, count: int, whole: bool) -> list[float]:
-    from matplotlib.ticker import MaxNLocator
-
-    ticks = MaxNLocator(count, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high)
-    return [float(tick) for tick in ticks if low <= tick <= high]
-
-
-@dataclass(frozen=True)
-class Curve:
-    name: str
-    x: Sequence[float]
-    y: Sequence[float]
-    dashed: bool = False
-
-
-def loss_chart(
-    curves: Sequence[Curve], x_title: str, marker: float | None = None, size: tuple[int, int] = (560, 210)
-) -> str:
-    values = [value for curve in curves for value in curve.y]
-    margin = 0.08 * (max(values) - min(values)) or 0.1
-    axes = Axes(*size, (0, max(curve.x[-1] for curve in curves)), (max(0, min(values) - margin), max(values) + margin))
-    parts = axes.frame(x_title)
-    for curve in curves:
-        points = [(axes.x(x), axes.y(y)) for x, y in zip(curve.x, curve.y, strict=True)]
-        style = (
-            'stroke-dasharray="5 4" opacity=".6"' if curve.dashed else 'stroke-linecap="round" stroke-linejoin="round"'
-        )
-        parts.append(stroke(polyline(points) + "h0", width=2, extra=style))
-        if marker in curve.x:
-            x, y = points[curve.x.index(marker)]
-            parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="currentColor"/>')
-    if marker is not None:
-        parts.append(
-            stroke(f"M{axes.x(marker):.1f} 6V{axes.y(axes.y_range[0]):.0f}", "rl-marker", extra='opacity=".5"')
-        )
-    description = " ".join(
-        f"{curve.name} goes from {numbers.fixed(curve.y[0], 4)} to {numbers.fixed(curve.y[-1], 4)}." for curve in curves
-    )
-    legend = " &nbsp; ".join(f"{'┅' if curve.dashed else '━'} {curve.name}" for curve in curves)
-    return page.small(legend) + drawing(*size, description, parts)
-
-
-def histogram(counts: Sequence[int], edges: Sequence[float], x_title: str, description: str) -> str:
-    axes = Axes(420, 190, (edges[0], edges[-1]), (0, max(*counts, 1) * 1.05))
-    bars = "".join(
-        f"M{axes.x(left) + 0.5:.1f} {axes.y(0):.1f}V{axes.y(count):.1f}H{axes.x(right) - 0.5:.1f}V{axes.y(0):.1f}Z"
-        for count, left, right in zip(counts, edges, edges[1:], strict=False)
-    )
-    return drawing(
-        420,
-        190,
-        description,
-        [*axes.frame(x_title, whole_y=True), f'<path d="{bars}" class="rl-muted" fill="currentColor"/>'],
-    )

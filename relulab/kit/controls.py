@@ -1,0 +1,140 @@
+"""Controls as plain HTML, drawn from the state. `page.js` reports what the reader does to them.
+
+A control holds no value of its own, so it cannot show one that is not in use. Labels are text unless noted.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from relulab.kit.page import escape
+from relulab.kit.state import Number, State, keys_of, spelled
+
+
+def _label_of(state: State, name: str, label: str | None) -> str:
+    return keys_of(state)[name].label if label is None else label
+
+
+def _field(name: str, label: str, control: str, classes: str = "") -> str:
+    return (
+        f'<div class="rl-field {classes}" id="{name}-field">'
+        f'<label for="{name}-control">{escape(label)}</label>{control}</div>'
+    )
+
+
+def _bound_to(name: str) -> str:
+    return f'id="{name}-control" data-key="{escape(name)}"'
+
+
+def box(name: str, label: str, text: str, number: Number | None = None, placeholder: str = "", error: str = "") -> str:
+    """A line of text. Browsers' own number boxes drop the letters of 1e-3, so numbers are typed here too."""
+    attributes = f'{_bound_to(name)} value="{escape(text)}" placeholder="{escape(placeholder)}"'
+    if number:
+        attributes += f' data-number="{json.dumps([number.low, number.high, number.step])}"'
+        attributes += ' inputmode="numeric"' if number.whole and number.low >= 0 else ""
+    if error:
+        attributes += f' aria-invalid="true" aria-describedby="{name}-error"'
+    complaint = f'<p class="rl-error" id="{name}-error">{escape(error)}</p>' if error else ""
+    control = f'<input type="text" autocomplete="off" spellcheck="false" {attributes}>{complaint}'
+    return _field(name, label, control, "rl-number" if number else "")
+
+
+def number(state: State, name: str, label: str | None = None, value: float | None = None, placeholder: str = "") -> str:
+    """`value` is the one in use where the state leaves the choice open."""
+    field = keys_of(state)[name]
+    if not isinstance(field.kind, Number):
+        raise TypeError(f"{name} is not a number")
+    text = spelled(state, name) if value is None else field.write(value)
+    return box(name, _label_of(state, name, label), text, field.kind, placeholder)
+
+
+def text(state: State, name: str, label: str | None = None, value: str | None = None, placeholder: str = "") -> str:
+    shown = spelled(state, name) if value is None else value
+    return box(name, _label_of(state, name, label), shown, placeholder=placeholder)
+
+
+def text_area(name: str, label: str, text: str, rows: int = 3) -> str:
+    # HTML drops a line break that opens a text area, so give it one to drop.
+    area = f'<textarea {_bound_to(name)} rows="{rows}" spellcheck="false" dir="auto">\n{escape(text)}</textarea>'
+    return _field(name, label, area)
+
+
+def dropdown(name: str, label: str, options: Mapping[str, str], chosen: str) -> str:
+    """`options` maps each value to its words."""
+    listed = options if chosen in options else {chosen: chosen or "–", **options}
+    items = "".join(
+        f'<option value="{escape(value)}"{" selected" * (value == chosen)}>{escape(words)}</option>'
+        for value, words in listed.items()
+    )
+    return _field(name, label, f"<select {_bound_to(name)}>{items}</select>")
+
+
+def select(state: State, name: str, options: Mapping[Any, str], label: str | None = None, value: Any = None) -> str:
+    field = keys_of(state)[name]
+    chosen = spelled(state, name) if value is None else field.write(value)
+    spelled_options = {field.write(option): words for option, words in options.items()}
+    return dropdown(name, _label_of(state, name, label), spelled_options, chosen)
+
+
+def slider(
+    state: State, name: str, steps: Sequence[float], label: str | None = None, value: float | None = None
+) -> str:
+    """Moves through `steps` in their order. A value from a link that lies between them becomes one more."""
+    field = keys_of(state)[name]
+    current = getattr(state, name) if value is None else value
+    if current not in steps:
+        steps = sorted([*steps, current], reverse=steps[0] > steps[-1])
+    if isinstance(steps, range):
+        scale = f'min="{steps.start}" max="{steps[-1]}" step="{steps.step}" value="{current}"'
+    else:
+        spellings = ",".join(map(field.write, steps))
+        scale = f'min="0" max="{len(steps) - 1}" value="{steps.index(current)}" data-steps="{spellings}"'
+    control = (
+        f'<input type="range" {_bound_to(name)} {scale} aria-valuetext="{field.write(current)}">'
+        f'<b aria-hidden="true">{field.write(current)}</b>'
+    )
+    return _field(name, _label_of(state, name, label), control, "rl-slider")
+
+
+def tick(name: str, label: str, is_ticked: bool) -> str:
+    control = f'<input type="checkbox" {_bound_to(name)}{" checked" * is_ticked}>'
+    return f'<label class="rl-check" id="{name}-field">{control}{escape(label)}</label>'
+
+
+def checkbox(state: State, name: str, label: str | None = None) -> str:
+    return tick(name, _label_of(state, name, label), getattr(state, name))
+
+
+def checkboxes(state: State, name: str, options: Mapping[int, str], label: str | None = None) -> str:
+    """A box for each member that a `Several` key may hold."""
+    boxes = "".join(
+        f'<label class="rl-check"><input type="checkbox" data-key="{name}" data-member="{member}"'
+        f"{' checked' * (member in getattr(state, name))}>{escape(words)}</label>"
+        for member, words in options.items()
+    )
+    title = escape(_label_of(state, name, label))
+    return f'<div class="rl-row" role="group" id="{name}-field" aria-label="{title}">{boxes}</div>'
+
+
+def _button(content: str, attributes: str, look: str) -> str:
+    return f'<button type="button" class="rl-button {look and f"rl-{look}"}" {attributes}>{content}</button>'
+
+
+def setter(content: str, changes: Mapping[str, object], look: str = "", pressed: bool | None = None) -> str:
+    """A button that sets keys, or for None restores their defaults. `content` is HTML.
+
+    `look` is "", "primary", "link" or "cell".
+    """
+    pairs = [[name, None if value is None else str(value)] for name, value in changes.items()]
+    state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}"'
+    return _button(content, f'data-set="{escape(json.dumps(pairs))}"{state}', look)
+
+
+def action(content: str, name: str, value: object = "", look: str = "") -> str:
+    """A button for what a link must never do: start work, or save. It calls the lab's `act`. `content` is HTML."""
+    return _button(content, f'data-action="{name}" data-value="{escape(str(value))}"', look)
+
+
+def upload(name: str, label: str, most_bytes: int) -> str:
+    """Calls the lab's `act` with the file's name and content."""
+    return _field(name, label, f'<input type="file" id="{name}-control" data-upload="{name}" data-most="{most_bytes}">')

@@ -1,0 +1,60 @@
+"""What surrounds every lab's topic: the title, the navigation, and the dock of notices and progress."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from relulab.kit import controls, page
+from relulab.kit.state import State
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One screen of a lab. Only the topic that is shown is computed."""
+
+    key: str  # in the link
+    name: str  # in the navigation
+    view: Callable[[Any], str]  # from the lab's scene to HTML
+    question: str = ""
+    lead: str = ""  # HTML
+    applies: Callable[[Any], bool] = lambda _: True
+
+
+def header(title: str, heading: str, state: State) -> str:
+    theme = controls.select(state, "theme", {"system": "System", "light": "Light", "dark": "Dark"})
+    return f'<header class="rl-header" id="header"><h1>{title}</h1><div>{heading}</div>{theme}</header>'
+
+
+def navigation(topics: Sequence[Topic], current: Topic) -> str:
+    buttons = (controls.setter(topic.name, {"topic": topic.key}, "tab", pressed=topic is current) for topic in topics)
+    return f'<nav class="rl-nav" id="topics" aria-label="Topics">{"".join(buttons)}</nav>'
+
+
+def topic_section(topic: Topic, scene: Any) -> str:
+    return page.section(topic.key, topic.question, topic.lead, topic.view(scene))
+
+
+def dock(notices: Iterable[str], job: tuple[str, float] | None) -> str:
+    said = "".join(f"<p>{page.literal(text)}</p>" for text in notices)
+    notice = said and f"<div>{said}</div>{controls.action('OK', 'dismiss')}"
+    progress = ""
+    if job:
+        title, share = page.escape(job[0]), job[1]
+        progress = (
+            f'<div>{title}… {share:.0%}<progress value="{share:.3f}" aria-label="{title}"></progress></div>'
+            f"{controls.action('Stop', 'stop')}"
+        )
+    return (
+        f'<div class="rl-dock" id="dock"><div id="notices" role="status">{notice}</div>'
+        f'<div id="progress">{progress}</div></div>'
+    )
+
+
+def crash(error: Exception) -> str:
+    cause = page.problem("The page could not be drawn.", f"{type(error).__name__}: {error}")
+    advice = "If you edited a cell, look there first."
+    return page.named("crash", page.stack(cause, advice, controls.action("Start afresh", "afresh")))
+
+
+def whole(state: State, *parts: str) -> str:
+    return f'<div class="rl rl-live" data-theme="{state.theme}">{"".join(parts)}</div>'

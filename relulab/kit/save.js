@@ -1,0 +1,30 @@
+// Handing files to the reader.
+
+function download(name, content) {
+  const link = Object.assign(document.createElement("a"), { download: name });
+  link.href = URL.createObjectURL(new Blob([content]));
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+const PAINT = ["fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-linejoin", "paint-order",
+  "opacity", "font-family", "font-size", "font-weight", "text-anchor"];
+
+// A slide has no stylesheet, so each element takes its computed colours along.
+function saveFigure(figure, background) {
+  const drawn = figure.querySelector("svg");
+  const copy = drawn.cloneNode(true);
+  const copies = [copy, ...copy.querySelectorAll("*")];
+  [drawn, ...drawn.querySelectorAll("*")].forEach((element, at) => {
+    const style = getComputedStyle(element);
+    for (const name of PAINT) {
+      copies[at].setAttribute(name, style.getPropertyValue(name).replace(/currentcolor/i, style.color));
+    }
+    copies[at].removeAttribute("class");
+  });
+  const { width, height } = drawn.viewBox.baseVal;
+  copy.setAttribute("width", 2 * width);
+  copy.setAttribute("height", 2 * height);
+  copy.insertAdjacentHTML("afterbegin", `<rect width="100%" height="100%" fill="${background}"/>`);
+  download(`${figure.dataset.name}.svg`, new XMLSerializer().serializeToString(copy));
+}
