@@ -1,14 +1,24 @@
 """Files in the forms that people really save."""
 
+import bz2
 import csv
+import gzip
 import io
 import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
 import tempfile
+import unicodedata
 import zipfile
 from pathlib import Path
 
 import hypothesis
 import openpyxl
+import pyarrow
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,7 +26,9 @@ from hypothesis import strategies as st
 from relulab import RelulabError, Settings
 from relulab.text import limits
 from relulab.text.data.dataset import from_user_files
+from relulab.text.data.userfile import Survey, survey
 
+SAMPLES = Path(__file__).parent / "samples"
 ROWS = [
     ("ham", "See you at the café, around six"),
     ("spam", 'Win £500 now; reply "YES" today'),
@@ -63,6 +75,36 @@ def zipped(**members):
     return content.getvalue()
 
 
+def repacked(members, method=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def parquet(**columns):
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns), content)
+    return content.getvalue()
+
+
+def tarred(text):
+    content, member = io.BytesIO(), tarfile.TarInfo("a.csv")
+    member.size = len(text.encode())
+    with tarfile.open(fileobj=content, mode="w:gz") as archive:
+        archive.addfile(member, io.BytesIO(text.encode()))
+    return content.getvalue()
+
+
+def spoiled(content, at):
+    return content[:at] + bytes(byte ^ 0x55 for byte in content[at : at + 12]) + content[at + 12 :]
+
+
+def read_path(path, **options):
+    return from_user_files(str(path), Settings(data=path, **options), lambda _: None)
+
+
 def read(content, test=None, **options):
     with tempfile.TemporaryDirectory() as folder:
         paths = {}
@@ -80,6 +122,7 @@ def messages(dataset):
 
 HEADED = [("Category", "Message"), *ROWS]
 SPILLED = [["v1", "v2", "", ""]] + [([label, *text.split(",")] + [""] * 2)[:4] for label, text in ROWS]
+IN_FOLDERS = {f"{label}/{at}.txt": text + "\n" for at, (label, text) in enumerate(ROWS)}
 FORMS = {
     "header": delimited(HEADED),
     "no header": delimited(ROWS),
@@ -112,6 +155,19 @@ FORMS = {
     "xlsx": workbook([("A title",), (), ("text", "label"), *relabelled(0, 1)]),
     "zip": zipped(readme="About this", SMSSpamCollection=unquoted(ROWS), **{".DS_Store": "x"}),
     "zipped xlsx": zipped(**{"a.xlsx": workbook(HEADED)}),
+    "zip with a packed copy": zipped(**{"a.csv": delimited(HEADED), "a.csv.gz": b"x"}),
+    "LZMA zip": repacked({"a.csv": delimited(HEADED)}, zipfile.ZIP_LZMA),
+    "bzip2 zip": repacked({"a.csv": delimited(HEADED)}, zipfile.ZIP_BZIP2),
+    "gzip": gzip.compress(delimited(HEADED).encode(), mtime=0),
+    "gzip in a zip": zipped(**{"a.csv.gz": gzip.compress(delimited(HEADED).encode(), mtime=0)}),
+    "JSON list": json.dumps([{"label": [label], "text": text} for label, text in ROWS], indent=1),
+    "JSON list of lists": json.dumps(HEADED),
+    "class folders": zipped(**IN_FOLDERS, **{"README.txt": "About", "urls.txt": "x", "ham/.DS_Store": "x"}),
+    "fastText": "".join(f"__label__{label} {text}\n" for label, text in ROWS),
+    "fastText with tabs": "".join(f"__label__{label}\t{text}\n" for label, text in ROWS),
+    "label and space": "".join(f"{label} {text}\r\n" for text, label in relabelled(0, 1)),
+    "label and space, with a header": "label text\n" + unquoted(ROWS, " "),
+    "Parquet": parquet(text=[text for _, text in ROWS], label=[float(label == "spam") for label, _ in ROWS]),
 }
 
 
@@ -182,12 +238,13 @@ def test_flags_settle_what_is_unclear():
         (delimited([(text, label, at // 5) for at, (label, text) in enumerate(ROWS)]), {}, "--label-column"),
         (delimited(HEADED[:1] + ROWS[::2]), {}, "only one class"),
         (delimited(HEADED[:4]), {}, "Too few rows"),
-        (delimited([*HEADED, ("", "who sent this")]), {}, "line 12 has no label"),
+        (unquoted(FLIPPED) + "the start of a message\nand its end\tham\n", {}, "line 11 holds only"),
+        (delimited([("text", "label"), *relabelled("NA", "NA")]), {}, "no message has a label"),
         (unquoted(ROWS) + "the rest of a message\n", {}, "line 11 holds only"),
         (delimited(HEADED) + 'ham,"opens\nspam,between\nham,closes"\n', {}, "quote on line 12"),
         (delimited(HEADED) + 'ham,"cut off in mid', {}, "line 12 has a quote"),
         ("<!DOCTYPE html>\n<html>a,b</html>", {}, "web page"),
-        (delimited([("n/a", "Is this the right number"), *ROWS]), {}, r"'n/a' \(line 1\)"),
+        (delimited([("odd", "Is this the right number"), *ROWS]), {}, r"'odd' \(line 1\)"),
         (delimited([(1, *row) for row in ROWS]) + '1,ham,"opens\n2,spam,mid\n3,ham,closes"\n', {}, "quote on line 11"),
         (delimited(FLIPPED) + '"opens,ham\nmid,spam\ncloses",ham\n', {}, "quote on line 11"),
         (
@@ -207,6 +264,29 @@ def test_flags_settle_what_is_unclear():
         ('{"text": ["a", "b"], "label": [0, 1]}', {}, "Save it as JSON Lines"),
         (zipped(a=unquoted(ROWS), b=unquoted(ROWS)), {}, "2 tables"),
         (FORMS["xlsx"][:900], {}, "damaged"),
+        (spoiled(FORMS["LZMA zip"], 60), {}, "damaged or locked zip"),
+        (spoiled(FORMS["bzip2 zip"], 60), {}, "damaged or locked zip"),
+        (spoiled(FORMS["gzip"], 40), {}, "damaged gzip"),
+        (FORMS["gzip"][:-20], {}, "damaged gzip"),
+        (FORMS["Parquet"][:-20], {}, "damaged Parquet"),
+        (FORMS["JSON list"][:-20], {}, "starts as a JSON list"),
+        (json.dumps({"version": 1, "rows": [{"text": "a", "label": 0}]}), {}, "one JSON object, not a list"),
+        (json.dumps({"version": 1, "rows": [{"text": "a", "label": 0}]}, indent=1), {}, "one JSON object, not a list"),
+        (FORMS["fastText"] + "__label__ham __label__spam a b\n", {"positive_label": ["spam"]}, "line 11 has several"),
+        (tarred(delimited(HEADED)), {}, "a tar archive"),
+        (bz2.compress(b"a,b"), {}, "bzip2"),
+        (repacked({"mimetype": "a", "META-INF/manifest.xml": "b"}), {}, "OpenDocument"),
+        ('<?xml version="1.0"?><rows/>', {}, "it is XML"),
+        (delimited(HEADED[3:6:2]).encode("utf-16-le"), {}, "--encoding utf-16-le"),
+        ("Dear all\nwe meet at six\nbring food, or drink\nsee you\nBob\n", {}, "starts with 'Dear all'"),
+        (repacked({"train/a.csv": "a", "train/b.csv": "b", "test/a.csv": "c"}), {}, "3 tables"),
+        (
+            repacked({f"{split}/{name}": text for split in ("test", "train") for name, text in IN_FOLDERS.items()}),
+            {},
+            "test/ham, test/spam, train/ham",
+        ),
+        (repacked(IN_FOLDERS | {"ham/x.txt": b"caf\xe9"}), {}, r"ham/x\.txt: line 1 is not utf-8.*--encoding"),
+        (delimited(HEADED), {"class_names": ("spam", "ham")}, "negative class first"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
 )
@@ -220,11 +300,29 @@ def test_an_error_names_the_cause(content, options, complaint):
     [
         ("FILE_BYTES", 100, FORMS["header"]),
         ("FILE_BYTES", 5000, zipped(a=FORMS["header"] * 100)),
+        ("FILE_BYTES", 5000, gzip.compress(FORMS["header"].encode() * 100)),
+        ("FILE_BYTES", 5000, parquet(text=["a long text " * 50] * 100, label=[0, 1] * 50)),
+        ("ROWS", 5, FORMS["JSON list"]),
+        ("ROWS", 5, FORMS["class folders"]),
+        ("ROWS", 5, FORMS["Parquet"]),
+        ("ROWS", 5, FORMS["fastText"]),
         ("ROWS", 5, FORMS["header"]),
         ("ROWS", 5, FORMS["JSON Lines"]),
         ("MESSAGE_CHARACTERS", 20, FORMS["header"]),
     ],
-    ids=["bytes", "unpacked", "rows", "json rows", "message"],
+    ids=[
+        "bytes",
+        "unpacked",
+        "gzip",
+        "parquet",
+        "list",
+        "folders",
+        "parquet rows",
+        "fasttext",
+        "rows",
+        "json rows",
+        "message",
+    ],
 )
 def test_input_past_a_limit_is_refused(monkeypatch, limit, value, content):
     monkeypatch.setattr(limits, limit, value)
@@ -232,7 +330,7 @@ def test_input_past_a_limit_is_refused(monkeypatch, limit, value, content):
         read(content)
 
 
-@hypothesis.settings(max_examples=300)
+@hypothesis.settings(max_examples=300, deadline=None)
 @given(
     st.sampled_from(list(FORMS)),
     st.floats(0, 1),
@@ -246,3 +344,168 @@ def test_a_damaged_file_is_read_or_gives_one_of_our_errors(form, where, removed,
         assert {label for _, label in read(content[:at] + inserted + content[at + removed :]).test} == {0, 1}
     except RelulabError as error:
         assert str(error).startswith(("data.csv: ", "Too few rows"))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "a_positive"),
+    [
+        ("na_labels.csv", {"positive_label": ["Yes"]}, "win a free prize today"),
+        ("blank_labels.csv", {"positive_label": ["Yes"]}, "win a free prize today"),
+        ("doccano_unlabelled.jsonl", {}, "win a free prize today"),
+        ("doccano_unlabelled.jsonl", {"positive_label": ["['spam']"]}, "win a free prize today"),
+        ("hindi.csv", {}, "आज इनाम पाइए"),
+        ("vietnamese_nfc.csv", {}, "nhận quà miễn phí"),
+        ("cp1251.csv", {"encoding": "cp1251"}, "выиграй приз бесплатно"),
+        ("cp1254.csv", {"encoding": "cp1254"}, "büyük fırsat şimdi"),
+        ("hidden_sheet.xlsx", {}, "win a prize notes 11"),
+        ("table.csv.gz", {}, "free cash, reply to win"),
+        ("array.json", {}, "free cash, reply to win"),
+        ("folders.zip", {}, "free cash, reply to win"),
+        ("fasttext.txt", {}, "free cash, reply to win"),
+        ("space_label.txt", {}, "free cash, reply to win"),
+        ("table.parquet", {}, "win a free £500 prize – it’s easy"),
+    ],
+)
+def test_a_sample_gives_twelve_messages_and_six_positives(name, options, a_positive):
+    found = messages(read_path(SAMPLES / name, **options))
+    assert (len(found), sum(label for _, label in found)) == (12, 6)
+    assert (a_positive, 1) in found
+
+
+def test_composed_and_decomposed_samples_hold_the_same_messages():
+    composed, decomposed = (messages(read_path(SAMPLES / f"vietnamese_{form}.csv")) for form in ("nfc", "nfd"))
+    assert sorted((unicodedata.normalize("NFC", text), label) for text, label in decomposed) == composed
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "complaint"),
+    [
+        ("stray_cell.xlsx", {}, "cell CQ1048576"),
+        ("weka.arff", {}, "Weka ARFF"),
+        ("lfs_pointer.tsv", {}, "Git LFS pointer"),
+        ("not_found.csv", {}, "starts with '404: Not Found'"),
+        ("utf8_one_bad_byte.csv", {"encoding": "utf-8"}, "line 3 is not utf-8"),
+    ],
+)
+def test_a_sample_is_refused_with_its_real_cause(name, options, complaint):
+    with pytest.raises(RelulabError, match=f"^{name}: .*{complaint}"):
+        read_path(SAMPLES / name, **options)
+
+
+@pytest.mark.parametrize(("name", "garbled"), [("utf8_one_bad_byte.csv", "'cafÃ©'"), ("cp1254.csv", "'öðle'")])
+def test_text_that_is_not_utf8_gets_a_warning_that_shows_its_words(name, garbled):
+    dataset = read_path(SAMPLES / name)
+    (warning,) = (note for note in dataset.notes if note.startswith("Warning"))
+    assert garbled in warning and "--encoding" in warning and len(messages(dataset)) == 12
+
+
+def test_utf8_gets_no_warning_whatever_a_message_declares():
+    dataset = read(delimited([*HEADED, ("spam", "Content-Type: text/html; charset=windows-1252")]))
+    assert set(EXPECTED) < set(messages(dataset)) and not any("Warning" in note for note in dataset.notes)
+    assert messages(read(FORMS["BOM"], encoding="utf-8")) == EXPECTED
+
+
+def test_parquet_without_its_extra_names_the_remedy(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(RelulabError, match=r'Parquet.*pip install "\.\[parquet\]"'):
+        read_path(SAMPLES / "table.parquet")
+
+
+@pytest.mark.parametrize("spelling", ["NA", "n/a", "NULL", "nan", "[]", "#N/A", "", " "])
+def test_rows_without_a_label_are_dropped_and_counted(spelling):
+    dataset = read(delimited([*HEADED, (spelling, "nobody read this one"), (spelling, ROWS[1][1])]))
+    assert messages(dataset) == EXPECTED and dataset.notes[-1].endswith("Dropped: 2 without a label.")
+
+
+def test_missing_labels_in_other_places():
+    assert "1 without a label" in read(delimited([("NA", "hello there"), *ROWS])).notes[-1]
+    assert messages(read(FORMS["JSON Lines"] + '{"text": "a \\"NaN\\"", "label": NaN}\n')) == EXPECTED
+    assert messages(read(FORMS["fastText"] + "nobody read this one\n")) == EXPECTED
+    held_out = read(delimited(ROWS[:6]), delimited([*ROWS[6:], ("NA", "nobody read this one")]))
+    assert len(held_out.test) == 4 and "1 without a label" in held_out.notes[-1]
+
+
+def test_a_spelling_of_no_label_can_be_a_class():
+    def with_header(rows):
+        return delimited([("text", "label"), *rows])
+
+    regions = with_header([*relabelled("EU", "NA"), ("from nowhere", "")])
+    assert messages(read(regions, positive_label=["NA"])) == EXPECTED
+    only_spam_marked = read(with_header(relabelled("", "spam")))
+    assert messages(only_spam_marked) == EXPECTED and only_spam_marked.class_names == ("(blank)", "spam")
+    assert messages(read(with_header(relabelled("NA", "EU")), positive_label=["EU"])) == EXPECTED
+    with_none = with_header([*relabelled("ok", "rude"), ("no opinion", "none")])
+    assert ("no opinion", 0) in messages(read(with_none, positive_label=["rude"]))
+
+
+def test_a_space_separates_only_where_nothing_else_does():
+    stars = unquoted([(label, text) for text, label in relabelled("1 star", "5 stars")], ",")
+    assert messages(read(stars, positive_label=["5 stars"])) == EXPECTED
+    all_with_commas = "".join(f"{label} {text} , {at}\n" for at, (text, label) in enumerate(relabelled(0, 1)))
+    assert ("Did the cat get fed , 6", 0) in messages(read(all_with_commas))
+    words = unquoted([(label, text) for text, label in relabelled("calm", "urgent")], " ")
+    assert messages(read(words, positive_label=["urgent"])) == EXPECTED
+
+
+def test_a_folder_is_read_like_its_zip_and_hashed_by_its_content(tmp_path):
+    shutil.unpack_archive(SAMPLES / "folders.zip", tmp_path / "mail")
+    shutil.copytree(tmp_path / "mail", tmp_path / "copy")
+    (tmp_path / "copy" / ".DS_Store").write_text("x")
+    folder, packed = read_path(tmp_path / "mail"), read_path(SAMPLES / "folders.zip")
+    assert (folder.name, folder.train, folder.test) == ("mail", packed.train, packed.test)
+    assert read_path(tmp_path / "copy").sha256 == folder.sha256
+    (tmp_path / "copy" / "ham" / "0.txt").rename(tmp_path / "copy" / "spam" / "0.txt")
+    assert read_path(tmp_path / "copy").sha256 != folder.sha256
+    with pytest.raises(RelulabError, match="ham: it is a folder, but"):
+        read_path(tmp_path / "mail" / "ham")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8_can_be_saved(tmp_path):
+    odd = os.fsdecode(b"caf\xe9")
+    (tmp_path / f"{odd}.csv").write_text(delimited(HEADED))
+    shutil.unpack_archive(SAMPLES / "folders.zip", tmp_path / odd)
+    (tmp_path / odd / "ham").rename(tmp_path / odd / odd)
+    for path, name in ((tmp_path / f"{odd}.csv", "caf?.csv"), (tmp_path / odd, "caf?")):
+        dataset = read_path(path)
+        assert dataset.name == name and b"caf?" in "".join([*dataset.notes, *dataset.class_names]).encode()
+
+
+def test_a_far_cell_does_no_harm_in_a_hidden_sheet_or_without_a_value():
+    book, content = openpyxl.load_workbook(io.BytesIO(workbook(HEADED))), io.BytesIO()
+    book.active["ZZ900000"].font = openpyxl.styles.Font(bold=True)
+    hidden = book.create_sheet("Old")
+    hidden["A1"], hidden["ZZ900000"], hidden.sheet_state = "a", "b", "hidden"
+    book.save(content)
+    dataset = read(content.getvalue())
+    assert messages(dataset) == EXPECTED and "hidden, so not read: 'Old'" in dataset.notes[0]
+
+
+def test_class_names_replace_the_labels():
+    dataset = read(FORMS["0 and 1"], class_names=("calm", "urgent"))
+    assert dataset.class_names == ("calm", "urgent") and "(5 urgent)" in dataset.notes[-1]
+
+
+def test_a_survey_offers_columns_and_labels(tmp_path):
+    def surveyed(content, **options):
+        (tmp_path / "a.csv").write_text(content)
+        return survey(tmp_path / "a.csv", Settings(data="a.csv", **options))
+
+    assert surveyed(delimited([*HEADED, ("SPAM", "one more"), ("", "and another")])) == Survey(
+        [("Category", "Category"), ("Message", "Message")], "Message", "Category", [("spam", 6), ("ham", 5)]
+    )
+    two_labels = delimited([(text, label, at // 7) for at, (label, text) in enumerate(ROWS)])
+    numbered = [("1", "column 1"), ("2", "column 2"), ("3", "column 3")]
+    assert surveyed(two_labels) == surveyed(two_labels, label_column="gone") == Survey(numbered, "1", None, [])
+    assert surveyed(two_labels, label_column="3") == Survey(numbered, "1", "3", [("0", 7), ("1", 3)])
+    assert surveyed("text,label\n") == Survey([("text", "text"), ("label", "label")], None, None, [])
+    many = surveyed(delimited([("label", "text"), *((at, "some words") for at in range(60))]))
+    assert len(many.labels) == 50
+    with pytest.raises(RelulabError, match=r"a\.csv: it is a web page"):
+        surveyed("<html>")
+
+
+def test_what_a_browser_imports_needs_none_of_the_readers():
+    readers = "{'charset_normalizer', 'clevercsv', 'python_calamine', 'pyarrow'}"
+    check = f"import sys, relulab.text.data.dataset; sys.exit(bool({readers} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

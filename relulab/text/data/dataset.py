@@ -38,20 +38,22 @@ def from_corpus(content: bytes, settings: Settings) -> Dataset:
 
 
 def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -> Dataset:
-    from relulab.text.data.userfile import naming, read_user_file  # its libraries are slow to import
+    # Their libraries are slow to import, and a browser lacks them.
+    from relulab.text.data.tables import naming
+    from relulab.text.data.userfile import read_user_file
 
-    files = [
-        read_user_file(Path(path).expanduser(), settings) for path in (data, settings.test_data) if path is not None
-    ]
+    main = read_user_file(Path(data).expanduser(), settings)
+    files = [main]
+    if settings.test_data is not None:
+        files.append(read_user_file(Path(settings.test_data).expanduser(), settings, training_labels=main.labels))
     notes = [note for file in files for note in file.notes]
     for note in notes:  # said now, because they help most when a later step fails
         say(note)
-    main = files[0]
     with naming(main.name):
         positives = choose_positive(main.labels, settings.positive_label)
+        names = name_classes(main.labels, positives, settings.class_names)
     with naming(files[-1].name):
         _check_same_labels(files[-1].labels, main.labels)
-    names = name_classes(main.labels, positives)
 
     labelled = [[Message(text, int(label in positives)) for _, text, label in file.texts] for file in files]
     dropped = sum((file.dropped for file in files), Counter())
@@ -74,7 +76,7 @@ def _check_same_labels(test_labels: dict[str, LabelUse], known: dict[str, LabelU
     for key, use in test_labels.items():
         if key not in known:
             raise DataError(
-                f"line {use.first_line} has the label {quoted(use.spelling)}, which the training file lacks. "
+                f"{use.first_place} has the label {quoted(use.spelling)}, which the training file lacks. "
                 "Use the same labels in both files."
             )
 

@@ -1,18 +1,22 @@
 """A user's file as labelled texts, with an account of every row."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from relulab.errors import DataError
-from relulab.text import limits
-from relulab.text.data.columns import Layout, find_layout
-from relulab.text.data.labels import LabelUse, describe, label_key, quoted
-from relulab.text.data.tables import Row, read_table
+from relulab.text.data.cells import Layout, check_length
+from relulab.text.data.columns import choose_columns, find_label, find_text
+from relulab.text.data.grid import Grid, find_grid
+from relulab.text.data.labels import BLANK, MISSING, LabelUse, describe, label_key, missing_labels, quoted
+from relulab.text.data.tables import display_name, naming, read_table
 from relulab.text.settings import Settings
+
+_MOST_SURVEYED_LABELS = 50
 
 
 class LabelledText(NamedTuple):
@@ -31,108 +35,127 @@ class UserFile:
     notes: list[str]
 
 
-@contextmanager
-def naming(file_name: str) -> Iterator[None]:
-    """Put the file's name in front of any complaint about it."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{file_name}: {error}") from None
+@dataclass(frozen=True)
+class Survey:
+    """What a form can offer to choose from, before anything is trained."""
+
+    columns: list[tuple[str, str]]  # (what to give as `text_column` or `label_column`, the name to show)
+    text_column: str | None  # None while it is unclear
+    label_column: str | None
+    labels: list[tuple[str, int]]  # (spelling, rows), the commonest first
 
 
-def read_user_file(path: Path, settings: Settings) -> UserFile:
-    with naming(path.name or str(path)):
-        table, sha256 = read_table(path)
-        layout = find_layout(table, settings)
-        texts, labels, dropped = _label_rows(layout, table.separator or ",")
-        if table.separator:
-            _check_nothing_swallowed(texts, labels, layout, table.separator)
+def read_user_file(path: Path, settings: Settings, training_labels: Collection[str] | None = None) -> UserFile:
+    """For a test file, `training_labels` settles whether a label such as NA is a class."""
+    name = display_name(path)
+    with naming(name):
+        table, sha256 = read_table(path, settings)
+        grid = find_grid(table, settings)
+        text, label = choose_columns(grid, settings)
+        layout = Layout(grid, text, label)
+        texts, labels, dropped = _label_rows(layout, label)
+        layout.check_nothing_swallowed(((row.line, row.text) for row in texts), labels)
+        if training_labels is None:
+            missing = missing_labels(labels, settings.positive_label)
+        else:
+            missing = MISSING - set(training_labels)
+        classes = {key: use for key, use in labels.items() if key not in missing}
+        if not classes or (set(classes) <= MISSING and len(labels) == 1 and training_labels is None):
+            raise DataError(
+                f"no message has a label in column {grid.name(label)}, only {describe(labels)}. "
+                "Label them, or choose another --label-column."
+            )
 
     notes = [
-        f"Read {path.name} ({table.form}): {len(layout.body):,} rows.",
-        f"Text is in column {layout.name(layout.text)} and labels in column {layout.name(layout.label)}: "
-        f"{describe(labels)}.",
+        f"Read {name} ({table.form}): {len(grid.body):,} rows.",
+        f"Text is in column {grid.name(text)} and labels in column {grid.name(label)}: {describe(classes)}.",
+        *layout.notes(),
     ]
-    if layout.above:
-        notes.append(
-            f"Rows skipped above the table: {len(layout.above)}, from {quoted(''.join(layout.above[0].cells))}."
-        )
-    if spilled := sum(len(row.cells) > layout.width for row in layout.body):
-        notes.append(f"Rows whose text spills into further columns, joined again: {spilled:,}.")
-    return UserFile(path.name, sha256, texts, labels, dropped, notes)
+    if unlabelled := {key: use for key, use in labels.items() if key in missing}:
+        dropped["without a label"] = sum(use.rows for use in unlabelled.values())
+        notes.append(f"Rows without a label, which are dropped: {describe(unlabelled)}.")
+    asked = {label_key(label) for label in settings.positive_label}
+    if stand_ins := {key: use for key, use in classes.items() if key in MISSING - asked}:
+        notes.append(f"Rows without a label form the other class, since there is no second one: {describe(stand_ins)}.")
+    return UserFile(name, sha256, [row for row in texts if row.label in classes], classes, dropped, notes)
 
 
-def _label_rows(layout: Layout, separator: str) -> tuple[list[LabelledText], dict[str, LabelUse], Counter[str]]:
+def survey(path: Path, settings: Settings) -> Survey:
+    """A file's columns and labels. It raises only if the file is no table: what is unclear is left as None."""
+    with naming(display_name(path)):
+        grid = find_grid(read_table(path, settings)[0], settings)
+    text, label = (grid.find(asked) if asked else None for asked in (settings.text_column, settings.label_column))
+    if settings.label_column is None and len(grid.columns) >= 2:
+        with suppress(DataError):
+            label = find_label(grid, settings.positive_label, text)
+    if settings.text_column is None:
+        with suppress(DataError):
+            text = find_text(grid, label)
+
+    values = [_flag_value(grid, column) for column in range(grid.width)]
+    return Survey(
+        [(value, grid.heading(column) or f"column {column + 1}") for column, value in enumerate(values)],
+        None if text is None else values[text],
+        None if label is None else values[label],
+        [] if label is None else _commonest(_label_cells(grid, text, label)),
+    )
+
+
+def _label_rows(layout: Layout, label_column: int) -> tuple[list[LabelledText], dict[str, LabelUse], Counter[str]]:
+    grid, place = layout.grid, layout.grid.table.place
     texts = []
     labels: dict[str, LabelUse] = {}
     dropped: Counter[str] = Counter()
     without_text: dict[str, tuple[int, str]] = {}
-    header = (layout.header or [])[: layout.width]
-    for row in layout.body:
-        text, label = _text_and_label(row, layout, separator)
-        key = label_key(label)
+    header = (grid.header or [])[: grid.width]
+    key_of = cache(label_key)
+    for row, text, label in zip(grid.body, *layout.texts_and_labels(grid.body), strict=True):
+        key = key_of(label)
         if row.cells == header:
             dropped["repeated header"] += 1
         elif not text.strip():
             dropped["empty"] += 1
             without_text.setdefault(key, (row.line, label))
-        elif not key:
-            raise DataError(f"line {row.line} has no label ({quoted(text)}). Label it or remove it.")
-        elif len(text) > limits.MESSAGE_CHARACTERS:
-            raise DataError(
-                f"the message on line {row.line} has {len(text):,} characters, and the limit is "
-                f"{limits.MESSAGE_CHARACTERS:,}. Shorten it, or look for a quote that is not closed."
-            )
+        elif grid.table.separator and grid.cell_counts.get(row.line, grid.width) <= label_column:
+            # An empty cell says that there is no label. A line that stops short is more likely half of a message.
+            raise _lone_cell(place(row.line), text)
         else:
-            spelling, first_line, rows = labels.get(key, (label.strip(), row.line, 0))
-            labels[key] = LabelUse(spelling, first_line, rows + 1)
+            check_length(text, place(row.line))
+            spelling, first_place, rows = labels.get(key) or (label.strip() or BLANK, place(row.line), 0)
+            labels[key] = LabelUse(spelling, first_place, rows + 1)
             texts.append(LabelledText(row.line, text, key))
     if not texts:
-        raise DataError(f"column {layout.name(layout.text)} holds no text. Choose another with --text-column.")
+        raise DataError(f"column {grid.name(layout.text)} holds no text. Choose another with --text-column.")
     # A lone cell where the label belongs is likely the rest of the message above.
     for key, (line, label) in without_text.items():
-        if key and key not in labels:
-            raise DataError(
-                f"line {line} holds only {quoted(label)}, with no label of its own. "
-                "Remove it, or put quotes around a message that has several lines."
-            )
+        if key not in MISSING and key not in labels:
+            raise _lone_cell(place(line), label)
     return texts, labels, dropped
 
 
-def _text_and_label(row: Row, layout: Layout, separator: str) -> tuple[str, str]:
-    extra = len(row.cells) - layout.width
-    if extra and layout.width > 2 and layout.text != layout.width - 1:
-        raise DataError(
-            f"line {row.line} has {len(row.cells)} cells where the table has {layout.width}. "
-            f"Put quotes around the cell that holds {separator!r}."
-        )
-    text = separator.join(row.cells[layout.text : layout.text + extra + 1])
-    return text, row.cells[layout.label + (extra if layout.label > layout.text else 0)]
+def _lone_cell(place: str, cell: str) -> DataError:
+    return DataError(
+        f"{place} holds only {quoted(cell)}, with no label of its own. "
+        "Label or remove it, or put quotes around a message that has several lines."
+    )
 
 
-def _check_nothing_swallowed(
-    texts: Sequence[LabelledText], labels: dict[str, LabelUse], layout: Layout, separator: str
-) -> None:
-    """Two stray quotes make a valid CSV in which the rows between them are one message."""
+def _flag_value(grid: Grid, column: int) -> str:
+    """The column's name, or its number if that does not single it out. 01 differs from a column that is called 1."""
+    ways = (grid.heading(column), str(column + 1), f"0{column + 1}")
+    return next((way for way in ways if way and grid.find(way) == column), ways[1])
 
-    def is_row(line: str) -> bool:
-        cells = line.split(separator)
-        label, beside = (
-            (layout.label, layout.label + 1) if layout.label < layout.text else (layout.label - layout.width,) * 2
-        )
-        # In a sentence such as "No, thanks", a space follows the comma.
-        return (
-            -len(cells) < beside < len(cells)
-            and label_key(cells[label]) in labels
-            and not cells[beside].startswith(" ")
-        )
 
-    for line, text, _ in texts:
-        lines = [part for part in text.split("\n") if part.strip()]
-        # The line on which the quote opens, or closes, has lost its label to the merged row.
-        inner = lines[1:] if layout.label < layout.text else lines[:-1]
-        if inner and all(map(is_row, inner)):
-            raise DataError(
-                f"a quote on line {line} seems to take in the rows below it. Remove that quote, or if this "
-                "really is one message, save the file as xlsx or JSON Lines."
-            )
+def _label_cells(grid: Grid, text: int | None, label: int) -> Iterable[str]:
+    header = (grid.header or [])[: grid.width]
+    follows_text = text is not None and label > text  # then text that spilled over has pushed it along
+    return (row.cells[label - grid.width if follows_text else label] for row in grid.body if row.cells != header)
+
+
+def _commonest(cells: Iterable[str]) -> list[tuple[str, int]]:
+    spellings: dict[str, str] = {}
+    counts: Counter[str] = Counter()
+    for cell, rows in Counter(cells).items():
+        if key := label_key(cell):
+            counts[spellings.setdefault(key, cell.strip())] += rows
+    return counts.most_common(_MOST_SURVEYED_LABELS)
