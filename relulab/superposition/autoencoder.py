@@ -1,0 +1,71 @@
+"""A sparse autoencoder, with its backward pass written by hand.
+
+It sees only a toy model's hidden values, `h = W x`, and tries to rebuild them from a few active latents:
+
+    latents = ReLU(encoder h + bias)        ĥ = decoder latents        loss = ‖h − ĥ‖² + penalty · Σ latents
+
+The hope is that each latent becomes one true feature. Many sets of directions rebuild `h` perfectly, so only the
+demand for sparsity can pick out the true one. Top-k makes that demand directly, by keeping the k largest latents.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from relulab.superposition.network import Array, relu, sum_over_inputs
+
+
+class Weights(NamedTuple):
+    """One autoencoder, or many along a leading seed axis."""
+
+    encoder: Array  # (latent, hidden)
+    bias: Array  # (latent,)
+    decoder: Array  # (hidden, latent): each column has length 1, or a long one would dodge the penalty
+
+    def select(self, rows: int | slice) -> "Weights":
+        return Weights(self.encoder[rows], self.bias[rows], self.decoder[rows])
+
+
+def encode(weights: Weights, hidden: Array, top_k: int | None = None) -> Array:
+    """(latent, input) from `hidden`, which is (hidden, input). Weights with a seed axis give the result one too."""
+    preactivations = weights.encoder @ hidden
+    preactivations += weights.bias[..., None]
+    latents = relu(preactivations)
+    if top_k is not None:
+        latents *= _among_largest(latents, top_k)
+    return latents
+
+
+def gradients(weights: Weights, hidden: Array, input_weights: Array, penalty: float, top_k: int | None) -> Weights:
+    """The slopes of the loss, summed over the inputs with these (input,) weights."""
+    latents = encode(weights, hidden, top_k)
+    rebuilt = weights.decoder @ latents
+
+    # loss = ‖rebuilt − hidden‖² + penalty · Σ latents
+    d_rebuilt = 2 * input_weights * (rebuilt - hidden)
+    d_latents_from_penalty = penalty * input_weights
+    # rebuilt = decoder latents
+    d_decoder = d_rebuilt @ latents.mT
+    d_latents = weights.decoder.mT @ d_rebuilt + d_latents_from_penalty
+    # latents = ReLU(preactivations): a latent that is off, or outside the top k, passes nothing back
+    d_preactivations = d_latents * (latents > 0)
+    # preactivations = encoder hidden + bias
+    return Weights(encoder=d_preactivations @ hidden.T, bias=sum_over_inputs(d_preactivations), decoder=d_decoder)
+
+
+def unit_columns(directions: Array) -> Array:
+    """Each column scaled to length 1. A column of zeros stays as it is."""
+    lengths = np.sqrt((directions * directions).sum(axis=-2, keepdims=True))
+    return directions / np.where(lengths > 0, lengths, 1)
+
+
+def across(decoder: Array, d_decoder: Array) -> Array:
+    """The part of the slope that turns each column. The rest would only change a length that has to stay 1."""
+    return d_decoder - decoder * (decoder * d_decoder).sum(axis=-2, keepdims=True)
+
+
+def _among_largest(latents: Array, top_k: int) -> Array:
+    """1 for each input's `top_k` largest latents, and 0 for the others."""
+    first_kept = latents.shape[-2] - top_k  # in rising order
+    smallest_kept = np.sort(latents, axis=-2)[..., first_kept : first_kept + 1, :]
+    return (latents >= smallest_kept).astype(latents.dtype)

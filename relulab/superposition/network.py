@@ -1,0 +1,74 @@
+"""The toy model of Elhage et al., "Toy Models of Superposition" (2022), with its backward pass written by hand.
+
+    output = ReLU(WᵀW x + bias)
+
+`W` is (hidden, feature). Each column is the direction in which one feature is written into the hidden space, and the
+same direction reads it out again. With more features than dimensions, the directions cannot all be at right angles,
+so each feature leaks into the others' outputs. A negative bias and the ReLU cut small leaks off.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]  # 32 bits while training, and 64 in every result
+
+
+class Forward(NamedTuple):
+    hidden: Array
+    preactivations: Array
+    output: Array
+
+
+def forward(W: Array, bias: Array, x: Array, use_relu: bool = True) -> Forward:
+    """One model on one input, which is (feature,)."""
+    hidden = W @ x
+    preactivations = W.T @ hidden + bias
+    output = np.maximum(preactivations, 0) if use_relu else preactivations
+    return Forward(hidden, preactivations, output)
+
+
+def outputs(W: Array, bias: Array, x: Array, use_relu: bool = True) -> Array:
+    """Many models on many inputs: `W` is (seed, hidden, feature), `bias` (seed, feature) and `x` (feature, input).
+
+    Inputs are the last axis because NumPy is quick along a long last axis. Each seed has its own matrix products,
+    so its numbers are the same to the last bit whichever seeds stand beside it.
+    """
+    preactivations = W.mT @ (W @ x)  # (seed, feature, input)
+    preactivations += bias[:, :, None]
+    return relu(preactivations) if use_relu else preactivations
+
+
+def gradients(W: Array, bias: Array, x: Array, costs: Array, use_relu: bool = True) -> tuple[Array, Array]:
+    """The slopes at `W` and `bias` of each model's loss, Σ costs · (output − x)².
+
+    `costs` is (feature, input), or has a seed axis too: a feature's importance times an input's weight.
+    """
+    hidden = W @ x  # (seed, hidden, input)
+    preactivations = W.mT @ hidden  # (seed, feature, input)
+    preactivations += bias[:, :, None]
+
+    # loss = Σ costs · (ReLU(preactivations) − x)². Where the ReLU is on it changes nothing, and where it is off it
+    # passes nothing back, so the output itself is never needed.
+    d_preactivations = preactivations - x
+    d_preactivations *= 2 * costs
+    if use_relu:
+        d_preactivations *= preactivations > 0
+    # preactivations = Wᵀ hidden + bias
+    d_bias = sum_over_inputs(d_preactivations)
+    d_W_reading = hidden @ d_preactivations.mT
+    d_hidden = W @ d_preactivations
+    # hidden = W x
+    d_W_writing = d_hidden @ x.T
+    return d_W_reading + d_W_writing, d_bias
+
+
+def relu(values: Array) -> Array:
+    """In place. NumPy compares with an array of zeros about twice as quickly as with the number 0."""
+    return np.maximum(values, np.zeros(values.shape[-2:], values.dtype), out=values)
+
+
+def sum_over_inputs(values: Array) -> Array:
+    """The sum along the last axis, as a matrix product, which is quicker for many short rows."""
+    return values @ np.ones(values.shape[-1], values.dtype)

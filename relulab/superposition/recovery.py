@@ -1,0 +1,105 @@
+"""Scoring sparse autoencoders: by what anyone can measure, and against the true features, which only a toy has."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from relulab.kit.jobs import Steps
+from relulab.superposition import checks
+from relulab.superposition.autoencoder import Weights, encode, unit_columns
+from relulab.superposition.geometry import kept, lengths
+from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches
+from relulab.superposition.network import Array
+from relulab.superposition.pieces import generators, groups
+from relulab.superposition.settings import AutoencoderSetup
+
+FOUND_COSINE = 0.99  # about 8°
+DEAD_SHARE = 0.001  # a latent is dead if it is on for less than this share of the inputs that hold a feature
+
+
+class Usage(NamedTuple):
+    """What can be measured without knowing the true features, on fresh inputs."""
+
+    loss: Array  # (seed,) with the penalty
+    explained: Array  # (seed,) 1 − E‖h − ĥ‖² / E‖h‖²
+    active: Array  # (seed,) the mean number of latents that are on, over inputs that hold a feature
+    true_active: float  # the mean number of features in those inputs, which is what `active` should be
+    firing: Array  # (seed, latent) the share of those inputs for which each latent is on
+    dead: NDArray[np.bool_]  # (seed, latent)
+    shrinkage: Array  # (seed,) 1 − E‖ĥ‖ / E‖h‖: the penalty pays the latents to be too small
+
+
+class Recovery(NamedTuple):
+    """How near a set of directions comes to the true ones. A dropped feature has no direction, and does not count."""
+
+    cosine: Array  # (seed, feature) from each feature to the nearest direction
+    nearest: NDArray[np.intp]  # (seed, feature) which direction that is
+    mean_cosine: Array  # (seed,) over the kept features
+    found: NDArray[np.intp]  # (seed,) how many kept features have a direction of their own
+    to_find: int  # how many features are kept
+
+    @property
+    def share_finding_all(self) -> float:
+        return float(np.mean(self.found == self.to_find))
+
+
+def measure_usage(setup: AutoencoderSetup, W: Array, weights: Weights) -> Steps[Usage]:
+    """Score autoencoders, whose weights have a seed axis, on the hidden values of `W`."""
+    seeds = len(weights.bias)
+    weights, W = Weights(*(layer.astype(np.float32) for layer in weights)), W.astype(np.float32)
+    # Each of these becomes an expected value, as the batches add up.
+    squared_error, latent_total, rebuilt_length = np.zeros((3, seeds))
+    is_on = np.zeros((seeds, setup.latents))
+    hidden_square = hidden_length = holds_a_feature = features_present = 0.0
+
+    for done, (x, input_weights) in enumerate(scoring_batches(setup.data)):
+        hidden = W @ x
+        # Most inputs are empty, and counting them would make any autoencoder look sparse.
+        weights_if_held = input_weights * x.any(axis=0)
+        holds_a_feature += float(weights_if_held.sum())
+        features_present += float(np.count_nonzero(x, axis=0) @ input_weights)
+        hidden_square += float(lengths(hidden) ** 2 @ input_weights)
+        hidden_length += float(lengths(hidden) @ input_weights)
+        for group in groups(seeds, max(setup.latents, len(W)) * SCORING_BATCH):
+            latents = encode(weights.select(group), hidden, setup.top_k)
+            rebuilt = weights.decoder[group] @ latents
+            squared_error[group] += ((rebuilt - hidden) ** 2 @ input_weights).sum(axis=1)
+            latent_total[group] += (latents @ input_weights).sum(axis=1)
+            rebuilt_length[group] += (lengths(rebuilt) * input_weights).sum(axis=1)
+            is_on[group] += (latents > 0).astype(np.float32) @ weights_if_held
+            yield (done + group.start / seeds) / scoring_batch_count(setup.data)
+
+    firing = is_on / holds_a_feature
+    return Usage(
+        loss=squared_error + setup.penalty * latent_total,
+        explained=1 - squared_error / hidden_square,
+        active=firing.sum(axis=1),
+        true_active=features_present / holds_a_feature,
+        firing=firing,
+        dead=firing < DEAD_SHARE,
+        shrinkage=1 - rebuilt_length / hidden_length,
+    )
+
+
+def recovery(W: Array, directions: Array) -> Recovery:
+    """Match each true feature with the nearest of `directions`, which is (seed, hidden, latent).
+
+    A column of zeros, as for a dead latent, has a cosine of 0 with everything.
+    """
+    true_directions = unit_columns(W).T
+    cosine, nearest = np.empty((len(directions), W.shape[1])), np.empty((len(directions), W.shape[1]), np.intp)
+    for group in groups(len(directions), W.shape[1] * directions.shape[2]):
+        cosines = true_directions @ unit_columns(directions[group])  # (seed, feature, latent)
+        cosine[group], nearest[group] = cosines.max(axis=2), cosines.argmax(axis=2)
+    counted = kept(W) if kept(W).any() else np.ones(W.shape[1], bool)
+    found = (cosine[:, counted] > FOUND_COSINE).sum(axis=1)
+    return Recovery(cosine, nearest, cosine[:, counted].mean(axis=1), found, int(counted.sum()))
+
+
+def random_recovery(W: Array, latents: int, trials: int = 200) -> Recovery:
+    """The same scores for directions that have learnt nothing. In few dimensions their mean cosine is high."""
+    latents = checks.whole_number("latents", latents, 1, checks.MAX_LATENTS)
+    trials = checks.whole_number("trials", trials, 1, checks.MAX_SEEDS)
+    trials = min(trials, checks.MAX_WEIGHTS // (len(W) * latents))
+    return recovery(W, np.array([generator.randn(len(W), latents) for generator in generators(tuple(range(trials)))]))
