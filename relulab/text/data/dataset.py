@@ -66,7 +66,9 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
 def load_dataset(settings: Settings, url: str, offline: bool, say: Callable[[str], None]) -> Dataset:
     if settings.data is not None:
         return from_user_files(settings.data, settings, say)
-    dataset = from_corpus(corpus.fetch(url, offline, say), settings)
+    from relulab.text.data import download  # its libraries are slow to import, and a browser lacks them
+
+    dataset = from_corpus(download.fetch(url, offline, say), settings)
     for note in dataset.notes:
         say(note)
     return dataset

@@ -9,7 +9,7 @@ from relulab.errors import DataError
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import check_different, find_text
 from relulab.text.data.formats.decoding import Text, split_lines
-from relulab.text.data.formats.rows import Row, Table, check_row_count
+from relulab.text.data.formats.rows import Row, Table, check_row_count, many_rows
 from relulab.text.data.grid import Grid, grid_from
 from relulab.text.data.labels import BLANK, MISSING, label_key, listing, quoted
 from relulab.text.data.messages import ClassNames
@@ -27,6 +27,7 @@ class NewMessages:
     notes: list[str]  # how the file was understood
 
 
+@many_rows()
 def read_new_messages(
     source: Path | bytes,
     trained_with: Settings,

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from relulab.errors import DataError
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import choose_columns, find_label, find_text
+from relulab.text.data.formats.rows import many_rows
 from relulab.text.data.grid import Grid, find_grid
 from relulab.text.data.labels import BLANK, MISSING, LabelUse, describe, label_key, missing_labels, quoted
 from relulab.text.data.tables import display_name, naming, read_table
@@ -45,6 +46,7 @@ class Survey:
     labels: list[tuple[str, int]]  # (spelling, rows), the commonest first
 
 
+@many_rows()
 def read_user_file(path: Path, settings: Settings, training_labels: Collection[str] | None = None) -> UserFile:
     """For a test file, `training_labels` settles whether a label such as NA is a class."""
     name = display_name(path)
@@ -80,6 +82,7 @@ def read_user_file(path: Path, settings: Settings, training_labels: Collection[s
     return UserFile(name, sha256, [row for row in texts if row.label in classes], classes, dropped, notes)
 
 
+@many_rows()
 def survey(path: Path, settings: Settings) -> Survey:
     """A file's columns and labels. It raises only if the file is no table: what is unclear is left as None."""
     with naming(display_name(path)):

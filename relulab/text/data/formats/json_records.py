@@ -63,7 +63,7 @@ def _objects_by_line(text: str) -> Iterator[tuple[int, dict[str, Any]]]:
                 raise DataError(f"it is one JSON object, not a list of messages. {_AS_RECORDS}") from None
             raise DataError(f"line {line} is not one JSON object ({error}). Mend or remove it.") from None
         values = record.values()
-        if record and all(isinstance(value, (dict, list)) for value in values):
+        if record and {dict, list}.issuperset(map(type, values)):
             raise DataError(f"line {line} holds whole lists or objects, not one message. {_AS_RECORDS}")
         if line == 1 and any(map(_is_list_of_objects, values)) and _is_one_object(text):
             raise DataError(f"it is one JSON object, not a list of messages. {_AS_RECORDS}")

@@ -1,7 +1,9 @@
 """What every form is read into: rows of text cells, within the limits."""
 
+import gc
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,6 +27,18 @@ class Table:
     place: Callable[[int], str] = "line {}".format  # what an error calls a row, given its `line`
 
 
+@contextmanager
+def many_rows() -> Iterator[None]:
+    """Rows form no cycles, yet the garbage collector's search for them would double the time of reading a file."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def check_size(size: int) -> None:
     if size > limits.FILE_BYTES:
         raise DataError(f"it holds more than the limit of {limits.FILE_BYTES // 10**6} MB. Use a sample of it.")
@@ -42,9 +56,10 @@ def collect(rows: Iterable[tuple[int, list[str]]]) -> tuple[list[Row], list[int]
     for line, cells in rows:
         if len(cells) > limits.COLUMNS:
             raise DataError(f"line {line} has more than the limit of {limits.COLUMNS:,} columns. Remove some.")
-        if any(map(str.strip, cells)):
+        if cells and (cells[0].strip() or any(map(str.strip, cells))):  # the first cell mostly settles it
             filled.append(Row(line, cells))
-            check_row_count(len(filled))
+            if len(filled) > limits.ROWS:
+                check_row_count(len(filled))
         elif cells and len(blank_lines) <= limits.ROWS:  # more would be refused wherever they count as rows
             blank_lines.append(line)
     return filled, blank_lines

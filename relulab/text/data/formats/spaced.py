@@ -19,7 +19,6 @@ from relulab.text.data.labels import (
 )
 
 _HEADER = re.compile(r"\s*(label|class|sentiment) +(text|message|sentence)\s*", re.IGNORECASE)
-_FASTTEXT_LABELS = re.compile(rf"(?: *{FASTTEXT_PREFIX}\S+)*")
 # In "ham , hello" the comma is the separator, and the space only pads it.
 _FIRST_WORD = re.compile(r" *([^\s,;|\"]+)(?: +[^\s,;|]| *$)")
 
@@ -67,9 +66,12 @@ def _cut_at_space(line: str) -> list[str]:
 
 def _cut_fasttext(line: str) -> list[str]:
     """A line may have any number of labels, also none."""
-    message = _FASTTEXT_LABELS.sub("", line, count=1)
-    labels = [word.removeprefix(FASTTEXT_PREFIX) for word in line.removesuffix(message).split()]
-    return [as_text(labels), message.lstrip()]
+    labels = []
+    message = line.lstrip()
+    while message.startswith(FASTTEXT_PREFIX):
+        label, message = _cut_at_space(message)
+        labels.append(label.removeprefix(FASTTEXT_PREFIX))
+    return [as_text(labels), message]
 
 
 def _has_label_column(lines: Sequence[str], separator: str) -> bool:
