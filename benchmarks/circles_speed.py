@@ -3,17 +3,20 @@
 import numpy as np
 from timing import alternately, report
 
-from relulab.circles.experiment import Points, Setup, train
+from relulab.circles.experiment import Setup, draw
+from relulab.circles.points import Points
 from relulab.circles.study import run_study
 
 
 def plain_loop(setup: Setup, points: Points, seeds: range) -> list[float]:
-    """Only what training needs: no history, no loss, no unused bias."""
-    x, y = points.coordinates, points.labels
-    accuracies = []
+    """Only what training needs: no history, no loss, no unused bias. In float32, as the study is."""
+    x, y = points.coordinates.astype(np.float32), points.labels.astype(np.float32)
+    generator, accuracies = np.random.RandomState(), []
     for seed in seeds:
-        generator = np.random.RandomState(seed)
-        w1, w2, b = generator.randn(2, setup.width), generator.randn(setup.width) * np.sqrt(2 / setup.width), 0.1
+        generator.seed(seed)
+        w1 = generator.randn(2, setup.width).astype(np.float32)
+        w2 = (generator.randn(setup.width) * np.sqrt(2 / setup.width)).astype(np.float32)
+        b = np.float32(0.1)
         for _ in range(setup.updates):
             hidden = np.maximum(x @ w1, 0)
             error = 1 / (1 + np.exp(-(hidden @ w2 + b))) - y
@@ -25,7 +28,7 @@ def plain_loop(setup: Setup, points: Points, seeds: range) -> list[float]:
 
 
 def compare(setup: Setup, seeds: range) -> None:
-    points = train(setup).points
+    points, _ = draw(setup)
     ours, plain = alternately(
         lambda: run_study(setup, points, seeds), lambda: plain_loop(setup, points, seeds), repeats=3
     )

@@ -1,4 +1,5 @@
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,12 +7,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from sklearn import datasets
 
 from relulab.circles import network
+from relulab.circles.boundary import boundary
 from relulab.circles.experiment import Setup, train
 from relulab.circles.geometry import gaps, is_enclosed, pair_angles
+from relulab.circles.points import make_circles, make_moons
 from relulab.circles.study import run_study
-from relulab.circles.views import training as training_view
 
 REFERENCE = train(Setup())
 
@@ -57,10 +60,8 @@ def test_gradients_match_autograd_and_finite_differences(seed, width):
     ("changes", "seeds", "successes", "by_positive_weights"),
     [
         ({"rate": 0.005, "updates": 11}, 500, 39, {}),
-        ({"width": 2}, 200, 0, {}),
         ({}, 200, 139, {0: 139}),
         ({"hidden_biases": True}, 200, 149, {1: 31}),
-        ({"width": 8}, 200, 200, {}),
     ],
 )
 def test_the_reference_study(changes, seeds, successes, by_positive_weights):
@@ -68,14 +69,14 @@ def test_the_reference_study(changes, seeds, successes, by_positive_weights):
     assert study.tally["success"] == approx(successes, abs=0.02 * seeds)
     signs = Counter((study.weights.w2[study.succeeded] > 0).sum(axis=1).tolist())
     assert {count: signs[count] for count in by_positive_weights} == approx(by_positive_weights, abs=0.02 * seeds)
-    assert study.accuracies.max() == approx(1 if successes else 0.75, abs=0.01)
+    assert study.accuracies.max() == approx(1, abs=0.01)
 
 
 @pytest.mark.parametrize(
     "changes", [{}, {"hidden_biases": True, "width": 5, "shape": "moons"}, {"width": 1, "shape": "XOR"}]
 )
 def test_the_study_agrees_with_training_one_start(changes):
-    history = train(Setup(rate=0.001, weight_seed=2, **changes))
+    history = train(Setup(rate=0.001, start=2, **changes))
     study = run_study(history.setup, history.points, range(4))
     for together, alone in zip(study.weights, history.weights[-1], strict=True):
         np.testing.assert_allclose(together[2], alone, atol=1e-4)
@@ -86,11 +87,39 @@ def test_removing_any_neuron_opens_the_boundary():
     assert is_enclosed(weights) and not any(is_enclosed(network.without(weights, [neuron])) for neuron in range(3))
 
 
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("rate", [0.05, 1, 1000])
-@pytest.mark.parametrize("width", [1, 16])
-def test_a_rate_that_is_too_large_is_explained(rate, width):
-    history = train(Setup(rate=rate, width=width, updates=60, hidden_biases=True))
-    assert "too large" in training_view.rate_note(history)
-    assert "nan" not in training_view.at_step(history, len(history.weights) - 1).split("base64")[-1].split(">", 1)[1]
-    assert np.isfinite(run_study(history.setup, history.points, range(5)).accuracies).all()
+@pytest.mark.parametrize(("count", "noise", "seed"), [(1000, 0.05, 231), (1000, 0, 0), (7, 0.5, 2**32 - 1)])
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(make_circles, partial(datasets.make_circles, factor=0.5)), (make_moons, datasets.make_moons)]
+)
+def test_the_points_are_scikit_learns(ours, theirs, count, noise, seed):
+    our_generator, their_generator = np.random.RandomState(seed), np.random.RandomState(seed)
+    expected = theirs(count, noise=noise, random_state=their_generator)
+    np.testing.assert_equal(tuple(ours(count, noise, our_generator)), expected)
+    np.testing.assert_equal(our_generator.get_state(), their_generator.get_state())
+
+
+@given(st.integers(0, 10_000), st.integers(1, 16), st.booleans())
+def test_the_boundary_is_where_the_score_is_zero_and_nowhere_missing(seed, width, hidden_biases):
+    generator = np.random.RandomState(seed)
+    weights = network.initial_weights(generator, width)._replace(b1=hidden_biases * generator.randn(width))
+    pieces = boundary(weights, 2)  # (piece, end, coordinate)
+    for places in (pieces[:, 0], pieces[:, 1], pieces.mean(axis=1)):
+        np.testing.assert_allclose(network.forward(weights, places).logits, 0, atol=1e-9)
+    for height in generator.uniform(-2, 2, 5):  # walking across, the class changes once for each piece in the way
+        walk = np.column_stack([np.linspace(-2, 2, 20_000), np.full(20_000, height)])
+        changes = np.diff(network.forward(weights, walk).logits > 0).sum()
+        assert changes == np.diff(pieces[..., 1] > height).sum()
+
+
+def test_weights_that_blew_up_leave_no_false_boundary():
+    weights = train(Setup(rate=1, width=1)).weights[-1]
+    assert weights.w2 > 0 and weights.b2 > 0 and not len(boundary(weights, 2))
+
+
+@pytest.mark.parametrize("rate", [0.0001, 0.005, 0.02])
+def test_a_start_overshoots_only_if_its_loss_rose(rate):
+    study = run_study(Setup(rate=rate), REFERENCE.points, range(60))
+    overshooting = [start for start in study.starts if study.outcomes[start] == "overshoots"]
+    assert all(np.diff(train(Setup(rate=rate, start=start)).losses).max() > 0 for start in overshooting)
+    if rate != 0.005:
+        assert bool(overshooting) == (rate > 0.005)

@@ -30,6 +30,6 @@ def gaps(w1: Array) -> Array:
 
 
 def is_enclosed(weights: Weights) -> NDArray[np.bool_]:
-    """Whether the answer far away is class 0 in every direction. The weights may have a leading seed axis."""
+    """Whether the answer far away is class 0 in every direction. The weights may have a leading start axis."""
     activations = np.maximum(_FAR_RING @ weights.w1 + weights.b1[..., None, :], 0)  # (..., direction, neuron)
     return ((activations @ weights.w2[..., None])[..., 0] + np.asarray(weights.b2)[..., None] < 0).all(axis=-1)

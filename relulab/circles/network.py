@@ -1,5 +1,6 @@
 """A 2 → width → 1 ReLU network whose backward pass is written by hand."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +75,6 @@ def initial_weights(generator: np.random.RandomState, width: int) -> Weights:
     return Weights(w1, np.zeros(width), w2, np.array(0.1))
 
 
-def without(weights: Weights, neurons: list[int]) -> Weights:
+def without(weights: Weights, neurons: Sequence[int]) -> Weights:
     """The network with these neurons' contributions removed."""
     return weights._replace(w2=np.where(np.isin(np.arange(len(weights.w2)), neurons), 0.0, weights.w2))

@@ -15,6 +15,16 @@ def signed(value: float, digits: int = 2) -> str:
     return ("+" if round(value, digits) > 0 else "") + fixed(value, digits)
 
 
+def significant(value: float, digits: int = 3) -> str:
+    """`digits` decimals, or that many significant digits if it is small or huge. Only an exact zero is shown as 0."""
+    if value == 0:
+        return "0"
+    if 0.1 <= abs(value) < 1000:
+        return fixed(value, digits)
+    text = f"{value:#.{digits}g}" if 0.001 <= abs(value) < 0.1 else f"{value:.{digits - 1}e}".replace("e-0", "e-")
+    return text.replace("-", MINUS)
+
+
 def score(value: float) -> str:
     """A score's sign decides the class, so only an exact zero is shown as zero."""
     return signed(value) if value == 0 or abs(value) >= 0.005 else f"{value:+.1g}".replace("-", MINUS)

@@ -1,151 +1,140 @@
-"""Pictures of the plane: the probability surface, a neuron's half-plane, and the weight vectors."""
+"""Pictures of the plane: the probability surface, the neurons' half-planes, the weight vectors, and the points."""
 
-import base64
-import io
+import math
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from contourpy import contour_generator
-from matplotlib.figure import Figure
-from matplotlib.image import imsave
+from numpy.typing import ArrayLike
 
-from relulab.circles.experiment import Points
-from relulab.circles.network import Array, Weights, accuracy, forward
+from relulab.circles.boundary import boundary, cut, neuron_lines, square
+from relulab.circles.experiment import History
+from relulab.circles.network import Array, Weights, forward
 from relulab.kit import numbers, page
-from relulab.kit.svg import drawing, label, polyline, stroke
-from relulab.text.views import figures
+from relulab.kit.raster import shading
+from relulab.kit.svg import BOLD, arrow, box, dots, drawing, label, polyline, ring, stroke
 
 _SIZE = 400
-_GRID = 64
-_ORANGE, _BLUE = (232, 124, 30), (40, 140, 210)
+_MAGNIFICATIONS = (1, 3, 10, 30, 100, 300, 1000)
 
 
-def reach_of(points: Points) -> float:
+def _reach(history: History) -> float:
     """Half the width of a square that holds every point."""
-    return max(1.4, 1.05 * float(np.abs(points.coordinates).max()))
+    return max(1.4, 1.06 * float(np.abs(history.points.coordinates).max()))
 
 
-def _pixels(coordinates: Array, reach: float) -> Array:
-    return _SIZE / 2 * (1 + coordinates * [1, -1] / reach)
+def _pixels(coordinates: ArrayLike, reach: float, size: float = _SIZE) -> Array:
+    """(..., coordinate) places in the plane → places in a picture, whose y runs downwards."""
+    return size / 2 * (1 + np.asarray(coordinates) * [1, -1] / reach)
 
 
-def _grid(reach: float) -> Array:
-    """(point, coordinate) centres of the picture's cells, row by row from the top."""
-    centres = reach * ((2 * np.arange(_GRID) + 1) / _GRID - 1)
+def _grid(reach: float, side: int) -> Array:
+    """(cell, coordinate) centres of a picture's cells, row by row from the top."""
+    centres = reach * ((2 * np.arange(side) + 1) / side - 1)
     return np.stack(np.meshgrid(centres, -centres), axis=-1).reshape(-1, 2)
 
 
-def _shading(strength: Array) -> str:
-    """An image that is orange at +1, clear at 0 and blue at −1."""
-    colours = np.where(strength[:, None] > 0, _ORANGE, _BLUE)
-    pixels = np.column_stack([colours, 120 * np.abs(strength)]).astype(np.uint8).reshape(_GRID, _GRID, 4)
-    png = io.BytesIO()
-    imsave(png, pixels, format="png")
-    return (
-        f'<image width="{_SIZE}" height="{_SIZE}" '
-        f'href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"/>'
-    )
+def _frame(size: float = _SIZE) -> str:
+    return stroke(box(0.5, 0.5, size - 0.5, size - 0.5), extra='opacity=".3"')
 
 
-def _zero_line(values: Array, width: float) -> str:
-    lines = contour_generator(z=values.reshape(_GRID, _GRID), line_type="Separate").lines(0)
-    return stroke("".join(polyline((np.asarray(line) + 0.5) * _SIZE / _GRID) for line in lines), width=width)
+@lru_cache(maxsize=8)  # the points stay where they are while the step moves
+def _dots(history: History) -> str:
+    pixels, labels = _pixels(history.points.coordinates, _reach(history)), history.points.labels
+    return dots(pixels[labels == 0], "rl-negative", 4.5) + dots(pixels[labels == 1], "rl-positive", 4.5)
 
 
-def _frame() -> str:
-    return stroke(f"M0 0H{_SIZE}V{_SIZE}H0Z", extra='opacity=".3"')
-
-
-def surface(weights: Weights, points: Points) -> str:
-    reach = reach_of(points)
-    passed = forward(weights, _grid(reach))
-    pixels = _pixels(points.coordinates, reach).round().astype(int)
-    dots = [  # one path a class: a thousand elements would be slow to redraw
-        stroke(
-            "".join(f"M{x} {y}h0" for x, y in pixels[points.labels == number].tolist()),
-            classes,
-            4.5,
-            'stroke-linecap="round"',
-        )
-        for number, classes in enumerate(("rl-negative", "rl-positive"))
+def _surface_parts(history: History, weights: Weights) -> list[str]:
+    reach, side = _reach(history), 56
+    probabilities = forward(weights, _grid(reach, side)).probabilities.reshape(side, side)
+    path = "".join(map(polyline, _pixels(boundary(weights, reach), reach).tolist()))
+    return [
+        shading(2 * probabilities - 1, _SIZE, _SIZE),
+        _dots(history),
+        stroke(path, width=2.2, extra='stroke-linecap="round"'),
+        _frame(),
     ]
-    right = numbers.percent(accuracy(forward(weights, points.coordinates).logits, points.labels))
-    description = f"The points on the probability surface. {right} lie on the right side of the decision boundary."
-    return drawing(
-        _SIZE,
-        _SIZE,
-        description,
-        [_shading(2 * passed.probabilities - 1), *dots, _zero_line(passed.logits, 2.2), _frame()],
-    )
 
 
-def half_planes(weights: Weights, reach: float, removed: list[int]) -> str:
-    """For each neuron, the line where it switches on, and what it adds to the score beyond that line."""
-    passed = forward(weights, _grid(reach))
-    contributions = passed.activations * weights.w2
-    strongest = np.abs(contributions).max() or 1
-    tiles = []
-    for neuron, write in enumerate(weights.w2):
-        parts = [
-            _shading(contributions[:, neuron] / strongest),
-            _zero_line(passed.preactivations[:, neuron], 5),
-            _frame(),
-        ]
-        picture = drawing(
-            _SIZE, _SIZE, f"Neuron {neuron} is on to one side of a line, and writes {numbers.signed(write)}.", parts
-        )
-        state = "removed" if neuron in removed else f"writes {page.signed(write)}"
-        tiles.append(
-            f'<div style="opacity:{0.35 if neuron in removed else 1}">{picture}{page.small(f"{neuron}: {state}")}</div>'
-        )
-    across = len(tiles) if 3 <= len(tiles) <= 4 else 3 if len(tiles) < 3 else 6
-    return (
-        f'<div style="display:grid;grid-template-columns:repeat({across},minmax(0,1fr));gap:8px">{"".join(tiles)}</div>'
-    )
+def surface(history: History, weights: Weights) -> str:
+    description = "The training points, over the network's probability of class 1 and its decision boundary."
+    return drawing("boundary", (_SIZE, _SIZE), description, _surface_parts(history, weights), zoom=1.1)
 
 
-def _arrow(start: Array, end: Array, classes: str, width: float) -> str:
-    length = float(np.hypot(*(end - start)))
-    if length < 1:
-        return ""
-    back = (start - end) / length * min(9, length / 2)
-    side = 0.55 * np.array([-back[1], back[0]])
-    path = polyline([start, end]) + polyline([end + back + side, end, end + back - side])
-    return stroke(path, classes, width, 'stroke-linecap="round" stroke-linejoin="round"')
+def point_map(history: History, weights: Weights, chosen: int) -> str:
+    marker = ring(*_pixels(history.points.coordinates[chosen], _reach(history)))
+    description = f"The training points, with point {chosen} ringed."
+    parts = [*_surface_parts(history, weights), marker]
+    return drawing("points", (_SIZE, _SIZE), description, parts, pick="pick", zoom=1.1)
 
 
-def weight_vectors(weights: Weights, following: Weights, reach: float) -> tuple[str, int]:
-    """The picture, and by how much the update's arrows are magnified so that they can be seen."""
-    moves = (following.w1 - weights.w1).T
-    longest = float(np.hypot(*moves.T).max())
-    zoom = next((factor for factor in (1, 3, 10, 30, 100, 300) if factor * longest > 0.07 * reach), 1000)
-    tips = _pixels(weights.w1.T, reach)
-    next_tips = _pixels(weights.w1.T + zoom * moves, reach)
-    centre = np.full(2, _SIZE / 2)
-    parts = [stroke(f"M0 {_SIZE / 2}H{_SIZE}M{_SIZE / 2} 0V{_SIZE}", extra='opacity=".2"'), _frame()]
-    for neuron, (tip, next_tip) in enumerate(zip(tips, next_tips, strict=True)):
-        along = (tip - centre) / (np.hypot(*(tip - centre)) or 1)
-        x, y = tip - 14 * along + 15 * np.array([along[1], -along[0]])
+def nearest_point(history: History, click: tuple[float, float]) -> int:
+    """The point that a click on `point_map` means."""
+    pixels = _pixels(history.points.coordinates, _reach(history))
+    return int(np.hypot(*(pixels - click).T).argmin())
+
+
+def half_planes(history: History, weights: Weights, removed: Sequence[int], narrow: bool) -> str:
+    """A tile for each neuron: the line where it switches on, and what it adds to the score beyond that line."""
+    count, reach, side = len(weights.w2), _reach(history), 24
+    width = 360 if narrow else 780
+    across = 3 if narrow or count <= 3 else 4 if count <= 8 else 6
+    gap, caption_height = 8, 40
+    size = (width - gap * (across - 1)) / across
+
+    contributions = forward(weights, _grid(reach, side)).activations * weights.w2  # (cell, neuron)
+    strengths = contributions.T.reshape(count, side, side) / (np.abs(contributions).max() or 1)
+    strengths = np.sign(strengths) * np.sqrt(np.abs(strengths))  # so that a weak neuron's side still shows
+    parts = []
+    for neuron, line in enumerate(neuron_lines(weights)):
+        _, _, ends = cut(square(reach), line)
+        edge = stroke(polyline(_pixels(ends, reach, size)), width=2) if ends else ""
+        row, column = divmod(neuron, across)
+        is_removed, write = neuron in removed, weights.w2[neuron]
+        role = "removed" if is_removed else f"w2 = {numbers.signed(write)}"
         parts += [
-            _arrow(centre, tip, page.sign_class(weights.w2[neuron]), 3.5),
-            _arrow(tip, next_tip, "", 1.6),
-            label(x, y, str(neuron), extra='font-size="16" font-weight="700"'),
+            f'<g transform="translate({column * (size + gap):.1f} {row * (size + caption_height):.1f})">',
+            f'<g opacity="{0.25 if is_removed else 1}">{shading(strengths[neuron], size, size)}{edge}</g>',
+            _frame(size),
+            label(size / 2, size + 11, f"neuron {neuron}", extra=BOLD),
+            label(size / 2, size + 27, role, page.sign_class(0 if is_removed else write)),
+            "</g>",
         ]
+    height = round(math.ceil(count / across) * (size + caption_height))
+    description = f"What each neuron adds to the score. Their w2: {', '.join(map(numbers.signed, weights.w2))}."
+    return drawing("neurons", (width, height), description, parts, zoom=1.1)
+
+
+def weight_vectors(history: History, step: int) -> tuple[str, int]:
+    """The picture, and by how much the update's arrows are magnified so that they can be seen."""
+    weights, following = history.weights[step], history.next_weights(step)
+    # A calm training keeps one scale, so that the vectors are seen to grow. A wild one would dwarf its first steps.
+    in_view = [weights] if history.rises else [weights, history.weights[-1]]
+    reach = 1.3 * max(float(np.hypot(*each.w1).max()) for each in in_view)
+    moves = (following.w1 - weights.w1).T  # (neuron, coordinate)
+    longest = float(np.hypot(*moves.T).max())
+    zoom = next((factor for factor in _MAGNIFICATIONS if factor * longest > 0.07 * reach), _MAGNIFICATIONS[-1])
+
+    centre = np.full(2, _SIZE / 2)
+    tips, next_tips = _pixels(weights.w1.T, reach), _pixels(weights.w1.T + zoom * moves, reach)
+    arrows = []
+    for tip, next_tip, write in zip(tips, next_tips, weights.w2, strict=True):
+        arrows += [arrow(centre, tip, page.sign_class(write), 3.5), arrow(tip, next_tip, width=1.6)]
+    axes = stroke(f"M0 {_SIZE / 2}H{_SIZE}M{_SIZE / 2} 0V{_SIZE}", extra='opacity=".2"')
     ends = "; ".join(f"({numbers.fixed(x)}, {numbers.fixed(y)})" for x, y in weights.w1.T)
-    return drawing(_SIZE, _SIZE, f"The weight vectors: {ends}.", parts), zoom
+    parts = [axes, _frame(), *arrows, *_vector_names(tips, centre)]
+    return drawing("weight-vectors", (_SIZE, _SIZE), f"The weight vectors: {ends}.", parts, zoom=1.1), zoom
 
 
-def point_map(points: Points, chosen: int) -> Figure:
-    figure = Figure(figsize=(3.2, 3.2), dpi=100, facecolor="none")
-    reach = reach_of(points)
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-reach, reach), ylim=(-reach, reach), facecolor="none")
-    axes.set_axis_off()
-    for number, colour in enumerate((_BLUE, _ORANGE)):
-        axes.plot(
-            *points.coordinates[points.labels == number].T,
-            "o",
-            markersize=3,
-            markeredgewidth=0,
-            color=np.divide(colour, 255),
-        )
-    figures.ring(axes, *points.coordinates[chosen])
-    return figure
+def _vector_names(tips: Array, centre: Array) -> list[str]:
+    """Each number stands beside its tip. In a crowd, the shorter vectors go without."""
+    lengths = np.hypot(*(tips - centre).T)
+    places: dict[int, Array] = {}
+    for neuron in np.argsort(-lengths).tolist():
+        along = (tips[neuron] - centre) / (lengths[neuron] or 1)
+        aside = 15 * np.array([along[1], -along[0]])
+        for place in (tips[neuron] + aside, tips[neuron] - aside):
+            if all(math.dist(place, taken) > 18 for taken in places.values()):
+                places[neuron] = place
+                break
+    return [label(x, y, str(neuron), "rl-halo", f'font-size="15" {BOLD}') for neuron, (x, y) in sorted(places.items())]

@@ -1,15 +1,16 @@
 """What hundreds of other starts do."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 
 import numpy as np
 
-from relulab.circles.experiment import SUCCESS, History
-from relulab.circles.study import Outcome, Study
+from relulab.circles.experiment import SUCCESS, History, Setup
+from relulab.circles.study import Ending, Outcome, Study
+from relulab.circles.survey import Finding, Survey
 from relulab.kit import numbers, page
-from relulab.kit.svg import histogram
+from relulab.kit.charts import Series, histogram
 
-OUTCOME_NAMES: dict[Outcome, str] = {
+_OUTCOME_NAMES: dict[Outcome, str] = {
     "success": "succeeds",
     "open side": "a side stays open",
     "overshoots": "the steps overshoot",
@@ -17,58 +18,63 @@ OUTCOME_NAMES: dict[Outcome, str] = {
 }
 
 
-def lead(history: History, study: Study) -> str:
-    share, won = study.succeeded.mean(), history.accuracies[-1] >= SUCCESS
-    verdict = (
-        ("It was lucky" if share < 0.5 else "That is usual")
-        if won
-        else ("It was unlucky" if share > 0.5 else "That is usual")
-    )
-    return (
-        f"The start above {'succeeds' if won else 'fails'}, "
-        f"where success is at least {numbers.percent(SUCCESS, 0)} accuracy after the "
-        f"last update. <b>{verdict}:</b> {study.succeeded.sum()} of {len(study.seeds)} other starts succeed, "
-        "with the same points and settings."
-    )
+def start_name(setup: Setup) -> str:
+    return f"Seed {setup.seed}'s own start" if setup.start is None else f"Start {setup.start}"
 
 
-def results(studies: Mapping[int, Study], width: int) -> str:
-    study = studies[width]
-    by_width = [
-        [
-            f"<b>{own}</b>" if own == width else own,
-            f"{each.succeeded.sum()} of {len(each.seeds)}",
-            page.bar(each.succeeded.mean(), 0, 1, classes="rl-muted"),
-        ]
-        for own, each in studies.items()
+def verdict(history: History, study: Study) -> str:
+    others = study.succeeded[[start != history.setup.start for start in study.starts]]
+    reached = history.accuracies[-1]
+    if reached >= SUCCESS:
+        result, luck = "succeeds", "It was lucky" if others.mean() < 0.5 else "That is usual"
+    else:
+        result, luck = "fails", "It was unlucky" if others.mean() > 0.5 else "That is usual"
+    sentences = (
+        f"{start_name(history.setup)} {result}, with {numbers.percent(reached)}. "
+        f"<b>{luck}:</b> {others.sum()} of {len(others)} other starts {'succeeds' if others.sum() == 1 else 'succeed'}."
+    )
+    return page.named("verdict", page.note(sentences))
+
+
+def by_width(survey: Survey, width: int) -> str:
+    studies = [finding.study for finding in survey.values()]
+    columns: dict[str, list[object]] = {"neurons": [f"<b>{own}</b>" if own == width else own for own in survey]}
+    if any(study.tally["overshoots"] for study in studies):  # the usual reason why more neurons do worse
+        columns["overshoot"] = [study.tally["overshoots"] for study in studies]
+    columns["succeed"] = [f"{study.succeeded.sum()} of {len(study.starts)}" for study in studies]
+    columns[""] = [page.bar(study.succeeded.mean(), 0, 1, classes="rl-muted") for study in studies]
+    table = page.bar_table(list(columns), zip(*columns.values(), strict=True))
+    return page.panel(page.heading("Do more neurons help?"), table)
+
+
+def outcomes(finding: Finding, width: int, load_button: Callable[[Ending], str]) -> str:
+    tally = finding.study.tally
+    rows = [
+        [name, tally[outcome], page.row(*(load_button(each) for each in finding.examples if each.outcome == outcome))]
+        for outcome, name in _OUTCOME_NAMES.items()
+        if tally[outcome]
     ]
-    kinds = [[name, study.tally[outcome]] for outcome, name in OUTCOME_NAMES.items() if study.tally[outcome]]
-    return page.named(
-        "study-results",
-        page.columns(
-            page.panel(page.heading("Success by width"), page.bar_table(["neurons", "succeed", ""], by_width)),
-            page.panel(page.heading(f"Angles in the successes at width {width}"), _angles(study)),
-            page.panel(
-                page.heading(f"What happens at width {width}"), page.table(["", "starts"], kinds), _signs(study)
-            ),
-        ),
+    overshooting = (
+        "A start overshoots if one of its last two updates raises the loss, or the earlier ones together do. "
+        "Such steps magnify rounding errors, so the counts are rough. Each example shows its exact accuracy."
+    )
+    return page.panel(
+        page.heading(f"What happens with {numbers.counted(width, 'neuron')}?"),
+        page.table(["outcome", "starts", "load an example"], rows, "rl-prose"),
+        page.small(overshooting if tally["overshoots"] else ""),
     )
 
 
-def _angles(study: Study) -> str:
-    angles = study.successful_gaps()
-    if not len(angles):
-        return f"None succeeds. The best reaches {numbers.percent(study.accuracies.max())}."
-    counts, edges = np.histogram(angles, np.arange(0, max(180, angles.max()) + 5, 5))
-    low, middle, high = np.percentile(angles, [5, 50, 95])
-    summary = f"The median is {middle:.0f}°, and nine in ten lie between {low:.0f}° and {high:.0f}°."
-    return histogram(
-        counts.tolist(), edges.tolist(), "degrees between neighbouring weight vectors", summary
-    ) + page.small(summary)
-
-
-def _signs(study: Study) -> str:
+def successes(study: Study, width: int) -> str:
+    title = page.heading(f"The successes with {numbers.counted(width, 'neuron')}")
     if not study.succeeded.any():
-        return ""
-    all_negative = int((study.weights.w2[study.succeeded] < 0).all(axis=1).sum())
-    return page.small(f"In {all_negative} of the {study.succeeded.sum()} successes, every outgoing weight is negative.")
+        return page.panel(title, f"No start succeeds. The best reaches {numbers.percent(study.accuracies.max())}.")
+    angles, bin_width = study.successful_gaps(), 5
+    counts, edges = np.histogram(angles, np.arange(0, max(180, angles.max()) + bin_width, bin_width))
+    low, middle, high = np.percentile(angles, [5, 50, 95])
+    spread = f"The median angle is {middle:.0f}°. The 5th and 95th percentiles are {low:.0f}° and {high:.0f}°."
+    all_negative = (study.weights.w2[study.succeeded] < 0).all(axis=1)
+    signs = f"Every neuron votes for class 0 in {all_negative.sum()} of {study.succeeded.sum()} that succeed."
+    titles = ("degrees between neighbouring weight vectors", "angles")
+    chart = histogram("angles", [Series(counts.tolist())], edges.tolist(), titles, spread)
+    return page.panel(title, chart, page.small(f"{spread} {signs}"))

@@ -1,0 +1,33 @@
+"""The two passes on a single point. The notebook writes them out, in a cell that the reader can edit."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from relulab.circles.network import Array, Weights, backward, forward
+
+
+class Passes(NamedTuple):
+    """`d_z` is the slope of the loss at `z`, and so on."""
+
+    z: Array  # (neuron,)
+    h: Array  # (neuron,)
+    score: float
+    p: float
+    d_score: float
+    d_w2: Array  # (neuron,)
+    d_h: Array  # (neuron,)
+    d_z: Array  # (neuron,)
+    d_w1: Array  # (coordinate, neuron)
+
+
+BothPasses = Callable[[Weights, Array, int], Passes]  # from the weights, a point's coordinates and its label
+
+
+def matches_training(passes: Passes, weights: Weights, x: Array, y: int) -> bool:
+    """Whether these are the numbers that training gets for this point."""
+    passed = forward(weights, x[None])
+    slopes = backward(weights, x[None], np.array([y], dtype=np.float64), passed)
+    expected = [*passed, slopes.logits, slopes.weights.w2, slopes.activations, slopes.preactivations, slopes.weights.w1]
+    return all(np.allclose(np.asarray(found), wanted) for found, wanted in zip(passes, expected, strict=True))
