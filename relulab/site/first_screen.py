@@ -1,0 +1,30 @@
+"""What a lab shows on opening, drawn by running its notebook here."""
+
+import os
+import re
+import runpy
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+from relulab.errors import RelulabError
+from relulab.kit.lab import Request
+
+
+class FirstScreen(NamedTuple):
+    wide: str
+    narrow: str  # on a phone
+
+    @property
+    def picture(self) -> str:
+        found = re.search(r"(?s)<svg.*?</svg>", self.wide)
+        return found[0] if found else ""
+
+
+def first_screen(notebook: Path, run_folder: Path) -> FirstScreen:
+    with mock.patch.dict(os.environ, RELULAB_RUN=str(run_folder)):
+        _outputs, names = runpy.run_path(str(notebook))["app"].run()
+        wide, narrow = (names["lab"].respond(Request(opening=True, narrow=narrow)).html for narrow in (False, True))
+    if 'id="crash"' in wide + narrow:
+        raise RelulabError(f"{notebook} cannot draw its first screen. Open it with `marimo edit`, and mend it first.")
+    return FirstScreen(wide, narrow)

@@ -1,0 +1,27 @@
+// node compile.mjs PYODIDE_FOLDER ZIP_FILE True|False replaces the Python files in the zip file with their bytecode.
+
+import { readFileSync, writeFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
+
+const [folder, archive, keepSource] = process.argv.slice(2);
+const { loadPyodide } = await import(pathToFileURL(`${folder}/pyodide.mjs`));
+const pyodide = await loadPyodide();
+
+pyodide.FS.writeFile("source.zip", readFileSync(archive));
+pyodide.runPython(`
+import importlib.util, py_compile, zipfile
+
+keep_source = ${keepSource}
+with zipfile.ZipFile("source.zip") as source, zipfile.ZipFile("bytecode.zip", "w") as bytecode:
+    for name in source.namelist():
+        py_compile.compile(
+            source.extract(name),
+            "module.pyc",
+            dfile=name,
+            doraise=True,
+            optimize=0 if keep_source else 2,  # 2 leaves out docstrings
+            invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,  # unpacking changes the files' dates
+        )
+        bytecode.write("module.pyc", importlib.util.cache_from_source(name) if keep_source else name + "c")
+`);
+writeFileSync(archive, pyodide.FS.readFile("bytecode.zip"));
