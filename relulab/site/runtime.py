@@ -60,7 +60,8 @@ def _make(downloads: Path, folder: Path, say: Callable[[str], None]) -> None:
 
     say("Compiling them.")
     # Python imports straight from the standard library's zip file, so only packages with native code are unpacked.
-    library, native = packing.unzipped(pyodide["python_stdlib.zip"]) | _STAND_INS, {}
+    library = packing.unzipped(pyodide["python_stdlib.zip"]) | _STAND_INS
+    native: Files = {}
     for wheel in wheels:
         (native if any(name.endswith(".so") for name in wheel) else library).update(wheel)
     contents = pyodide | {
