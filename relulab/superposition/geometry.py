@@ -85,6 +85,13 @@ def carried_features(W: Array) -> list[list[int]]:
     return [order[carried[unit, order]].tolist() for unit, order in enumerate(strongest_first)]
 
 
+def furthest_feature(W: Array, feature: int) -> int:
+    """The other feature that pulls most against this one."""
+    leaks = overlaps(W)[feature]
+    leaks[feature] = np.inf
+    return int(leaks.argmin())
+
+
 def rotated(W: Array, degrees: float) -> Array:
     """`W` with its hidden space turned: units 0 and 1 in their plane, 2 and 3 in theirs, and so on.
 

@@ -1,0 +1,163 @@
+"""The controls and views of the topics about sparse autoencoders, laid out."""
+
+import numpy as np
+
+from relulab.kit import controls, numbers, page
+from relulab.superposition import geometry, steering
+from relulab.superposition.absorption import judge_pair
+from relulab.superposition.autoencoder_training import AutoencoderTraining
+from relulab.superposition.controls.results import MANY_STARTS
+from relulab.superposition.controls.scene import Scene
+from relulab.superposition.controls.state import FEATURES, USUAL_VALUE, SuperpositionState, input_with
+from relulab.superposition.controls.toy_topics import choice
+from relulab.superposition.recovery import random_recovery
+from relulab.superposition.views import autoencoder as autoencoder_view
+from relulab.superposition.views import pair as pair_view
+from relulab.superposition.views import steering as steering_view
+
+_PENALTIES = (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2)
+_CHANCES = [step / 10 for step in range(1, 11)]
+_VALUES = [step / 20 for step in range(31)]
+_TOY_KEYS = ("probability", "importance", "bias", "relu", "seed")
+_FEATURES = {feature: f"feature {feature}" for feature in range(FEATURES)}
+
+
+def _sparsity_controls(state: SuperpositionState, prefix: str = "") -> list[str]:
+    """The latents, and the penalty or top-k. The dependent pair's keys begin with "pair_"."""
+    latents, top_k = getattr(state, f"{prefix}latents"), getattr(state, f"{prefix}top_k")
+    offered = sorted({*range(1, min(latents, 4) + 1), top_k or 1})
+    ways = {None: "a penalty", **{k: f"top-k, k = {k}" for k in offered}}
+    return [
+        controls.number(state, f"{prefix}latents"),
+        controls.select(state, f"{prefix}top_k", ways, "Kept sparse by"),
+        "" if top_k else controls.slider(state, f"{prefix}penalty", _PENALTIES),
+    ]
+
+
+def _waiting(scene: Scene, action: str) -> str:
+    wait = page.note("Top-k with this many latents takes a moment to train.")
+    return page.stack(wait, scene.train_button("Train the autoencoders", action))
+
+
+def _superposition_note(scene: Scene) -> str:
+    kept = int(geometry.kept(scene.model.W).sum())
+    if kept > len(scene.model.W):
+        return ""
+    back = controls.setter("Go back to the first model", dict.fromkeys(_TOY_KEYS), "link")
+    return page.note(f"This toy model keeps {numbers.counted(kept, 'feature')}, so it has no superposition. {back}")
+
+
+def _chosen_row(state: SuperpositionState, trained: AutoencoderTraining) -> int:
+    return trained.best_row() if state.start is None else state.start
+
+
+def autoencoder(scene: Scene) -> str:
+    state, W = scene.state, scene.model.W
+    trained = scene.autoencoders().ready()
+    examples = page.row(
+        page.caption("Try"),
+        choice(state, "A small penalty", latents=5, penalty=0.02, top_k=None),
+        choice(state, "A large penalty", latents=5, penalty=0.3, top_k=None),
+        choice(state, "Spare latents", latents=10, penalty=0.1, top_k=None),
+        choice(state, "One latent at a time", latents=5, top_k=1),
+    )
+    if trained is None:
+        return page.stack(page.toolbar(*_sparsity_controls(state)), examples, _waiting(scene, "autoencoders"))
+
+    row = _chosen_row(state, trained)
+    starts = {None: f"lowest loss ({trained.best_row()})", **{seed: str(seed) for seed in trained.seeds}}
+    many = scene.autoencoders(MANY_STARTS).ready()
+    counted, random = many or trained, random_recovery(W, state.latents)
+    return page.stack(
+        page.toolbar(*_sparsity_controls(state), controls.select(state, "start", starts)),
+        examples,
+        _superposition_note(scene),
+        autoencoder_view.verdict(trained, row),
+        page.columns(autoencoder_view.directions(W, trained, row), autoencoder_view.scores(trained, row)),
+        page.heading("Was this start typical, and is it better than chance?"),
+        page.columns(
+            autoencoder_view.found_chart(counted.recovery, random),
+            page.stack(
+                autoencoder_view.against_chance(counted, random),
+                "" if many else scene.train_button(f"Score {MANY_STARTS} starts", "many"),
+            ),
+        ),
+    )
+
+
+def pair(scene: Scene) -> str:
+    state, W, dependence = scene.state, scene.model.W, scene.pair
+    children = {feature: words for feature, words in _FEATURES.items() if feature != state.parent}
+    toolbar = page.toolbar(
+        controls.select(state, "parent", _FEATURES),
+        controls.select(state, "child", children, value=dependence.child),
+        controls.slider(state, "chance", _CHANCES),
+        *_sparsity_controls(state, "pair_"),
+    )
+    examples = page.row(
+        page.caption("Try"),
+        choice(state, "Nearly always together", chance=0.9, pair_latents=10, pair_penalty=0.3, pair_top_k=None),
+        choice(state, "Half the time", chance=0.5, pair_latents=10, pair_penalty=0.3, pair_top_k=None),
+        choice(state, "Half the time, one latent at a time", chance=0.5, pair_latents=10, pair_top_k=1),
+    )
+    trained = scene.pair_autoencoders().ready()
+    if trained is None:
+        return page.stack(toolbar, examples, _waiting(scene, "pair"))
+
+    reports = [judge_pair(W, trained.weights.select(row), dependence, state.pair_top_k) for row in trained.seeds]
+    row = trained.best_row()
+    return page.stack(
+        toolbar,
+        examples,
+        _superposition_note(scene),
+        pair_view.verdict(W, reports[row], dependence),
+        page.columns(
+            pair_view.directions(W, trained, row, dependence),
+            page.stack(
+                pair_view.answers(reports[row], dependence),
+                pair_view.tally(reports),
+                page.small("The picture and the first table show the start with the lowest loss."),
+                controls.setter("Steer this autoencoder", {"topic": "steer", "steer": "pair", "latent": None}),
+            ),
+        ),
+    )
+
+
+def steer(scene: Scene) -> str:
+    state, model = scene.state, scene.model
+    is_pair = state.steer == "pair"
+    sources = {"independent": "independent features", "pair": "the dependent pair"}
+    toolbar = page.toolbar(controls.select(state, "steer", sources), *_sparsity_controls(state, "pair_" * is_pair))
+    trained = (scene.pair_autoencoders() if is_pair else scene.autoencoders()).ready()
+    if trained is None:
+        return page.stack(toolbar, _waiting(scene, "pair" if is_pair else "autoencoders"))
+
+    row = trained.best_row() if is_pair else _chosen_row(state, trained)
+    weights, top_k = trained.weights.select(row), trained.setup.top_k
+    _, cosines = autoencoder_view.nearest_features(model.W, weights.decoder)
+    least_like_a_feature = int(np.where(trained.usage.dead[row], np.inf, cosines).argmin())
+    latent = least_like_a_feature if state.latent is None else state.latent
+    x = input_with() if state.present is None else input_with(state.present)
+    steered = {
+        each: steering.steer(model.W, model.bias, weights, x, each, state.value, top_k, state.relu)
+        for each in range(trained.setup.latents)
+    }
+
+    def latent_button(each: int) -> str:
+        return controls.setter(f"latent {each}", {"latent": each}, "link", pressed=each == latent)
+
+    inputs = {None: "no feature", **{feature: f"{words} at {USUAL_VALUE}" for feature, words in _FEATURES.items()}}
+    return page.stack(
+        toolbar,
+        page.toolbar(
+            controls.select(state, "present", inputs),
+            controls.select(state, "latent", {each: f"latent {each}" for each in steered}, value=latent),
+            controls.slider(state, "value", _VALUES),
+        ),
+        steering_view.verdict(model.W, weights.decoder, latent, state.value, steered[latent]),
+        page.columns(
+            steering_view.push(model.W, trained, row, steered[latent]),
+            steering_view.outputs(steered[latent]),
+            steering_view.every_latent(model.W, trained, row, steered, latent_button),
+        ),
+    )

@@ -1,0 +1,136 @@
+"""Trained results, kept for every tab, so that a reload or a link finds them again."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from relulab.kit.jobs import Steps, finish, part
+from relulab.superposition import autoencoder_training, geometry, phases, training
+from relulab.superposition.autoencoder_training import AutoencoderTraining
+from relulab.superposition.census import Census, take_census
+from relulab.superposition.network import Array
+from relulab.superposition.settings import AutoencoderSetup, Data, ToySetup
+from relulab.superposition.training import Model
+
+T = TypeVar("T")
+
+MANY_STARTS = 200
+SWEPT_PROBABILITIES = (1, 0.7, 0.6, 0.5, 0.3, 0.2, 0.15, 0.12, 0.1, 0.05, 0.02)
+_TIE = 0.02  # losses this near each other count as equal
+
+
+class _Shelf:
+    """The newest few results."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        self._results: dict[Hashable, Any] = {}  # the oldest first
+        self._lock = threading.Lock()  # tabs are threads of one process
+
+    def get(self, name: Hashable) -> Any:
+        return self._results.get(name)
+
+    def put(self, name: Hashable, result: object) -> None:
+        with self._lock:
+            self._results.pop(name, None)
+            self._results[name] = result
+            if len(self._results) > self._size:
+                del self._results[next(iter(self._results))]
+
+
+_quick, _long = _Shelf(128), _Shelf(32)  # apart, so that a slider cannot push out what the reader waited for
+
+
+@dataclass(frozen=True)
+class Work(Generic[T]):
+    """A result that is computed on demand if that is quick, and otherwise only after a button."""
+
+    title: str
+    name: Hashable  # all that the result depends on
+    begin: Callable[[], Steps[T]]
+    is_quick: bool
+
+    def ready(self) -> T | None:
+        if self.is_quick:
+            return finish(self.steps())
+        return _long.get(self.name)
+
+    def steps(self) -> Steps[T]:
+        shelf = _quick if self.is_quick else _long
+        result: T = shelf.get(self.name) or (yield from self.begin())
+        shelf.put(self.name, result)
+        return result
+
+
+class Bench(NamedTuple):
+    """The model that the topics share, turned upright, with its training."""
+
+    model: Model
+    steps: list[int]  # (frame,)
+    W: Array  # (frame, hidden, feature)
+    bias: Array  # (frame, feature)
+
+
+@lru_cache(maxsize=256)
+def bench(setup: ToySetup, seed: int | None) -> Bench:
+    trained = finish(training.train(setup, training.QUICK_SEEDS if seed is None else [seed], keep_history=True))
+    best = trained.best()
+    # Many starts tie, with the features in another order. Taking the first keeps the picture steadier.
+    model = next(
+        model
+        for model in trained.models()
+        if model.loss <= (1 + _TIE) * best.loss and geometry.shape_name(model.W) == geometry.shape_name(best.W)
+    )
+    history, row, turn = trained.history, trained.seeds.index(model.seed), geometry.upright(model.W)
+    assert history is not None
+    return Bench(model._replace(W=turn @ model.W), history.steps, turn @ history.W[row], history.bias[row])
+
+
+def at_step(setup: ToySetup, trained: Bench, step: int) -> Model:
+    frame = trained.steps.index(step)
+    W, bias = trained.W[frame], trained.bias[frame]
+    [losses] = finish(training.score(setup, W[None], bias[None]))
+    return Model(trained.model.seed, W, bias, losses, float(losses.sum()))
+
+
+def larger(setup: ToySetup) -> Work[training.Training]:
+    title = f"Training {setup.data.features} features"
+    return Work(title, ("larger", setup), lambda: training.train(setup, [0]), setup.data.features <= 32)
+
+
+def census(setup: ToySetup) -> Work[Census]:
+    return Work("Taking a census", ("census", setup), lambda: take_census(setup, range(MANY_STARTS)), True)
+
+
+def sweep(setup: ToySetup) -> Work[dict[float, Census]]:
+    """A census at each of a range of probabilities."""
+    setups = tuple(
+        ToySetup(Data(setup.data.features, p), setup.hidden, setup.importance, setup.use_bias, setup.use_relu)
+        for p in SWEPT_PROBABILITIES
+    )
+
+    def begin() -> Steps[dict[float, Census]]:
+        censuses = {}
+        for done, each in enumerate(setups):
+            steps = part(census(each).steps(), done / len(setups), (done + 1) / len(setups))
+            censuses[each.data.probability] = yield from steps
+        return censuses
+
+    return Work("Taking a census at each probability", ("sweep", setups), begin, False)
+
+
+@lru_cache(maxsize=64)
+def phase_grid(probabilities: tuple[float, ...], importances: tuple[float, ...]) -> phases.PhaseGrid:
+    return finish(phases.train_grid(probabilities, importances))
+
+
+def autoencoders(setup: AutoencoderSetup, W: Array, starts: int) -> Work[AutoencoderTraining]:
+    is_quick = starts < MANY_STARTS and (setup.top_k is None or setup.latents <= 10)  # top-k has to sort
+    return Work(
+        f"Training {starts} autoencoders",
+        ("autoencoders", setup, W.tobytes(), starts),
+        lambda: autoencoder_training.train(setup, W, range(starts)),
+        is_quick,
+    )

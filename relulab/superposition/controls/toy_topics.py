@@ -1,0 +1,188 @@
+"""The controls and views of the topics about the toy model, laid out."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from relulab.kit import controls, page
+from relulab.kit.state import State, keys_of
+from relulab.superposition import geometry, network
+from relulab.superposition.absorption import nearest_feature
+from relulab.superposition.controls import results
+from relulab.superposition.controls.scene import Scene
+from relulab.superposition.controls.state import INPUT_KEYS, SuperpositionState, input_with
+from relulab.superposition.training import QUICK_SEEDS
+from relulab.superposition.views import census as census_view
+from relulab.superposition.views import interference as interference_view
+from relulab.superposition.views import larger as larger_view
+from relulab.superposition.views import packing as packing_view
+from relulab.superposition.views import phases as phases_view
+
+PROBABILITIES = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.25, 0.2, 0.15, 0.1, 0.07, 0.05, 0.03, 0.02, 0.01, 0.003, 0.001)
+_VALUES = [step / 20 for step in range(21)]
+_SECOND_IMPORTANCES = (0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2, 3, 5, 7, 10)
+_SIZES = ((20, 5), (32, 8), (100, 20))
+_VARIANTS = {
+    "with both": (True, True),
+    "without the bias": (False, True),
+    "without the ReLU": (True, False),
+    "with neither": (False, False),
+}
+
+
+def choice(state: SuperpositionState, words: str, look: str = "", **values: object) -> str:
+    """A button that sets these keys, and looks pressed while they hold."""
+    holds = all(getattr(state, name) == value for name, value in values.items())
+    spelled = {name: keys_of(state)[name].write(value) for name, value in values.items()}
+    return controls.setter(words, spelled, look, pressed=holds)
+
+
+def settings(state: SuperpositionState) -> str:
+    """What the topic's model depends on. It stands above the topics."""
+    if state.topic == "summary":
+        return ""
+    own_keys = [name for name in keys_of(state) if name not in keys_of(State())]  # Reset keeps the topic and the theme
+    slider = controls.slider(
+        state, "probability", PROBABILITIES, "Probability that a feature is present: always → rarely"
+    )
+    reset = controls.setter("Reset", dict.fromkeys(own_keys))
+    if state.topic == "phases":
+        return page.stack(page.toolbar(slider, controls.slider(state, "second", _SECOND_IMPORTANCES), reset), "")
+    parts = [controls.number(state, "importance"), controls.checkbox(state, "bias"), controls.checkbox(state, "relu")]
+    loaded = ""
+    if state.seed is not None and state.topic not in ("larger", "census"):
+        back = controls.setter(f"Go back to the best of {len(QUICK_SEEDS)} starts", {"seed": None}, "link")
+        loaded = page.note(f"This model was trained from <b>seed {state.seed}</b>. {back}", warning=True)
+    return page.stack(page.toolbar(slider, *parts, reset), loaded)
+
+
+def packing(scene: Scene) -> str:
+    state, bench = scene.state, scene.bench
+    model = bench.model if state.step is None else results.at_step(state.setup, bench, state.step)
+    step = controls.slider(state, "step", bench.steps, value=bench.steps[-1] if state.step is None else state.step)
+    chosen = f"This is seed {model.seed}" + f", which leads {len(QUICK_SEEDS)} random starts" * (state.seed is None)
+    return page.stack(
+        packing_view.verdict(state.setup, model, state.step),
+        page.columns(
+            page.heading("Each feature is a direction")
+            + packing_view.directions(model.W)
+            + page.small("The two hidden units (neurons) make a plane. Each arrow is a column of the weights W."),
+            page.heading("WᵀW: what reaches each output")
+            + packing_view.overlaps(model.W, model.bias)
+            + page.small("On the diagonal is a feature's own signal. Every other cell is a leak."),
+            page.stack(
+                page.heading("What does it cost?") + packing_view.costs(state.setup, model),
+                page.small(
+                    "The loss is the squared error of the outputs. Each feature's error counts "
+                    f"{state.importance:g} times as much as the one before: that is its importance."
+                ),
+                packing_view.odds(state.setup),
+                page.toolbar(f'<div style="width:64px">{scene.play_button}</div>', step),  # as wide as Pause
+                page.small(f"{chosen}."),
+            ),
+        ),
+    )
+
+
+def interference(scene: Scene) -> str:
+    state, model = scene.state, scene.model
+    W, bias, x = model.W, model.bias, state.x
+    # The notebook's cell gets copies: an edit that changes them in place must not reach the kept model.
+    passed = scene.forward(W.copy(), bias.copy(), x.copy(), state.relu)
+    is_edited = not all(map(np.allclose, passed, network.forward(W, bias, x, state.relu)))
+    edit_note = "The hidden point, the sums and the outputs follow <b>your edit</b>. Training does not use it."
+
+    def example(words: str, *features: int) -> str:
+        return choice(state, words, **dict(zip(INPUT_KEYS, input_with(*features).tolist(), strict=True)))
+
+    examples = page.row(
+        page.caption("Try"),
+        example("One feature", 0),
+        example("Two neighbours", 0, nearest_feature(W, 0)),
+        example("Two far apart", 0, geometry.furthest_feature(W, 0)),
+        example("All five", *range(len(x))),
+    )
+    variants = [
+        (
+            choice(state, words, "link", bias=use_bias, relu=use_relu),
+            results.bench(replace(state, bias=use_bias, relu=use_relu).setup, state.seed).model,
+        )
+        for words, (use_bias, use_relu) in _VARIANTS.items()
+    ]
+    return page.stack(
+        examples,
+        page.note(edit_note * is_edited, warning=True),
+        page.columns(
+            page.stack(page.heading("1. Input x"), *(controls.slider(state, name, _VALUES) for name in INPUT_KEYS)),
+            page.heading("2. Hidden: h = W x") + interference_view.hidden_point(W, x, passed.hidden),
+            page.heading(f"3. Output: {'ReLU(Wᵀh + bias)' if state.relu else 'Wᵀh + bias'}")
+            + interference_view.outputs(x, passed.output)
+            + page.small("Each output measures how far h reaches along its own feature's arrow."),
+            widths=(3, 4, 4),
+        ),
+        interference_view.verdict(W, x, passed.output),
+        page.columns(
+            interference_view.stages(state.setup, W, bias, x, passed),
+            page.stack(interference_view.without_parts(variants), packing_view.kept_sentence(state.setup, W)),
+        ),
+    )
+
+
+def larger(scene: Scene) -> str:
+    state, setup = scene.state, scene.state.larger_setup
+    sizes = [
+        controls.action(f"{features} in {hidden}", "larger", f"{features},{hidden}") for features, hidden in _SIZES
+    ]
+    toolbar = page.toolbar(controls.number(state, "features"), controls.number(state, "hidden"), *sizes)
+    trained = results.larger(setup).ready()
+    if trained is None:
+        wait = page.note("A model of this size takes some seconds to train.")
+        return page.stack(toolbar, wait, scene.train_button("Train this model", "larger"))
+    model = trained.best()
+    turned = geometry.rotated(model.W, state.rotation)
+    return page.stack(
+        toolbar,
+        larger_view.verdict(setup, model),
+        page.columns(larger_view.lengths(model.W), larger_view.shares(model.W)),
+        page.heading("What does a hidden unit mean?"),
+        page.toolbar(controls.slider(state, "rotation", list(range(0, 185, 5)))) if state.hidden > 1 else "",
+        page.columns(larger_view.weight_map(turned), larger_view.carried(turned)),
+        larger_view.units_verdict(model.W, turned, state.rotation),
+    )
+
+
+def census(scene: Scene) -> str:
+    state = scene.state
+    taken, sweep = results.census(state.setup).ready(), results.sweep(state.setup).ready()
+    assert taken is not None  # one census is quick
+
+    def load_button(seed: int) -> str:
+        return controls.setter(f"Load seed {seed}", {"seed": seed, "topic": None}, pressed=seed == state.seed)
+
+    def go_button(probability: float) -> str:
+        return choice(state, f"{probability:g}", "link", probability=probability)
+
+    return page.stack(
+        page.row(
+            page.caption("Try probability"), *(choice(state, f"{p}", probability=p) for p in (0.6, 0.2, 0.15, 0.1))
+        ),
+        census_view.verdict(taken),
+        page.columns(census_view.cards(taken, load_button), census_view.losses(taken), widths=(3, 2)),
+        page.heading("From always to rarely"),
+        census_view.across_sparsity(sweep, go_button)
+        if sweep
+        else scene.train_button(f"Take a census at {len(results.SWEPT_PROBABILITIES)} probabilities", "sweep"),
+    )
+
+
+def phases(scene: Scene) -> str:
+    probability, second = scene.state.probability, scene.state.second
+    grid = results.phase_grid(tuple(phases_view.PROBABILITIES), tuple(phases_view.IMPORTANCES))
+    column = results.phase_grid((*phases_view.PROBABILITIES, probability), (second,))
+    return page.stack(
+        page.columns(
+            phases_view.diagram(grid, probability, second),
+            page.stack(phases_view.curves(column, probability), phases_view.comparison(column, probability)),
+        ),
+        phases_view.verdict(column, probability),
+    )

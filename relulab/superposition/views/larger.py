@@ -1,0 +1,122 @@
+"""A model with too many dimensions to draw: its features' lengths and shares, and what its hidden units carry."""
+
+import numpy as np
+
+from relulab.kit import numbers, page, svg
+from relulab.superposition import geometry
+from relulab.superposition.network import Array
+from relulab.superposition.settings import ToySetup
+from relulab.superposition.training import Model
+from relulab.superposition.views import packing, words
+from relulab.superposition.views.plane import DASHED
+
+_LISTED = 6  # features of each unit
+_ROWS_IN_A_TABLE = 10
+_SHADES = 8
+
+
+def verdict(setup: ToySetup, model: Model) -> str:
+    is_kept, shares = geometry.kept(model.W), geometry.dimension_shares(model.W)
+    what = (
+        f"The model keeps <b>{is_kept.sum()} of {setup.data.features} features in "
+        f"{numbers.counted(setup.hidden, 'dimension')}</b>, at a loss of {words.loss(model.loss)}."
+    )
+    typical = ""
+    if is_kept.any():
+        typical = (
+            f"The median kept feature has {numbers.fixed(float(np.median(shares[is_kept])))} of a dimension, "
+            f"and all the shares add up to {numbers.fixed(shares.sum(), 1)}."
+        )
+    return words.finding("verdict", what, packing.meaning(setup, model.W), typical)
+
+
+def lengths(W: Array) -> str:
+    return _by_feature("lengths", "length", geometry.lengths(W), W, geometry.KEPT_LENGTH) + page.small(
+        f"Each feature's arrow. One longer than {geometry.KEPT_LENGTH}, the dashed line, counts as kept."
+    )
+
+
+def shares(W: Array) -> str:
+    return _by_feature("shares", "share of a dimension", geometry.dimension_shares(W), W, 1 / 2) + page.small(
+        "A feature with a dimension to itself has a share of 1. In an opposite pair it has 1/2, the dashed line, "
+        "and in a pentagon 2/5."
+    )
+
+
+def _by_feature(name: str, title: str, values: Array, W: Array, dashed_at: float) -> str:
+    axes = svg.Axes((400, 170), (-0.5, len(values) - 0.5), (0, max(1, float(values.max()))))
+    bars = np.array(
+        [svg.box(axes.x(at - 0.4), axes.y(value), axes.x(at + 0.4), axes.y(0)) for at, value in enumerate(values)]
+    )
+    is_kept = geometry.kept(W)
+    parts = [
+        *axes.frame("feature, the most important first", title, whole_x=True),
+        svg.filled("".join(bars[is_kept]), "rl-good"),
+        svg.filled("".join(bars[~is_kept]), "rl-muted"),
+        svg.stroke(svg.polyline(axes.place([(edge, dashed_at) for edge in axes.x_range])), extra=DASHED),
+    ]
+    return svg.drawing(name, axes.size, f"Each feature's {title}. The largest is {values.max():.2f}.", parts)
+
+
+def weight_map(W: Array) -> str:
+    """A row for each hidden unit and a column for each feature."""
+    hidden, features = W.shape
+    left, top = 30, 22
+    width, height = 366 / features, min(24, 240 / hidden)
+    # One path for each shade, since thousands of elements would be slow to redraw.
+    shades = np.round(_SHADES * np.clip(W / (1 if hidden < 10 else 0.6), -1, 1)).astype(int)
+    parts = []
+    for shade in np.unique(shades[shades != 0]).tolist():
+        corners = np.argwhere(shades == shade) * [height, width] + [top, left]
+        cells = "".join(svg.box(x, y, x + width, y + height) for y, x in corners.tolist())
+        parts.append(svg.filled(cells, page.sign_class(shade), f'opacity="{abs(shade) / _SHADES}"'))
+    bottom = top + hidden * height
+    parts += [
+        svg.stroke(svg.box(left, top, left + features * width, bottom), extra='opacity=".25"'),
+        svg.label(2, 9, "hidden unit", "rl-muted", svg.LEFT),
+        svg.label(left + features * width / 2, bottom + 30, "feature", "rl-muted"),
+    ]
+    for unit in svg.ticks(0, hidden - 1, 8, whole=True):
+        parts.append(svg.label(left - 6, top + (unit + 0.5) * height, f"{unit:.0f}", "rl-muted", svg.RIGHT))
+    for feature in svg.ticks(0, features - 1, 8, whole=True):
+        parts.append(svg.label(left + (feature + 0.5) * width, bottom + 12, f"{feature:.0f}", "rl-muted"))
+    signs = f"{page.coloured('up', 1)} or {page.coloured('down', -1)}"
+    picture = svg.drawing("weights", (400, round(bottom + 42)), "The weight from each feature to each unit.", parts)
+    return picture + page.small(f"W: how strongly each feature turns each unit {signs}.")
+
+
+def carried(W: Array) -> str:
+    rows = []
+    for unit, features in enumerate(geometry.carried_features(W)):
+        listed = ", ".join(page.coloured(str(feature), W[unit, feature]) for feature in features[:_LISTED])
+        more = f" +{len(features) - _LISTED} more" if len(features) > _LISTED else ""
+        rows.append([unit, (listed or "none") + more])
+    half = -(-len(rows) // 2)
+    halves = [rows] if len(rows) <= _ROWS_IN_A_TABLE else [rows[:half], rows[half:]]
+    tables = [page.table(["unit", "carries features, strongest first"], each, "rl-prose") for each in halves]
+    rule = f"A unit carries a kept feature if their weight is larger than {geometry.CARRIED_WEIGHT} in size."
+    return page.named("carried", page.columns(*tables)) + page.small(rule)
+
+
+def units_verdict(W: Array, turned: Array, degrees: float) -> str:
+    before, after = geometry.carried_features(W), geometry.carried_features(turned)
+    mixed = sum(len(features) > 1 for features in after)
+    count = (
+        f"<b>{mixed} of {numbers.counted(len(W), 'unit')} {words.agreeing(mixed, 'is', 'are')} polysemantic</b>, "
+        "which means that a unit answers to several unrelated features."
+    )
+    if len(W) == 1:
+        return words.finding("units", count, "A single unit has no partner to rotate with.")
+    if not degrees:
+        return words.finding("units", count, "Now rotate the hidden space, and watch the units and the outputs.")
+    changed = sum(set(old) != set(new) for old, new in zip(before, after, strict=True))
+    moved = np.abs(geometry.overlaps(turned) - geometry.overlaps(W)).max()
+    return words.finding(
+        "units",
+        count,
+        f"After a turn of {degrees:g}°, {numbers.counted(changed, 'unit')} "
+        f"{words.agreeing(changed, 'carries', 'carry')} other features than before. "
+        f"The largest change in WᵀW is {numbers.fixed(moved, 6)}, so <b>no output changes.</b>",
+        "Outputs depend only on the arrows' lengths and the angles between them, and a turn keeps both. "
+        "In this model a meaning belongs to a direction, not to a unit.",
+    )

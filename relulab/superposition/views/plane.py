@@ -1,0 +1,87 @@
+"""The two hidden units as a plane, in which each feature is an arrow."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from relulab.kit import svg
+from relulab.superposition import geometry
+from relulab.superposition.network import Array
+
+FAINT = 'opacity=".35"'
+DASHED = 'stroke-dasharray="4 4"'
+_USUAL_REACH = 1.25  # holds a pentagon, so the scale stays still under the slider
+_SHORTEST_NUMBERED = 0.3  # the numbers of shorter arrows would pile up in the middle
+
+
+@dataclass(frozen=True)
+class Plane:
+    reach: float  # the largest length that fits
+    side: int = 360
+    margin: int = 28  # room for the arrows' numbers
+
+    @classmethod
+    def holding(cls, *vectors: Array, side: int = 360, margin: int = 28) -> "Plane":
+        """Each of `vectors` is (2,) or (2, vector)."""
+        return cls(max(_USUAL_REACH, float(geometry.lengths(np.column_stack(vectors)).max())), side, margin)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.side, self.side
+
+    @property
+    def unit(self) -> float:
+        return (self.side / 2 - self.margin) / self.reach
+
+    def place(self, points: ArrayLike) -> Array:
+        """(..., 2) hidden values → positions."""
+        return self.side / 2 + self.unit * np.asarray(points, dtype=float) * [1, -1]
+
+    def beyond(self, tip: Array, distance: float) -> Array:
+        """The position a little further out than `tip`."""
+        return self.place(tip * (1 + distance / self.unit / (float(np.hypot(*tip)) or 1)))
+
+    def grid(self) -> list[str]:
+        """The two units' axes, and the circle of length 1."""
+        middle, near, far = self.side / 2, self.margin / 2, self.side - self.margin / 2
+        circle = f'<circle cx="{middle}" cy="{middle}" r="{self.unit:.1f}" fill="none" stroke="currentColor"/>'
+        return [f'<g opacity=".16">{circle}{svg.stroke(f"M{near} {middle}H{far}M{middle} {near}V{far}")}</g>']
+
+    def arrow(self, start: ArrayLike, end: ArrayLike, classes: str = "", width: float = 2.5, extra: str = "") -> str:
+        return svg.arrow(self.place(start), self.place(end), classes, width, extra)
+
+    def outline(self, W: Array) -> str:
+        """The shape that the kept features' tips make."""
+        tips = W.T[geometry.kept(W)]
+        if len(tips) < 3:
+            return ""
+        corners = self.place(tips[np.argsort(np.arctan2(tips[:, 1], tips[:, 0]))])
+        return svg.filled(svg.polyline(corners) + "Z", "rl-good", 'opacity=".14"')
+
+    def features(self, W: Array, strong: Collection[int] | None = None) -> list[str]:
+        """A numbered arrow for each feature. Those not in `strong`, by default the dropped ones, are faint."""
+        strong = np.flatnonzero(geometry.kept(W)).tolist() if strong is None else strong
+        parts = []
+        for feature, tip in enumerate(W.T):
+            is_strong = feature in strong
+            parts.append(self.arrow((0, 0), tip, extra="" if is_strong else FAINT))
+            if np.hypot(*tip) >= _SHORTEST_NUMBERED:
+                parts.append(disc(self.beyond(tip, 15), feature, "" if is_strong else "rl-muted"))
+        return parts
+
+
+def disc(position: Array, number: int, classes: str = "") -> str:
+    """A feature's number, as it looks in every picture."""
+    x, y = position
+    digit = svg.label(x, y, str(number), extra=f'{svg.BOLD} style="color:var(--rl-paper)"')
+    return f'<g class="{classes}"><circle cx="{x:.1f}" cy="{y:.1f}" r="10" fill="currentColor"/>{digit}</g>'
+
+
+def thumbnail(name: str, W: Array, pick: str = "") -> str:
+    """A model's shape, too small for numbers."""
+    W = geometry.upright(W) @ W
+    plane = Plane.holding(W, side=130, margin=6)
+    arrows = [plane.arrow((0, 0), tip, width=2) for tip in W.T]
+    return svg.drawing(name, plane.size, geometry.shape_name(W), [*plane.grid(), plane.outline(W), *arrows], pick, 1.1)
