@@ -16,6 +16,7 @@ from relulab.superposition.absorption import judge_pair, nearest_feature
 from relulab.superposition.adam import EPSILON, MEAN_MEMORY, SQUARE_MEMORY, Adam
 from relulab.superposition.autoencoder_training import train_autoencoders
 from relulab.superposition.census import take_census
+from relulab.superposition.packing import loss_without_sharing
 from relulab.superposition.recovery import measure_usage, random_recovery
 from relulab.superposition.settings import AutoencoderSetup, Data, Dependence, ToySetup
 from relulab.superposition.steering import steer
@@ -368,6 +369,18 @@ def test_a_dropped_child_is_unseen():
     weights = autoencoder.Weights(np.eye(2), np.zeros(2), np.eye(2))
     assert judge_pair(W, weights, Dependence(0, 2)).verdict == "unseen"
     assert judge_pair(W, weights, Dependence(0, 1)).verdict == "separate"
+
+
+def test_a_parent_that_no_latent_detects_cannot_be_absorbed():
+    only_for_both = autoencoder.Weights(np.ones((1, 2)), np.array([-1.0]), np.full((2, 1), 0.5**0.5))
+    assert judge_pair(np.eye(2), only_for_both, Dependence(0, 1)).verdict == "merged"
+
+
+@pytest.mark.parametrize("use_bias", [True, False])
+def test_the_loss_without_sharing_is_that_of_a_model_made_by_hand(use_bias):
+    setup = ToySetup(Data(5, 0.3), 2, use_bias=use_bias)
+    bias = np.array([0, 0, 0.15, 0.15, 0.15]) * use_bias
+    assert loss_without_sharing(setup) == approx(finish(score(setup, np.eye(2, 5)[None], bias[None])).sum(), rel=0.01)
 
 
 def test_steering_a_true_feature_moves_its_output(pentagon):

@@ -42,13 +42,14 @@ def judge_pair(W: Array, weights: Weights, dependence: Dependence, top_k: int | 
     # Spare latents often copy one another and share the work, so add up each role's latents.
     alone_by_role, together_by_role = (np.bincount(roles, latents, minlength=3) for latents in (parent_alone, together))
     total = together.sum()
+    detects_parent = alone_by_role.argmax() == PARENT and alone_by_role[PARENT] >= FAINT
 
     verdict: Verdict
     if not kept(W)[[dependence.parent, dependence.child]].all() or total < FAINT:
         verdict = "unseen"
     elif together_by_role[[PARENT, CHILD]].min() >= FAIR_SHARE * total and together_by_role[BLEND] < total / 2:
         verdict = "separate"
-    elif dependence.chance < 1 and alone_by_role.argmax() == PARENT and together_by_role.argmax() != PARENT:
+    elif dependence.chance < 1 and detects_parent and together_by_role.argmax() != PARENT:
         verdict = "absorbed"
     else:
         verdict = "merged"

@@ -1,5 +1,7 @@
 """The controls and views of the topics about sparse autoencoders, laid out."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from relulab.kit import controls, numbers, page
@@ -26,7 +28,7 @@ def _sparsity_controls(state: SuperpositionState, prefix: str = "") -> list[str]
     """The latents, and the penalty or top-k. The dependent pair's keys begin with "pair_"."""
     latents, top_k = getattr(state, f"{prefix}latents"), getattr(state, f"{prefix}top_k")
     offered = sorted({*range(1, min(latents, 4) + 1), top_k or 1})
-    ways = {None: "a penalty", **{k: f"top-k, k = {k}" for k in offered}}
+    ways = _with_default("a penalty", {k: f"top-k, k = {k}" for k in offered})
     return [
         controls.number(state, f"{prefix}latents"),
         controls.select(state, f"{prefix}top_k", ways, "Kept sparse by"),
@@ -47,6 +49,16 @@ def _superposition_note(scene: Scene) -> str:
     return page.note(f"This toy model keeps {numbers.counted(kept, 'feature')}, so it has no superposition. {back}")
 
 
+def _with_default(words: str, options: Mapping[int, str]) -> dict[int | None, str]:
+    """The options of a key that may be left unset."""
+    return dict([(None, words), *options.items()])
+
+
+def _start_control(state: SuperpositionState, trained: AutoencoderTraining) -> str:
+    starts = {seed: str(seed) for seed in trained.seeds}
+    return controls.select(state, "start", _with_default(f"lowest loss ({trained.best_row()})", starts))
+
+
 def _chosen_row(state: SuperpositionState, trained: AutoencoderTraining) -> int:
     return trained.best_row() if state.start is None else state.start
 
@@ -65,11 +77,10 @@ def autoencoder(scene: Scene) -> str:
         return page.stack(page.toolbar(*_sparsity_controls(state)), examples, _waiting(scene, "autoencoders"))
 
     row = _chosen_row(state, trained)
-    starts = {None: f"lowest loss ({trained.best_row()})", **{seed: str(seed) for seed in trained.seeds}}
     many = scene.autoencoders(MANY_STARTS).ready()
     counted, random = many or trained, random_recovery(W, state.latents)
     return page.stack(
-        page.toolbar(*_sparsity_controls(state), controls.select(state, "start", starts)),
+        page.toolbar(*_sparsity_controls(state), _start_control(state, trained)),
         examples,
         _superposition_note(scene),
         autoencoder_view.verdict(trained, row),
@@ -127,10 +138,10 @@ def steer(scene: Scene) -> str:
     state, model = scene.state, scene.model
     is_pair = state.steer == "pair"
     sources = {"independent": "independent features", "pair": "the dependent pair"}
-    toolbar = page.toolbar(controls.select(state, "steer", sources), *_sparsity_controls(state, "pair_" * is_pair))
+    settings = [controls.select(state, "steer", sources), *_sparsity_controls(state, "pair_" if is_pair else "")]
     trained = (scene.pair_autoencoders() if is_pair else scene.autoencoders()).ready()
     if trained is None:
-        return page.stack(toolbar, _waiting(scene, "pair" if is_pair else "autoencoders"))
+        return page.stack(page.toolbar(*settings), _waiting(scene, "pair" if is_pair else "autoencoders"))
 
     row = trained.best_row() if is_pair else _chosen_row(state, trained)
     weights, top_k = trained.weights.select(row), trained.setup.top_k
@@ -146,9 +157,9 @@ def steer(scene: Scene) -> str:
     def latent_button(each: int) -> str:
         return controls.setter(f"latent {each}", {"latent": each}, "link", pressed=each == latent)
 
-    inputs = {None: "no feature", **{feature: f"{words} at {USUAL_VALUE}" for feature, words in _FEATURES.items()}}
+    inputs = _with_default("no feature", {each: f"{words} at {USUAL_VALUE}" for each, words in _FEATURES.items()})
     return page.stack(
-        toolbar,
+        page.toolbar(*settings, "" if is_pair else _start_control(state, trained)),
         page.toolbar(
             controls.select(state, "present", inputs),
             controls.select(state, "latent", {each: f"latent {each}" for each in steered}, value=latent),

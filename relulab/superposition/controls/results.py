@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 MANY_STARTS = 200
 SWEPT_PROBABILITIES = (1, 0.7, 0.6, 0.5, 0.3, 0.2, 0.15, 0.12, 0.1, 0.05, 0.02)
-_TIE = 0.02  # losses this near each other count as equal
+TIE = 0.02  # losses this near each other count as equal
 
 
 class _Shelf:
@@ -76,16 +76,19 @@ class Bench(NamedTuple):
 @lru_cache(maxsize=256)
 def bench(setup: ToySetup, seed: int | None) -> Bench:
     trained = finish(training.train(setup, training.QUICK_SEEDS if seed is None else [seed], keep_history=True))
-    best = trained.best()
-    # Many starts tie, with the features in another order. Taking the first keeps the picture steadier.
-    model = next(
-        model
-        for model in trained.models()
-        if model.loss <= (1 + _TIE) * best.loss and geometry.shape_name(model.W) == geometry.shape_name(best.W)
-    )
+    model = _steadiest(trained)
     history, row, turn = trained.history, trained.seeds.index(model.seed), geometry.upright(model.W)
     assert history is not None
     return Bench(model._replace(W=turn @ model.W), history.steps, turn @ history.W[row], history.bias[row])
+
+
+def _steadiest(trained: training.Training) -> Model:
+    """In superposition, starts tie with the features in different orders. The first keeps the picture steadier."""
+    best = trained.best()
+    if geometry.kept(best.W).sum() <= trained.setup.hidden:
+        return best
+    alike = (model for model in trained.models() if geometry.shape_name(model.W) == geometry.shape_name(best.W))
+    return next(model for model in alike if model.loss <= (1 + TIE) * best.loss)
 
 
 def at_step(setup: ToySetup, trained: Bench, step: int) -> Model:

@@ -44,7 +44,7 @@ class SuperpositionState(State):
     rotation: float = key(0.0, Number(0, 360), "Rotation in degrees")
 
     # The phase diagram
-    second: float = key(1.0, Number(0.1, 10, step=0.1), "Importance of the second feature")
+    second: float = key(2.0, Number(0.1, 10, step=0.1), "Importance of the second feature")
 
     # The autoencoder
     latents: int = key(5, _LATENTS, "Latents")

@@ -43,7 +43,10 @@ def settings(state: SuperpositionState) -> str:
         return ""
     own_keys = [name for name in keys_of(state) if name not in keys_of(State())]  # Reset keeps the topic and the theme
     slider = controls.slider(
-        state, "probability", PROBABILITIES, "Probability that a feature is present: always → rarely"
+        state,
+        "probability",
+        PROBABILITIES,
+        "Probability that a feature is present: from always (dense) to rarely (sparse)",
     )
     reset = controls.setter("Reset", dict.fromkeys(own_keys))
     if state.topic == "phases":
@@ -60,7 +63,9 @@ def packing(scene: Scene) -> str:
     state, bench = scene.state, scene.bench
     model = bench.model if state.step is None else results.at_step(state.setup, bench, state.step)
     step = controls.slider(state, "step", bench.steps, value=bench.steps[-1] if state.step is None else state.step)
-    chosen = f"This is seed {model.seed}" + f", which leads {len(QUICK_SEEDS)} random starts" * (state.seed is None)
+    chosen = f"This is seed {model.seed}"
+    if state.seed is None:
+        chosen += f": the best of {len(QUICK_SEEDS)} random starts, or within {results.TIE:.0%} of it"
     return page.stack(
         packing_view.verdict(state.setup, model, state.step),
         page.columns(
@@ -69,7 +74,10 @@ def packing(scene: Scene) -> str:
             + page.small("The two hidden units (neurons) make a plane. Each arrow is a column of the weights W."),
             page.heading("WᵀW: what reaches each output")
             + packing_view.overlaps(model.W, model.bias)
-            + page.small("On the diagonal is a feature's own signal. Every other cell is a leak."),
+            + page.small(
+                "On the diagonal is a feature's own signal. Every other cell is a leak. Each output then adds a number "
+                "of its own, the bias, and a ReLU turns a negative sum into 0."
+            ),
             page.stack(
                 page.heading("What does it cost?") + packing_view.costs(state.setup, model),
                 page.small(
@@ -146,8 +154,8 @@ def larger(scene: Scene) -> str:
         page.columns(larger_view.lengths(model.W), larger_view.shares(model.W)),
         page.heading("What does a hidden unit mean?"),
         page.toolbar(controls.slider(state, "rotation", list(range(0, 185, 5)))) if state.hidden > 1 else "",
-        page.columns(larger_view.weight_map(turned), larger_view.carried(turned)),
         larger_view.units_verdict(model.W, turned, state.rotation),
+        page.columns(larger_view.weight_map(turned), larger_view.carried(turned), widths=(2, 3)),
     )
 
 
@@ -159,19 +167,20 @@ def census(scene: Scene) -> str:
     def load_button(seed: int) -> str:
         return controls.setter(f"Load seed {seed}", {"seed": seed, "topic": None}, pressed=seed == state.seed)
 
-    def go_button(probability: float) -> str:
-        return choice(state, f"{probability:g}", "link", probability=probability)
-
+    tries = [choice(state, f"{probability}", probability=probability) for probability in (0.6, 0.2, 0.15, 0.1)]
+    every_probability = f"Take a census at {len(results.SWEPT_PROBABILITIES)} probabilities"
     return page.stack(
-        page.row(
-            page.caption("Try probability"), *(choice(state, f"{p}", probability=p) for p in (0.6, 0.2, 0.15, 0.1))
-        ),
+        page.row(page.caption("Try probability"), *tries),
         census_view.verdict(taken),
-        page.columns(census_view.cards(taken, load_button), census_view.losses(taken), widths=(3, 2)),
-        page.heading("From always to rarely"),
-        census_view.across_sparsity(sweep, go_button)
-        if sweep
-        else scene.train_button(f"Take a census at {len(results.SWEPT_PROBABILITIES)} probabilities", "sweep"),
+        page.columns(
+            census_view.cards(taken, load_button),
+            page.stack(
+                page.heading("How good is each start?") + census_view.losses(taken),
+                page.heading("From always to rarely"),
+                census_view.across_sparsity(sweep) if sweep else scene.train_button(every_probability, "sweep"),
+            ),
+            widths=(6, 5),
+        ),
     )
 
 
@@ -180,9 +189,9 @@ def phases(scene: Scene) -> str:
     grid = results.phase_grid(tuple(phases_view.PROBABILITIES), tuple(phases_view.IMPORTANCES))
     column = results.phase_grid((*phases_view.PROBABILITIES, probability), (second,))
     return page.stack(
+        phases_view.verdict(column, probability),
         page.columns(
             phases_view.diagram(grid, probability, second),
             page.stack(phases_view.curves(column, probability), phases_view.comparison(column, probability)),
         ),
-        phases_view.verdict(column, probability),
     )

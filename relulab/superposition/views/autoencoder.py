@@ -126,10 +126,9 @@ def against_chance(trained: AutoencoderTraining, random: Recovery) -> str:
         return [name, numbers.fixed(each.mean_cosine.mean(), 3), numbers.fixed(each.found.mean(), 1), all_found]
 
     rows = [line("trained", recovery), line("random directions", random)]
-    low, high = (numbers.percent(share) for share in (trained.usage.explained.min(), trained.usage.explained.max()))
     remarks = (
-        f"The {starts} starts rebuild {low if low == high else f'from {low} to {high}'}. Directions drawn at random "
-        f"have learnt nothing, and still score a mean cosine of {numbers.fixed(random.mean_cosine.mean(), 2)}. "
+        f"The worst of the {starts} starts rebuilds {numbers.percent(trained.usage.explained.min())}. Directions drawn "
+        f"at random have learnt nothing, and still score a mean cosine of {numbers.fixed(random.mean_cosine.mean())}. "
         "So judge a cosine against that, and not against 0."
     )
     header = ["", "mean cosine", "features found", "starts that find all"]

@@ -1,6 +1,5 @@
 """Which shapes training finds, how often, and at what loss."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -10,7 +9,14 @@ from relulab.superposition.census import Census, ShapeCount
 from relulab.superposition.geometry import shape_name
 from relulab.superposition.views import plane, words
 
+_TOO_CLOSE = 0.01  # a loss is known to about 1%
 _MOST_ROWS = 6
+_COLOURS = {
+    "right angles": "rl-negative",
+    "triangle": "rl-positive",
+    "opposite pairs": "rl-warn",
+    "pentagon": "rl-good",
+}
 
 
 def verdict(census: Census) -> str:
@@ -20,14 +26,15 @@ def verdict(census: Census) -> str:
     common = f"The commonest shape is <b>{commonest.name}</b>, in {commonest.starts} of {starts} starts."
     if best is commonest:
         return words.finding("verdict", common, "The start with the lowest loss has that shape too.")
-    gain = numbers.percent(1 - best.best.loss / commonest.best.loss)
-    return words.finding(
-        "verdict",
-        common,
-        f"<b>But it is not the best.</b> The lowest loss, {gain} lower, belongs to <b>{best.name}</b>, which only "
-        f"{best.starts} {words.agreeing(best.starts, 'start finds', 'starts find')}.",
-        "Training only goes downhill, so it can stop in a valley that is not the deepest.",
+    gain = 1 - best.best.loss / commonest.best.loss
+    lowest = (
+        f"The lowest loss, {numbers.percent(gain)} lower, belongs to the shape <b>{best.name}</b>, which "
+        f"{best.starts} {words.agreeing(best.starts, 'start finds', 'starts find')}."
     )
+    if gain < _TOO_CLOSE:
+        return words.finding("verdict", common, lowest, "That is too close to call.")
+    why = "Training only goes downhill, so it can stop in a valley that is not the deepest."
+    return words.finding("verdict", common, "<b>But it is not the best.</b>", lowest, why)
 
 
 def cards(census: Census, load_button: Callable[[int], str]) -> str:
@@ -66,34 +73,35 @@ def losses(census: Census) -> str:
         places = np.column_stack([axes.x(excess), line * row + 32 + scatter])[names == shape.name]
         parts += [
             svg.label(axes.x(0) - 4, line * row + 10, shape.name, "rl-halo", svg.LEFT),
-            svg.dots(places, "rl-good" if shape is census.best else "rl-muted", 5, 'opacity=".7"'),
+            svg.dots(places, _COLOURS.get(shape.name, "rl-muted"), 5, 'opacity=".7"'),
         ]
     rare = f" Only the {_MOST_ROWS} commonest shapes are drawn." * (len(census.shapes) > _MOST_ROWS)
     picture = svg.drawing("losses", axes.size, "Each start's loss, by its shape.", parts, zoom=1.2)
     return picture + page.small(f"Each dot is one start.{rare}")
 
 
-def across_sparsity(censuses: Mapping[float, Census], go_button: Callable[[float], str]) -> str:
-    """A row for each probability, and a column for each of the commonest shapes."""
-    totals: Counter[str] = Counter()  # in the order in which the shapes first appear
-    for census in censuses.values():
-        totals.update({shape.name: shape.starts for shape in census.shapes})
-    common = dict(totals.most_common(4))
-    names = [name for name in totals if name in common]
+def across_sparsity(censuses: Mapping[float, Census]) -> str:
+    """A bar for each probability, divided among the shapes."""
+    left, width, top, line = 40, 356, 62, 27
+    legend = [*_COLOURS.items(), ("other", "rl-muted")]
+    parts = [svg.label(0, top - 10, "probability", "rl-muted", svg.LEFT)]
+    for at, (name, colour) in enumerate(legend):
+        parts.append(svg.label(left + 120 * (at % 3), 9 + 18 * (at // 3), f"■ {name}", colour, svg.LEFT))
 
-    def cell(census: Census, name: str) -> str:
-        shape = next((shape for shape in census.shapes if shape.name == name), None)
-        if shape is None:
-            return ""
-        is_best = shape is census.best
-        bar = page.bar(shape.share, 0, 1, classes="rl-good" if is_best else "rl-muted")
-        return (f"<b>{shape.starts} ★</b>" if is_best else str(shape.starts)) + bar
-
-    def others(census: Census) -> str:
-        starts = sum(shape.starts for shape in census.shapes if shape.name not in names)
-        return f"{starts or ''}{' ★' * (census.best.name not in names)}"
-
-    rows = [[go_button(p), *(cell(census, name) for name in names), others(census)] for p, census in censuses.items()]
-    table = page.table(["p", *names, "other"], rows, "rl-prose")
-    legend = "The starts that end in each shape, at each probability p. ★ marks the shape with the lowest loss."
-    return page.named("sweep", table) + page.small(legend)
+    for row, (probability, census) in enumerate(censuses.items()):
+        x, y = float(left), top + line * (row + 0.5)
+        parts.append(svg.label(left - 6, y, f"{probability:g}", extra=svg.RIGHT))
+        for name, colour in legend:
+            shapes = [shape for shape in census.shapes if (shape.name if shape.name in _COLOURS else "other") == name]
+            starts = sum(shape.starts for shape in shapes)
+            length = width * starts / len(census.training.seeds)
+            text = f"{starts if length > 30 else ''}{'★' * any(shape is census.best for shape in shapes)}"
+            parts += [
+                svg.filled(svg.box(x, y - 11, x + length, y + 11), colour, 'opacity=".45"'),
+                svg.label(x + length / 2, y, text),
+            ]
+            x += length
+    size = (400, top + line * len(censuses) + 14)
+    description = " ".join(f"At {p:g} the best is {census.best.name}." for p, census in censuses.items())
+    caption = "The starts that end in each shape. ★ marks the shape with the lowest loss."
+    return page.named("sweep", svg.drawing("census", size, description, parts, zoom=1.2)) + page.small(caption)

@@ -73,11 +73,10 @@ def verdict(W: Array, x: Array, output: Array) -> str:
         clean = f"<b>The input comes back clean:</b> no output is off by more than {numbers.fixed(errors.max())}."
         return words.finding("verdict", opening, clean)
 
-    worst = int(errors.argmax())
+    worst, wrong_count = int(errors.argmax()), int((errors > CLEAN).sum())
     wrong = (
         f"<b>Output {worst} should be {numbers.fixed(x[worst])}, and is {numbers.fixed(output[worst])}.</b> "
-        f"{numbers.counted(int((errors > CLEAN).sum()), 'output')} of {len(x)} "
-        f"{words.agreeing(int((errors > CLEAN).sum()), 'is', 'are')} off by more than {CLEAN}."
+        f"Of {len(x)} outputs, {wrong_count} {words.agreeing(wrong_count, 'is', 'are')} off by more than {CLEAN}."
     )
     leaks = geometry.overlaps(W)[worst] * x
     leaks[worst] = 0

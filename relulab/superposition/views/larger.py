@@ -55,7 +55,7 @@ def _by_feature(name: str, title: str, values: Array, W: Array, dashed_at: float
         svg.filled("".join(bars[~is_kept]), "rl-muted"),
         svg.stroke(svg.polyline(axes.place([(edge, dashed_at) for edge in axes.x_range])), extra=DASHED),
     ]
-    return svg.drawing(name, axes.size, f"Each feature's {title}. The largest is {values.max():.2f}.", parts)
+    return svg.drawing(name, axes.size, f"Each feature's {title}. The largest is {values.max():.2f}.", parts, zoom=1.2)
 
 
 def weight_map(W: Array) -> str:
@@ -64,7 +64,7 @@ def weight_map(W: Array) -> str:
     left, top = 30, 22
     width, height = 366 / features, min(24, 240 / hidden)
     # One path for each shade, since thousands of elements would be slow to redraw.
-    shades = np.round(_SHADES * np.clip(W / (1 if hidden < 10 else 0.6), -1, 1)).astype(int)
+    shades = np.round(_SHADES * W / np.abs(W).max()).astype(int)
     parts = []
     for shade in np.unique(shades[shades != 0]).tolist():
         corners = np.argwhere(shades == shade) * [height, width] + [top, left]
@@ -81,7 +81,8 @@ def weight_map(W: Array) -> str:
     for feature in svg.ticks(0, features - 1, 8, whole=True):
         parts.append(svg.label(left + (feature + 0.5) * width, bottom + 12, f"{feature:.0f}", "rl-muted"))
     signs = f"{page.coloured('up', 1)} or {page.coloured('down', -1)}"
-    picture = svg.drawing("weights", (400, round(bottom + 42)), "The weight from each feature to each unit.", parts)
+    description = "The weight from each feature to each unit."
+    picture = svg.drawing("weights", (400, round(bottom + 42)), description, parts, zoom=1.2)
     return picture + page.small(f"W: how strongly each feature turns each unit {signs}.")
 
 
@@ -108,7 +109,7 @@ def units_verdict(W: Array, turned: Array, degrees: float) -> str:
     if len(W) == 1:
         return words.finding("units", count, "A single unit has no partner to rotate with.")
     if not degrees:
-        return words.finding("units", count, "Now rotate the hidden space, and watch the units and the outputs.")
+        return words.finding("units", count, "Rotate the hidden space, and see whether those meanings last.")
     changed = sum(set(old) != set(new) for old, new in zip(before, after, strict=True))
     moved = np.abs(geometry.overlaps(turned) - geometry.overlaps(W)).max()
     return words.finding(

@@ -57,7 +57,7 @@ def costs(setup: ToySetup, model: Model) -> str:
     """The model's loss, by its cause, beside that of a model that shares no dimension."""
     split, unshared = geometry.split_loss(model.W, model.feature_losses), loss_without_sharing(setup)
     width, scale = 340, 340 / max(model.loss, unshared)
-    rows = [(f"Keeping only {setup.hidden}, exactly", unshared, 0.0), ("This model", *split)]
+    rows = [(f"If it ignored all but {setup.hidden}", unshared, 0.0), ("This model", *split)]
     parts = []
     for row, (name, dropped, interference) in enumerate(rows):
         y, end = 10 + 54 * row, scale * (dropped + interference)
@@ -85,7 +85,7 @@ def odds(setup: ToySetup) -> str:
     chance = numbers.percent(collision_chance(setup.data), 0)
     return (
         f"A feature is present in {100 * setup.data.probability:g}% of inputs. When it is, another is there too "
-        f"<b>{chance}</b> of the time. Features that seldom meet can share the plane cheaply."
+        f"<b>{chance}</b> of the time. The less often features meet, the cheaper it is to share."
     )
 
 
@@ -93,7 +93,8 @@ def verdict(setup: ToySetup, model: Model, step: int | None) -> str:
     """One finding on what is kept and what it costs. `step` is None when training has ended."""
     kept = int(geometry.kept(model.W).sum())
     opening = "The model keeps" if step is None else f"After {numbers.counted(step, 'step')}, the model keeps"
-    what = f"{opening} <b>{kept} of {setup.data.features} features: {geometry.shape_name(model.W)}.</b>"
+    shape = geometry.shape_name(model.W).removeprefix(f"{kept} features, ")
+    what = f"{opening} <b>{kept} of {setup.data.features} features{f': {shape}' * (kept > 1)}.</b>"
     if step is not None:
         return words.finding("verdict", what, f"Its loss is {words.loss(model.loss)}, and training is not over.")
     return words.finding("verdict", what, meaning(setup, model.W), _price(setup, model))
@@ -125,11 +126,11 @@ def _price(setup: ToySetup, model: Model) -> str:
         compared = "about the same as"
     else:
         compared = f"{numbers.percent(abs(change), 0)} {'less' if change < 0 else 'more'} than"
-    total = f"Its loss is <b>{words.loss(model.loss)}</b>, {compared} with only {setup.hidden} features kept."
+    total = f"Its loss is <b>{words.loss(model.loss)}</b>, {compared} if it ignored all but {setup.hidden}."
     share = geometry.split_loss(model.W, model.feature_losses).interference / model.loss
-    if share < 0.1:
-        return f"{total} {numbers.percent(1 - share, 0)} of it comes from the dropped features."
+    if geometry.kept(model.W).sum() <= setup.hidden:
+        return f"{total} Dropped features cause {numbers.percent(1 - share, 0)} of it."
     return (
-        f"{total} The price is <b>interference</b>: kept features disturb each other's outputs, "
-        f"which makes {numbers.percent(share, 0)} of that loss."
+        f"{total} The price is <b>interference</b>: kept features disturb each other's outputs. "
+        f"Their errors are {numbers.percent(share, 0)} of that loss."
     )

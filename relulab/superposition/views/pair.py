@@ -17,8 +17,8 @@ from relulab.superposition.views.plane import DASHED, Plane
 
 _ROLES = {PARENT: "parent", CHILD: "child", BLEND: "blend"}
 _MEANINGS: dict[Verdict, str] = {
-    "separate": "parent and child each have a latent",
-    "merged": "the pair does not get a latent each",
+    "separate": "the parent's and the child's latents share the work",
+    "merged": "the pair is read as one thing",
     "absorbed": "the parent's latent gives way when the child is there",
     "unseen": "the model dropped one, or no latent answers",
 }
@@ -32,7 +32,7 @@ def directions(W: Array, trained: AutoencoderTraining, row: int, pair: Dependenc
         *plane.grid(),
         autoencoder.cloud(plane, W, trained),
         *autoencoder.latent_rays(plane, W, trained, row),
-        svg.stroke(svg.polyline(plane.place([(0, 0), blend])), width=1.5, extra=DASHED),
+        svg.stroke(svg.polyline([plane.place((0, 0)), plane.place(blend)]), width=1.5, extra=DASHED),
         *plane.features(W, strong=(pair.parent, pair.child)),
     ]
     for name, tip in (("parent", parent), ("child", child)):
@@ -41,9 +41,8 @@ def directions(W: Array, trained: AutoencoderTraining, row: int, pair: Dependenc
     x, y = plane.beyond(blend, 16)
     parts.append(svg.label(x, y, "blend", "rl-halo", svg.BOLD))
     legend = f"The dashed line is the blend: parent plus child. {autoencoder.ray_legend()}"
-    return svg.drawing("pair", plane.size, "The latents near the parent and the child.", parts, zoom=1.05) + page.small(
-        legend
-    )
+    picture = svg.drawing("pair", plane.size, "The latents near the parent and the child.", parts, zoom=1.05)
+    return picture + page.small(legend)
 
 
 def _by_role(report: PairReport) -> tuple[Array, Array]:
@@ -70,8 +69,8 @@ def verdict(W: Array, report: PairReport, pair: Dependence) -> str:
         )
     else:
         story = (
-            f"When both are present, latents along the blend give {blend}, the parent's {parent} and the child's "
-            f"{child}. So the two features do not each get their own."
+            f"The pair is read as one thing. When both are present, the latents nearest their blend give {blend}, the "
+            f"parent's give {parent} and the child's {child}."
         )
     is_blended = report.verdict in ("merged", "absorbed") and int(together.argmax()) == BLEND
     why = "One active latent is sparser than two, so here sparsity works against the truth." * is_blended
@@ -83,7 +82,8 @@ def answers(report: PairReport, pair: Dependence) -> str:
     largest = max(alone.max(), together.max(), 1)
 
     def cell(value: float) -> str:
-        return numbers.fixed(value) + page.bar(value, 0, largest, classes="rl-muted")
+        bar = page.bar(value, 0, largest, classes="rl-muted")
+        return f'{numbers.fixed(value)}<div style="width:100px">{bar}</div>'  # one scale for both columns
 
     rows = [[f"the {name}", cell(alone[role]), cell(together[role])] for role, name in _ROLES.items()]
     never = " In training, the parent never occurred alone." * (pair.chance == 1)

@@ -17,7 +17,7 @@ def why(dense: Model, sparse: Model, setup: ToySetup) -> str:
         "<b>Because rare features seldom meet.</b> A dropped feature is an error whenever it is present. A shared "
         "dimension goes wrong mostly when two are present at once. With features always present, the model keeps "
         f"{geometry.kept(dense.W).sum()}. At probability {setup.data.probability:g} it keeps "
-        f"{geometry.kept(sparse.W).sum()}, and loses {gain} less than with {setup.hidden}."
+        f"{geometry.kept(sparse.W).sum()}, and loses {gain} less than if it kept {setup.hidden}."
     )
 
 
@@ -36,13 +36,13 @@ def cost(model: Model, alone: Array, together: Array) -> str:
 def trust(lax: AutoencoderTraining, strict: AutoencoderTraining) -> str:
     def result(trained: AutoencoderTraining) -> str:
         recovery = trained.recovery
+        explained, successes = trained.usage.explained.mean(), (recovery.found == recovery.to_find).sum()
         return (
-            f"With a penalty of {trained.setup.penalty:g}, the mean start rebuilds "
-            f"{numbers.percent(trained.usage.explained.mean())}, and {(recovery.found == recovery.to_find).sum()} of "
-            f"{len(trained.seeds)} starts find every feature."
+            f"With a penalty of {trained.setup.penalty:g}, it rebuilds {numbers.percent(explained)} on average, and "
+            f"{successes} of {len(trained.seeds)} starts find every feature."
         )
 
     return (
-        f"<b>Not for that reason.</b> {result(lax)} {result(strict)} In a real network nobody knows the true "
+        f"<b>Not on that evidence alone.</b> {result(lax)} {result(strict)} In a real network nobody knows the true "
         "features. So compare starts, compare with random directions, and test a latent by steering it."
     )

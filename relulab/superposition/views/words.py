@@ -21,4 +21,6 @@ def loss(value: float) -> str:
 
 def finding(name: str, *sentences: str) -> str:
     """What a topic's numbers come to, in the same place and look on every screen."""
-    return page.named(name, page.panel(page.lead(" ".join(filter(None, sentences)))))
+    # Room for two lines, so that the pictures below do not jump under a slider.
+    text = f'<div style="min-height:44px;align-content:center">{page.lead(" ".join(filter(None, sentences)))}</div>'
+    return page.named(name, page.panel(text))
