@@ -3,6 +3,7 @@
 import os
 import re
 import runpy
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -22,7 +23,11 @@ class FirstScreen(NamedTuple):
 
 
 def first_screen(notebook: Path, run_folder: Path) -> FirstScreen:
-    with mock.patch.dict(os.environ, RELULAB_RUN=str(run_folder)):
+    # In an empty workspace, or the published screen would list the user's other runs.
+    with (
+        tempfile.TemporaryDirectory() as workspace,
+        mock.patch.dict(os.environ, RELULAB_RUN=str(run_folder), RELULAB_WORKSPACE=workspace),
+    ):
         _outputs, names = runpy.run_path(str(notebook))["app"].run()
         wide, narrow = (names["lab"].respond(Request(opening=True, narrow=narrow)).html for narrow in (False, True))
     if 'id="crash"' in wide + narrow:

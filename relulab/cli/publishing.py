@@ -1,0 +1,21 @@
+"""Putting the labs on the web."""
+
+from pathlib import Path
+
+import click
+
+from relulab.cli.common import PATH, folder_argument, run_folder, say
+from relulab.kit import shell
+
+
+@click.command()
+@folder_argument
+@click.option("--output", type=PATH, required=True, metavar="DIR", help="A new or empty folder, or an earlier site.")
+@click.option("--publish-messages", is_flag=True, help="Allow a run on your own messages. Readers see all of them.")
+def site(folder: Path | None, output: Path, publish_messages: bool) -> None:
+    """Verify a run and write the labs as a static website."""
+    from relulab.site.building import build_site
+
+    build_site(run_folder(folder), output, publish_messages, say=lambda line: say(line, err=True))
+    preview = shell.join(["python", "-m", "http.server", "--bind", "127.0.0.1", "--directory", str(output)])
+    say(f"Wrote {output}. Copy it to any web host, or try it here with: {preview}")

@@ -1,0 +1,323 @@
+"""The static site. The tests marked `site` fetch the runtime and run it, so only `make test-site` runs them."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import zipfile
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from browser import SCREEN, go_to, open_page, settled
+from labs import PHONE, topic_names
+from support import RESULTS, ROOT, snapshot
+
+import relulab
+from relulab import RelulabError, labs
+from relulab.site import building, fetching, output
+from relulab.site.index_page import index_page
+
+GIVEN_CACHE = os.environ.get("RELULAB_CACHE")  # read before conftest.py puts an empty one in its place
+LESSON = """# A lesson
+
+See [the answers](answers.md).
+
+## Second part
+
+4. What does `prize meeting` score? `sms/?message=prize+meeting&seed=8`
+
+## Answers
+
+It scores 123.
+"""
+
+
+class PlainHost(SimpleHTTPRequestHandler):
+    """Knows only the oldest MIME types, and compresses nothing."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def guess_type(self, path):
+        known = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+        return known.get(Path(path).suffix, "application/octet-stream")
+
+    def copyfile(self, source, destination):
+        self.server.bytes_sent += os.fstat(source.fileno()).st_size
+        super().copyfile(source, destination)
+
+    def send_error(self, code, *details):
+        self.server.missing.append(self.path)
+        super().send_error(code, *details)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosting(site):
+    """A server on loopback, whose `address` is the site's, in a sub-folder. The benchmark uses this too."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=site.parent)) as server:
+        server.address = f"http://127.0.0.1:{server.server_port}/{site.name}/"
+        server.bytes_sent, server.missing = 0, []
+        server.socket.listen(64)  # a browser opens several connections at once
+        server.handle_error = lambda *_: None  # a closed page drops its connections
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+# Quick tests, which fetch nothing.
+
+
+@pytest.fixture
+def no_tools(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path / "nothing"))
+
+
+@pytest.fixture
+def earlier_site(tmp_path):
+    with output.replacing(tmp_path / "site") as new:
+        (new / "sms").mkdir()
+        (new / "sms" / "index.html").write_text("earlier")
+    return tmp_path / "site"
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "sms/notes.txt", ".git/HEAD"])
+def test_a_folder_that_holds_anything_else_is_refused(command, no_tools, earlier_site, name):
+    (earlier_site / name).parent.mkdir(exist_ok=True)
+    (earlier_site / name).write_text("mine")
+    before = snapshot(earlier_site)
+    outcome = command("site", ROOT, "--output", earlier_site)
+    assert outcome.status and name in outcome.err and outcome.err.count("\n") == 1
+    assert snapshot(earlier_site) == before
+
+
+def test_a_file_and_the_current_folder_are_refused(command, no_tools, tmp_path):
+    assert "which you are in" in command("site", ROOT, "--output", ".").err
+    (tmp_path / "page").write_text("mine")
+    assert "is a file" in command("site", ROOT, "--output", "page").err
+
+
+def test_own_messages_are_published_only_when_asked(command, no_tools, monkeypatch, tmp_path):
+    monkeypatch.setattr(relulab, "load_run", lambda _: SimpleNamespace(settings=relulab.Settings(data="tickets.csv")))
+    assert "--publish-messages" in command("site", ROOT, "--output", "site").err
+    assert "Node.js" in command("site", ROOT, "--output", "site", "--publish-messages").err
+    assert not (tmp_path / "site").exists()
+
+
+def test_a_run_that_does_not_verify_is_refused(command, no_tools, shipped_copy):
+    (shipped_copy / RESULTS).write_text("{}")
+    outcome = command("site", shipped_copy, "--output", "site")
+    assert outcome.status and RESULTS in outcome.err
+
+
+def test_a_missing_tool_gets_one_line(no_tools, monkeypatch, tmp_path):
+    with pytest.raises(RelulabError, match=r"^.*needs npm.*Install Node\.js.*$"):
+        fetching.pyodide(tmp_path)
+    monkeypatch.setitem(sys.modules, "pip", None)
+    with pytest.raises(RelulabError, match=r"^.*needs pip.*ensurepip.*$"):
+        fetching.wheels(tmp_path)
+
+
+def test_a_wheel_with_the_wrong_hash_is_refused(monkeypatch, tmp_path):
+    with zipfile.ZipFile(tmp_path / "sample-1-py3-none-any.whl", "w") as wheel:
+        wheel.writestr("sample-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: sample\nVersion: 1\n")
+    pinned = hashlib.sha256(b"another file").hexdigest()
+    (tmp_path / "wheels.txt").write_text(f"sample==1 --hash=sha256:{pinned}\n")
+    monkeypatch.setattr(fetching, "PINS", tmp_path)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    with pytest.raises(RelulabError, match="DO NOT MATCH THE HASHES"):
+        fetching.wheels(tmp_path / "fetched")
+
+
+def test_a_wrong_pyodide_fails_the_build_and_leaves_the_earlier_site_whole(monkeypatch, earlier_site, tmp_path):
+    def npm_pack(command, *_):
+        (command[-1] / f"pyodide-{fetching.PYODIDE['version']}.tgz").write_text("another file")
+
+    monkeypatch.setattr(fetching, "node_program", str)
+    monkeypatch.setattr(fetching, "run", npm_pack)
+    before = snapshot(tmp_path)
+    with pytest.raises(RelulabError, match="wrong hash"):
+        building.build_site(ROOT, earlier_site)
+    assert snapshot(tmp_path) == before
+
+
+def test_the_earlier_site_returns_if_the_new_one_cannot_take_its_place(monkeypatch, earlier_site, tmp_path):
+    def rename(path, target):
+        if path.name == "new":
+            raise KeyboardInterrupt
+        path.replace(target)
+
+    monkeypatch.setattr(Path, "rename", rename)
+    before = snapshot(tmp_path)
+    with pytest.raises(KeyboardInterrupt), output.replacing(earlier_site):
+        pass
+    assert snapshot(tmp_path) == before
+
+
+def test_a_new_site_leaves_nothing_of_the_earlier_one(earlier_site, tmp_path):
+    with output.replacing(earlier_site) as new:
+        (new / "index.html").write_text("new")
+    assert set(snapshot(tmp_path)) == {"site", "site/index.html", f"site/{output.CONTENTS}"}
+
+
+def test_the_lesson_gets_links_and_no_answers():
+    pictures = dict.fromkeys(labs.LABS, "")
+    shown = index_page(pictures, LESSON, has_shipped_run=True)
+    assert 'href="sms/?message=prize+meeting&amp;seed=8"' in shown and '<ol start="4">' in shown
+    assert "answers.md" not in shown and "scores 123" not in shown
+    assert "CC BY 4.0" in shown and "three-word run" not in shown
+    assert "three-word run" in index_page(pictures, LESSON, has_shipped_run=False)
+
+
+# The real site in Chromium, with every other host blocked.
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("host") / "a-course"
+    environment = os.environ | ({"RELULAB_CACHE": GIVEN_CACHE} if GIVEN_CACHE else {})
+    subprocess.run([sys.executable, "-m", "relulab", "site", ROOT, "--output", folder], env=environment, check=True)
+    return folder
+
+
+@pytest.fixture
+def host(site):
+    with hosting(site) as server:
+        yield server
+
+
+@pytest.fixture
+def visit(browser, host):
+    pages = []
+
+    def open_link(link, ready="#topics", **options):
+        pages.append(open_page(browser, host.address + link, ready, **options))
+        return pages[-1]
+
+    yield open_link
+    for page in pages:
+        page.context.close()
+    assert not [request for page in pages for request in page.outside_requests]
+    assert not host.missing
+
+
+def serious_faults(page):
+    faults = Axe().run(page).response["violations"]
+    return [(fault["id"], fault["nodes"][0]["html"]) for fault in faults if fault["impact"] in ("serious", "critical")]
+
+
+@pytest.mark.site
+def test_the_index_needs_no_python_and_its_links_work(visit, host):
+    page = visit("", "#lesson")
+    assert host.bytes_sent < 300_000
+    assert page.locator(".site-lab svg").count() == len(labs.LABS)
+    assert page.locator("#lesson ol > li").count() == page.locator("#lesson li:has(.site-question)").count() > 0
+    links = page.locator("a:not([href^=http])").evaluate_all("links => links.map(link => link.href)")
+    assert all(link.startswith(host.address) and page.request.get(link).ok for link in links)
+    assert not serious_faults(page)
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("lab", labs.LABS, ids=lambda lab: lab.name)
+def test_the_first_screen_shows_before_python_and_then_comes_alive(visit, host, site, lab):
+    page = visit("", "#lesson")
+    held = []
+    page.route("**/runtime-*/**", lambda route: held.append(route))
+    host.bytes_sent = 0
+    page.get_by_role("link", name=f"Open {lab.title}").click()
+    page.locator("#loading-plain").wait_for()
+    assert page.locator("#preview-wide").bounding_box()["height"] > SCREEN["height"] / 2
+    written = (site / lab.name / "index.html").read_bytes()
+    assert len(written) < 300_000 and str(ROOT).encode() not in written
+
+    page.unroute_all()
+    page.reload()
+    for topic in topic_names(page):
+        assert not go_to(page, topic).locator("#before, #crash").count(), topic
+
+
+@pytest.mark.site
+def test_a_link_opens_on_its_own_numbers(visit):
+    page = visit("sms/?message=prize+meeting&seed=8", "#loading-link")
+    assert "not of your link" in page.locator("#loading").inner_text()
+    assert "−4.12" in settled(page).locator(".rl-live").inner_text()
+
+
+@pytest.mark.site
+def test_a_reader_intervenes_and_trains_a_run_that_verifies(visit, command, tmp_path):
+    page = settled(visit("sms/?message=Claim+your+prize"))
+    before = page.locator("#workbench").inner_text()
+    page.locator('[data-key="neurons"][data-member="0"]').check()
+    assert "+15.05" in before != settled(page).locator("#workbench").inner_text()
+    assert "neurons=0" in page.url
+
+    words = go_to(page, "Your run").locator('[data-key="new_words"]')
+    words.fill(f"{words.input_value()}, txt")
+    page.get_by_role("button", name="Train and open").click()
+    page.locator("#progress progress").wait_for()
+    assert "many-seed trainer" in settled(page, timeout=300_000).locator("#notices").inner_text()
+    with page.expect_download() as download:
+        go_to(page, "Your run").get_by_role("button", name="Download this run").click()
+    shutil.unpack_archive(download.value.path(), tmp_path / "run", "zip")
+    (results,) = (tmp_path / "run").rglob(RESULTS)
+    assert command("verify", results.parent).status == 0
+    assert "txt" in relulab.load_run(results.parent).settings.words
+
+
+@pytest.mark.site
+def test_the_circles_lab_plays_to_its_last_angles(visit):
+    page = settled(visit("circles/"))
+    page.get_by_role("button", name="Play", exact=True).click()
+    page.get_by_role("button", name="Pause", exact=True).wait_for()
+    assert "118.31°" in settled(page).locator(".rl-live").text_content()
+
+
+@pytest.mark.site
+@pytest.mark.parametrize(
+    ("pattern", "answer", "reason"),
+    [
+        ("python.bin", None, "python.bin could not be fetched"),
+        ("library.bin", {"status": 403}, "the server answered 403"),
+        ("numpy.bin", {"body": "<h1>Sign in</h1>"}, "numpy.bin arrived incomplete or damaged"),
+        ("assets/index-*.js", None, "could not be loaded"),
+        ("assets/worker-*.js", None, "The script that runs Python did not load"),
+    ],
+)
+def test_a_blocked_file_gives_the_reason_and_the_report(visit, host, pattern, answer, reason):
+    page = visit("", "#lesson")
+    page.context.route(f"**/{pattern}", lambda route: route.fulfill(**answer) if answer else route.abort())
+    page.goto(host.address + "sms/")
+    page.locator("#failure").wait_for(timeout=90_000)
+    assert reason in page.locator("#failure").inner_text()
+    assert not serious_faults(page)
+    page.get_by_role("link", name="Read the report").click()
+    page.get_by_role("heading", name="relulab report").wait_for()
+
+
+@pytest.mark.site
+def test_a_notebook_that_fails_in_the_browser_gives_the_reason(visit, site):
+    broken = (site / "circles" / "index.html").read_text(encoding="utf-8").replace("from%20relulab", "from%20absent")
+    (site / "circles" / "broken.html").write_text(broken, encoding="utf-8")
+    assert "No module named 'absent'" in visit("circles/broken.html", "#failure").locator("#failure").inner_text()
+
+
+@pytest.mark.site
+def test_a_page_opened_as_a_file_says_what_it_needs(browser, site):
+    page = browser.new_page()
+    page.goto((site / "sms" / "index.html").as_uri())
+    assert "only from a web server" in page.locator("#failure").inner_text()
+    page.close()
