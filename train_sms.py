@@ -9,6 +9,6 @@ if __name__ == "__main__":  # before the imports below, so that --help does not 
     cli.main(cli.train, "python train_sms.py")
 
 from relulab.text.network.loop import train
-from relulab.text.network.model import ReadWriteClassifier, explain
+from relulab.text.network.module import ReadWriteClassifier, explain
 
 __all__ = ["ReadWriteClassifier", "explain", "train"]

@@ -1,4 +1,4 @@
-"""A laboratory for neural networks small enough to explain exactly.
+"""Laboratories for neural networks small enough to explain exactly.
 
 The names in `__all__` are the public surface. Every module inside the package is internal.
 """
@@ -7,43 +7,54 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from relulab.errors import RelulabError
-from relulab.text.settings import Settings
 
 if TYPE_CHECKING:
-    from relulab.text.analysis.interventions import intervene
-    from relulab.text.network.model import Trace, trace
+    from relulab.superposition.autoencoder_training import train_autoencoders
+    from relulab.superposition.training import train_toy_models
+    from relulab.text.explaining import flip, word_credit
+    from relulab.text.network.module import Trace, intervene, trace
     from relulab.text.results.run import Run
     from relulab.text.results.saving import save_run
     from relulab.text.results.training import train_run
     from relulab.text.results.verifying import load_run, verify_run
+    from relulab.text.settings import Settings
 
 __all__ = [
     "RelulabError",
     "Run",
     "Settings",
     "Trace",
+    "flip",
     "intervene",
     "load_run",
     "save_run",
     "trace",
+    "train_autoencoders",
     "train_run",
+    "train_toy_models",
     "verify_run",
+    "word_credit",
 ]
 
-# Imported on first use, so that `relulab --help` does not wait for torch.
+# Imported on first use, so that nobody waits for torch, or for a lab, that they do not need.
 _HOMES = {
-    "Run": "results.run",
-    "Trace": "network.model",
-    "intervene": "analysis.interventions",
-    "load_run": "results.verifying",
-    "save_run": "results.saving",
-    "trace": "network.model",
-    "train_run": "results.training",
-    "verify_run": "results.verifying",
+    "Run": "text.results.run",
+    "Settings": "text.settings",
+    "Trace": "text.network.module",
+    "flip": "text.explaining",
+    "intervene": "text.network.module",
+    "load_run": "text.results.verifying",
+    "save_run": "text.results.saving",
+    "trace": "text.network.module",
+    "train_autoencoders": "superposition.autoencoder_training",
+    "train_run": "text.results.training",
+    "train_toy_models": "superposition.training",
+    "verify_run": "text.results.verifying",
+    "word_credit": "text.explaining",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'relulab' has no attribute {name!r}")
-    return getattr(import_module(f"relulab.text.{_HOMES[name]}"), name)
+    return getattr(import_module(f"relulab.{_HOMES[name]}"), name)

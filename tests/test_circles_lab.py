@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from relulab.circles import survey
 from relulab.circles.controls.lab import CirclesLab
 from relulab.circles.experiment import Setup, train
+from relulab.kit.shelf import Shelf
 
 NOTEBOOK = "circles_notebook.py"
 TOPICS = ["training", "neurons", "point", "code", "study"]
@@ -87,8 +88,7 @@ def test_a_long_study_waits_for_its_button_can_be_stopped_and_is_kept(visit):
 
 
 def test_only_the_newest_studies_are_kept(visit, monkeypatch):
-    monkeypatch.setattr(survey, "_kept", {})
-    monkeypatch.setattr(survey, "_MOST_KEPT", 4)
+    monkeypatch.setattr(survey, "_kept", Shelf(4))
     older, newer = (visit(f"topic=study&updates={updates}").act("study").address for updates in (16, 17))
     assert "Run the study" in visit(older).text and "other starts" in visit(newer).text
 

@@ -1,6 +1,5 @@
 """Studies at several widths. Finished ones are kept for every tab, so that a reload or a link finds them again."""
 
-import threading
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple, get_args
@@ -8,6 +7,7 @@ from typing import NamedTuple, get_args
 from relulab.circles.experiment import Setup, draw
 from relulab.circles.study import Ending, Outcome, Study, ending_steps, study_steps
 from relulab.kit.jobs import Steps, finish, part
+from relulab.kit.shelf import Shelf
 
 _WIDTHS = (2, 3, 4, 8)
 _QUICK_UPDATES = 15  # up to here a survey is over in a moment, so it needs no button
@@ -22,8 +22,7 @@ class Finding(NamedTuple):
 
 Survey = dict[int, Finding]  # by width
 
-_kept: dict[Setup, Finding] = {}  # the oldest first
-_keeping = threading.Lock()  # tabs are threads of one process
+_kept: Shelf[Finding] = Shelf(_MOST_KEPT)
 
 
 def starts_of(setup: Setup) -> range:
@@ -50,15 +49,7 @@ def survey_steps(setup: Setup) -> Steps[None]:
     setups = studied_setups(setup)
     for done, studied in enumerate(setups):
         steps = part(_finding_steps(studied), done / len(setups), (done + 1) / len(setups))
-        _keep(studied, _kept.get(studied) or (yield from steps))
-
-
-def _keep(setup: Setup, finding: Finding) -> None:
-    with _keeping:
-        _kept.pop(setup, None)  # so that it becomes the newest
-        _kept[setup] = finding
-        if len(_kept) > _MOST_KEPT:
-            del _kept[next(iter(_kept))]
+        _kept.put(studied, _kept.get(studied) or (yield from steps))
 
 
 @lru_cache(maxsize=_MOST_KEPT)  # apart from the long ones, which they must not push out

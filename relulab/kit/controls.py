@@ -123,7 +123,7 @@ def _button(content: str, attributes: str, look: str) -> str:
 def setter(content: str, changes: Mapping[str, object], look: str = "", pressed: bool | None = None) -> str:
     """A button that sets keys, or for None restores their defaults. `content` is HTML.
 
-    `look` is "", "primary", "link" or "cell".
+    `look` is "", "primary", "link", "quote" or "cell".
     """
     pairs = [[name, None if value is None else str(value)] for name, value in changes.items()]
     state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}"'

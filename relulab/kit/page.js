@@ -97,7 +97,8 @@ function render({ model, el }) {
   function receive(reply, buffers) {
     if (reply.id !== sent?.id) return; // another tab of the same editor asked for this
     const topicOf = (query) => new URLSearchParams(query).get("topic");
-    const isNewPlace = !sent.opening && topicOf(reply.address) !== topicOf(address);
+    const isNewTopic = !sent.opening && topicOf(reply.address) !== topicOf(address);
+    const isNewPlace = isNewTopic || sent.isStep || sent.control === "run"; // what Back undoes
     [sent, address] = [null, reply.address];
     clearTimeout(timers.busy);
     root.removeAttribute("aria-busy");
@@ -109,7 +110,7 @@ function render({ model, el }) {
       writeAddress(address, isNewPlace);
       later("address", 500, () => sent || writeAddress(address, false));
     }
-    if (isNewPlace && root.getBoundingClientRect().top < 0) root.scrollIntoView({ behavior: "instant" });
+    if (isNewTopic && root.getBoundingClientRect().top < 0) root.scrollIntoView({ behavior: "instant" });
     if (reply.download) download(reply.download, buffers[0]);
     clearTimeout(timers.tick);
     if (reply.again !== null) later("tick", reply.again, () => sent || ask({ action: "tick" }));
@@ -159,7 +160,7 @@ function render({ model, el }) {
     if (!target) return;
     endDraft();
     const { set, action, value, pick } = target.dataset;
-    if (set) ask({ changes: JSON.parse(set) });
+    if (set) ask({ changes: JSON.parse(set), isStep: true });
     else if (action) ask({ action, value });
     else if (pick) {
       const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(target.getScreenCTM().inverse());

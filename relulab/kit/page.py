@@ -87,6 +87,11 @@ def named(name: str, content: str) -> str:
     return f'<div id="{name}">{content}</div>'
 
 
+def group(title: str, content: str) -> str:
+    """Controls under a heading, which a screen reader says with each."""
+    return f'<div role="group" aria-label="{title}">{heading(title)}{content}</div>'
+
+
 def section(name: str, question: str, introduction: str, *parts: object) -> str:
     opening = (question and f"<h2>{question}</h2>") + (introduction and lead(introduction))
     return f'<section class="rl-section" id="{name}">{stack(opening, *parts)}</section>'

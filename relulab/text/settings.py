@@ -1,12 +1,13 @@
 """One record describes an experiment. The command line, the lab's form and the archive share it."""
 
-import shlex
+import numbers
+from collections.abc import Iterable
 from typing import Any, Literal, Self, get_args
 
 import msgspec
 
 from relulab.errors import SettingsError
-from relulab.text import limits
+from relulab.kit import shell
 
 Tokenizer = Literal["words", "shapes"]
 
@@ -17,6 +18,19 @@ DEFAULT_SWEEP = 1000
 PRESETS: dict[str, dict[str, Any]] = {
     "full": {"tokenizer": "shapes", "top_words": 500, "hidden": 8, "epochs": 3, "learning_rate": 0.03},
 }
+
+# Saved runs are read through this record, so a range may widen but never narrow. `limits.py` holds those that can.
+WHOLE_RANGES = {
+    "epochs": (1, 10_000),
+    "seed": (0, 2**32 - 1),  # torch's generator ignores higher bits, so larger seeds would repeat smaller ones
+    "sweep": (0, 200_000),
+    "top_words": (1, 20_000),
+    "hidden": (1, 256),
+    "batch_size": (1, 1_000_000),
+}
+LARGEST_RATE = 1e30  # Adam's step must fit a 32-bit float
+
+_ABOUT_A_FILE = ("test_data", "text_column", "label_column", "positive_label", "encoding", "class_names")
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,49 +52,58 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     text_column: str | None = None
     label_column: str | None = None
     positive_label: tuple[str, ...] = ()
+    encoding: str | None = None
+    class_names: tuple[str, str] | None = None  # negative, positive
 
     def __post_init__(self) -> None:
-        _check_whole("epochs", self.epochs, 1, limits.EPOCHS)
-        _check_whole("seed", self.seed, 0, limits.SEED)
-        _check_whole("hidden", self.hidden, 1, limits.NEURONS)
-        _check_whole("batch_size", self.batch_size, 1, limits.BATCH_SIZE)
-        if self.sweep is not None:
-            _check_whole("sweep", self.sweep, 0, limits.SWEEP_SEEDS)
-        if not (isinstance(self.learning_rate, int | float) and 0 < self.learning_rate <= limits.LEARNING_RATE):
-            raise SettingsError(
-                f"--learning-rate must be above 0 and at most {limits.LEARNING_RATE:g}, "
-                f"not {self.learning_rate!r}. Try 0.01."
-            )
-        if not (isinstance(self.test_fraction, float) and 0 < self.test_fraction < 1):
-            raise SettingsError(f"--test-fraction must lie between 0 and 1, not {self.test_fraction!r}. Try 0.2.")
-        if self.tokenizer not in get_args(Tokenizer):
-            raise SettingsError(f"--tokenizer must be words or shapes, not {self.tokenizer!r}.")
-        if isinstance(self.words, str) or isinstance(self.positive_label, str):
-            raise SettingsError("`words` and `positive_label` each take a list of strings, not one string.")
-        self._check_vocabulary()
+        # Each value gets one plain spelling, so that equal settings compare, hash and save as equal.
+        for name in WHOLE_RANGES:
+            if getattr(self, name) is not None or name not in ("sweep", "top_words"):
+                self._settle(name, _whole(name, getattr(self, name)))
+        for name in ("words", "positive_label", "class_names"):
+            self._settle(name, _strings(name, getattr(self, name)))
+        for name in ("tokenizer", "data", "test_data", "text_column", "label_column", "encoding"):
+            self._settle(name, None if getattr(self, name) is None else str(getattr(self, name)))
+        self._settle("keep_duplicates", bool(self.keep_duplicates))
+        self._settle_shares()
+        self._settle_vocabulary()
         self._check_files()
 
-        # One spelling for one experiment, so that equal settings compare and hash as equal.
-        settle = msgspec.structs.force_setattr
-        settle(self, "words", None if self.top_words else tuple(map(str, self.words or DEFAULT_WORDS)))
-        settle(self, "positive_label", tuple(map(str, self.positive_label)))
-        settle(self, "learning_rate", float(self.learning_rate))
-        settle(self, "keep_duplicates", bool(self.keep_duplicates))
-        for name in ("data", "test_data", "text_column", "label_column"):
-            settle(self, name, None if getattr(self, name) is None else str(getattr(self, name)))
+    def _settle(self, name: str, value: object) -> None:
+        msgspec.structs.force_setattr(self, name, value)
 
-    def _check_vocabulary(self) -> None:
-        if self.top_words is not None:
-            _check_whole("top_words", self.top_words, 1, limits.WORDS)
-            if self.words is not None:
-                raise SettingsError("--words and --top-words both choose the vocabulary. Give only one.")
-        elif self.words is not None and not 1 <= len(self.words) <= limits.WORDS:
-            raise SettingsError(f"--words takes 1 to {limits.WORDS:,} words, separated by commas.")
+    def _settle_shares(self) -> None:
+        rate, fraction = _real(self.learning_rate), _real(self.test_fraction)
+        if rate is None or not 0 < rate <= LARGEST_RATE:
+            raise SettingsError(
+                f"--learning-rate must be above 0 and at most {LARGEST_RATE:g}, not {self.learning_rate!r}. Try 0.01."
+            )
+        if fraction is None or not 0 < fraction < 1:
+            raise SettingsError(f"--test-fraction must lie between 0 and 1, not {self.test_fraction!r}. Try 0.2.")
+        self._settle("learning_rate", rate)
+        self._settle("test_fraction", fraction)
+
+    def _settle_vocabulary(self) -> None:
+        most_words = WHOLE_RANGES["top_words"][1]
+        if self.tokenizer not in get_args(Tokenizer):
+            raise SettingsError(f"--tokenizer must be words or shapes, not {self.tokenizer!r}.")
+        if self.words is None:
+            self._settle("words", None if self.top_words else DEFAULT_WORDS)
+        elif self.top_words:
+            raise SettingsError("--words and --top-words both choose the vocabulary. Give only one.")
+        elif not 1 <= len(self.words) <= most_words:
+            raise SettingsError(f"--words takes 1 to {most_words:,} words, separated by commas.")
 
     def _check_files(self) -> None:
-        for name in ("test_data", "text_column", "label_column", "positive_label"):
+        self._settle("positive_label", self.positive_label or ())
+        for name in _ABOUT_A_FILE:
             if getattr(self, name) and self.data is None:
                 raise SettingsError(f"{flag(name)} is about your own file. Give that file with --data.")
+        names = self.class_names
+        if names is not None and not (len(names) == 2 and all(map(str.strip, names)) and names[0] != names[1]):
+            raise SettingsError("--class-names takes two different names, the negative class first: bad,good.")
+        if self.encoding is not None:
+            check_encoding(self.encoding)
 
     @classmethod
     def from_preset(cls, preset: str | None, **changes: Any) -> Self:
@@ -91,6 +114,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         if changes.get("words") is not None:
             base.pop("top_words", None)
         return cls(**base | changes)
+
+
+def check_encoding(encoding: str) -> None:
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError):
+        raise SettingsError(f"--encoding {encoding!r} is not a known encoding. Try utf-8 or cp1251.") from None
 
 
 def parameter_count(word_count: int, hidden: int) -> int:
@@ -123,10 +153,37 @@ def command_line(settings: Settings) -> str:
         elif name == "keep_duplicates":
             parts.append(flag(name))
         else:
-            parts += [flag(name), ",".join(value) if name == "words" else str(value)]
-    return shlex.join(parts)
+            parts += [flag(name), ",".join(value) if isinstance(value, tuple) else str(value)]
+    return shell.join(parts)
 
 
-def _check_whole(field: str, value: object, lowest: int, highest: int) -> None:
-    if type(value) is not int or not lowest <= value <= highest:
-        raise SettingsError(f"{flag(field)} must be a whole number from {lowest} to {highest:,}, not {value!r}.")
+def _plain(value: Any) -> Any:
+    """A NumPy number, or an array that holds one, as Python's own."""
+    return value.item() if getattr(value, "shape", None) == () else value
+
+
+def _whole(field: str, value: object) -> int:
+    lowest, highest = WHOLE_RANGES[field]
+    number = _plain(value)
+    if type(number) is not int or not lowest <= number <= highest:
+        raise SettingsError(f"{flag(field)} must be a whole number from {lowest} to {highest:,}, not {number!r}.")
+    return number
+
+
+def _real(value: object) -> float | None:
+    number = _plain(value)
+    if not isinstance(number, numbers.Real):
+        return None
+    # By way of its spelling, so that a 32-bit 0.01 is 0.01 and not 0.009999999776.
+    return float(str(value)) if type(value).__name__ in ("float16", "float32") else float(number)
+
+
+def _strings(field: str, values: object) -> tuple[str, ...] | None:
+    if values is None:
+        return None
+    if isinstance(values, str | bytes) or not isinstance(_plain(values), Iterable) or hasattr(values, "columns"):
+        raise SettingsError(f"`{field}` takes a list of strings, not one {type(values).__name__}.")
+    strings = tuple(map(str, _plain(values)))
+    if any(string != string.encode(errors="replace").decode() for string in strings):
+        raise SettingsError(f"{flag(field)} holds bytes that are not text. Set your terminal to UTF-8.")
+    return strings

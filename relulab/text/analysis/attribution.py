@@ -1,13 +1,12 @@
 """How much of a score each word is responsible for."""
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from relulab.text.network.model import ReadWriteClassifier
+from relulab.text.data.counts import Array
+from relulab.text.network.weights import Network, forward
 
 
-@torch.no_grad()
-def integrated_gradients(model: ReadWriteClassifier, counts: Tensor) -> Tensor:
+def integrated_gradients(network: Network, counts: Array) -> Array:
     """Fade a message in from the empty one, and credit each word with the score that it adds on the way.
 
     Integrated gradients are usually estimated from samples along that path. Here they are exact: a
@@ -16,7 +15,8 @@ def integrated_gradients(model: ReadWriteClassifier, counts: Tensor) -> Tensor:
 
     (message, word) counts → (message, word) credit, which sums to the score minus the empty message's.
     """
-    start = model.W.bias  # (neuron,)
-    end = model.trace(counts).preactivations  # (message, neuron)
-    share_on = torch.where(end == start, (start > 0).to(end.dtype), (end.relu() - start.relu()) / (end - start))
-    return counts * ((share_on * model.V.weight[0]) @ model.W.weight)
+    start = network.hidden_bias  # (neuron,)
+    end = forward(network, counts).preactivations  # (message, neuron)
+    rise = np.maximum(end, 0) - np.maximum(start, 0)
+    share_on = np.divide(rise, end - start, out=(end > 0).astype(float), where=end != start)
+    return counts * ((share_on * network.write) @ network.read)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from relulab.text.analysis.census import Census
-from relulab.text.analysis.neurons import leading_words
+from relulab.text.analysis.ranking import leading_words
+from relulab.text.data.counts import Array
 from relulab.text.data.words import Bag
 
 _WORDS_SEARCHED = 8
@@ -21,19 +21,20 @@ class Dispute:
     occurrences: int  # in both splits
 
 
-def tied_models(census: Census) -> Tensor:
+def tied_models(census: Census) -> Array:
     """(seed,) the largest group that beats the baseline with one and the same held-out confusion matrix."""
-    pool = census.beats_baseline if census.beats_baseline.any() else ~census.beats_baseline
-    caught, false_alarms = (torch.from_numpy(census.held_out[name]) for name in ("true_positives", "false_positives"))
+    pool = census.learned if census.learned.any() else ~census.learned
+    caught, false_alarms = (census.held_out[name].astype(np.int64) for name in ("true_positives", "false_positives"))
     outcome = caught * (len(census.saved.test.messages) + 1) + false_alarms
-    return outcome == outcome[pool].mode().values
+    outcomes, sizes = np.unique(outcome[pool], return_counts=True)
+    return outcome == outcomes[sizes.argmax()]
 
 
-def find_disputes(census: Census, among: Tensor) -> list[Dispute]:
+def find_disputes(census: Census, among: Array) -> list[Dispute]:
     """Short messages of the leading words, with those that split these models first."""
     words = leading_words(census.saved, _WORDS_SEARCHED)
     bags = [bag for length in range(1, _LONGEST_MESSAGE + 1) for bag in combinations_with_replacement(words, length)]
-    shares = (census.scores(bags)[among] > 0).double().mean(dim=0).tolist()
+    shares = (census.scores(bags)[among] > 0).mean(axis=0).tolist()
     splits = census.saved.train, census.saved.test
     disputes = [
         Dispute(bag, share, sum(sum(split.occurrences(bag)) for split in splits))

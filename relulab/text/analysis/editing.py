@@ -1,55 +1,39 @@
 """Weights changed by hand."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
 
-import torch
+import numpy as np
 
-from relulab.text.analysis.subject import Subject
-from relulab.text.network.model import HAND_CHOSEN, frozen_model
-
-Grid = list[list[float]]
+from relulab.text.network.by_hand import HAND_CHOSEN
+from relulab.text.network.weights import Network
 
 
-def fits_hand_chosen(subject: Subject) -> bool:
-    return subject.model.W.weight.shape == torch.tensor(HAND_CHOSEN["W.weight"]).shape
+class Place(NamedTuple):
+    """One weight: the name of its array in `Network`, and its index there."""
+
+    array: Literal["read", "hidden_bias", "write", "output_bias"]
+    at: tuple[int, ...] = ()
+
+    def is_in(self, network: Network) -> bool:
+        shape = getattr(network, self.array).shape
+        return len(self.at) == len(shape) and all(at < size for at, size in zip(self.at, shape, strict=True))
+
+    def value_in(self, network: Network) -> float:
+        return float(getattr(network, self.array)[self.at])
 
 
-def with_hand_chosen(subject: Subject) -> Subject:
-    return subject.with_model(frozen_model(subject.vocabulary, HAND_CHOSEN))
+def edited(network: Network, edits: Iterable[tuple[Place, float]]) -> Network:
+    """A weight that was not touched keeps all of its digits."""
+    arrays = {name: array.copy() for name, array in vars(network).items()}
+    for place, value in edits:
+        arrays[place.array][place.at] = value
+    return Network(**arrays)
 
 
-@dataclass(frozen=True)
-class WeightSheet:
-    """Some of a model's weights, rounded for editing."""
-
-    start: Subject
-    neurons: Sequence[int]
-    words: Sequence[int]
-
-    @property
-    def grid(self) -> Grid:
-        """A row a neuron: its weight for each word, its bias, and its outgoing weight."""
-        model = self.start.model
-        columns = [model.W.weight[:, list(self.words)], model.W.bias[:, None], model.V.weight.T]
-        return (torch.cat(columns, dim=1)[list(self.neurons)].round(decimals=2) + 0.0).tolist()
-
-    @property
-    def output_bias(self) -> float:
-        return round(self.start.model.V.bias.item(), 2) + 0.0
-
-    def edited(self, grid: Grid, output_bias: float) -> Subject:
-        """The model with these values. A weight that was not touched keeps all of its digits."""
-        model = frozen_model(self.start.vocabulary, self.start.model.state_dict())
-        for neuron, shown, typed in zip(self.neurons, self.grid, grid, strict=True):
-            weights = [
-                *(model.W.weight[neuron, word] for word in self.words),
-                model.W.bias[neuron],
-                model.V.weight[0, neuron],
-            ]
-            for weight, old, new in zip(weights, shown, typed, strict=True):
-                if new != old:
-                    weight.fill_(new)
-        if output_bias != self.output_bias:
-            model.V.bias.fill_(output_bias)
-        return self.start.with_model(model)
+def hand_chosen_edits(network: Network) -> list[tuple[Place, float]]:
+    """The edits that give the weights of the check by hand, or none for a network of another shape."""
+    if network.read.shape != HAND_CHOSEN.read.shape:
+        return []
+    places = [Place(name, at) for name, array in vars(HAND_CHOSEN).items() for at in np.ndindex(array.shape)]  # type: ignore[arg-type]
+    return [(place, place.value_in(HAND_CHOSEN)) for place in places]

@@ -1,26 +1,84 @@
-"""A few messages worth looking at first."""
+"""Choosing messages from the data to look at. One that is withheld is never chosen as an example."""
 
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Literal
 
-from relulab.text.analysis.subject import Subject
+import numpy as np
 
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Array, Split
+from relulab.text.data.withheld import is_withheld
+
+Outcome = Literal["caught", "missed", "false-alarm", "passed"]
+OUTCOMES: dict[Outcome, tuple[int, bool]] = {  # the label, and whether it is called spam
+    "caught": (1, True),
+    "missed": (1, False),
+    "false-alarm": (0, True),
+    "passed": (0, False),
+}
 _GOOD_LENGTH = 90
 
 
-class Example(NamedTuple):
-    text: str
-    label: int
-    called: int
+def outcome_of(label: int, score: float) -> Outcome:
+    return next(outcome for outcome, case in OUTCOMES.items() if case == (label, score > 0))
 
 
-def varied_examples(subject: Subject, each: int = 3) -> list[Example]:
-    """Held-out messages of each outcome, caught spam first. Within an outcome their counts differ."""
+def has_outcome(subject: Subject, split: Split, outcome: Outcome) -> Array:
+    """(message,)."""
+    label, is_called = OUTCOMES[outcome]
+    return (split.labels == label) & ((subject.scores(split) > 0) == is_called)
+
+
+def wrongness(subject: Subject, split: Split) -> Array:
+    """(message,) how far the score lies on the wrong side of zero."""
+    return subject.scores(split) * (1 - 2 * split.labels)
+
+
+def presentable(split: Split, rows: Iterable[int]) -> Iterator[int]:
+    """Those of these messages that are fit to show, and no two with the same counts."""
+    seen = set()
+    for row in rows:
+        if split.vector_of[row] not in seen and not is_withheld(split.messages[row].text):
+            seen.add(split.vector_of[row])
+            yield int(row)
+
+
+@remembered
+def varied_examples(subject: Subject, each: int = 3) -> list[int]:
+    """The numbers of held-out messages of each outcome, caught spam first."""
     test = subject.test
-    called = (subject.trace_vectors(test).logit > 0).tolist()
-    by_length = sorted(
-        zip(test.messages, test.vector_of.tolist(), strict=True), key=lambda pair: abs(len(pair[0].text) - _GOOD_LENGTH)
-    )
-    outcomes: dict[tuple[int, int], dict[int, str]] = {outcome: {} for outcome in ((1, 1), (1, 0), (0, 1), (0, 0))}
-    for (text, label), vector in by_length:
-        outcomes[label, called[vector]].setdefault(vector, text)
-    return [Example(text, *outcome) for outcome, texts in outcomes.items() for text in list(texts.values())[:each]]
+    by_length = np.argsort([abs(len(text) - _GOOD_LENGTH) for text, _ in test.messages], kind="stable")
+    rows = [
+        row
+        for outcome in OUTCOMES
+        for row in islice(presentable(test, by_length[has_outcome(subject, test, outcome)[by_length]]), each)
+    ]
+    return [subject.number_of(test, row) for row in rows or [0]]
+
+
+@remembered
+def matching(subject: Subject, split: Split, search: str, whole_words: bool) -> Array:
+    """(message,) whether it holds the search's text or, with `whole_words`, each of its words."""
+    cutter = subject.vocabulary.cutter
+    if not whole_words:
+        sought = cutter.composed(search).casefold()
+        return np.array([sought in text for text in _folded_texts(subject, split)])
+    wanted = set(cutter.words(search))
+    return np.array([bool(wanted) and wanted <= words for words in word_sets(subject, split)])
+
+
+@remembered
+def _folded_texts(subject: Subject, split: Split) -> list[str]:
+    return [subject.vocabulary.cutter.composed(text).casefold() for text, _ in split.messages]
+
+
+@remembered
+def word_sets(subject: Subject, split: Split) -> list[set[str]]:
+    """Every message's words, counted or not."""
+    return [set(subject.vocabulary.cutter.words(text)) for text, _ in split.messages]
+
+
+@remembered
+def numbers_by_text(subject: Subject) -> dict[str, int]:
+    return {text: number for number, (text, _) in enumerate([*subject.train.messages, *subject.test.messages])}

@@ -7,12 +7,12 @@ A neuron's *head start* is its preactivation, before training, on messages of th
 
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
 
 from relulab.text.analysis.census import Census
-from relulab.text.data.counts import Split
-from relulab.text.network.ensemble import Ensemble
+from relulab.text.data.counts import Array, Split
+from relulab.text.network.randomness import initial_networks
+from relulab.text.network.weights import Network, forward
 
 
 @dataclass(frozen=True)
@@ -24,27 +24,27 @@ class Failures:
     auc: float | None  # the chance that a failure's best head start is below a success's
 
 
-def head_starts(start: Ensemble, train: Split) -> tuple[Tensor, Tensor]:
+def head_starts(start: Network, train: Split) -> tuple[Array, Array]:
     """(seed, neuron) head starts, and (seed,) whether every neuron starts off for every training message."""
     negatives, positives = train.class_counts
     spam_share = positives / train.sizes
-    spam_vectors = spam_share >= spam_share.max().clamp(max=0.5)
+    spam_vectors = spam_share >= min(spam_share.max(), 0.5)
     starts, silent = [], []
     for piece in start.pieces(len(train.bags)):
-        preactivations = piece.trace(train.vectors).preactivations  # (seed, vector, neuron)
-        on_spam, on_commonest_other = preactivations[:, spam_vectors].amax(dim=1), preactivations[:, negatives.argmax()]
-        starts.append(torch.where(piece.write > 0, on_spam, on_commonest_other))
-        silent.append(preactivations.amax(dim=(1, 2)) <= 0)
-    return torch.cat(starts), torch.cat(silent)
+        preactivations = forward(piece, train.vectors).preactivations  # (seed, vector, neuron)
+        on_spam, on_commonest_other = preactivations[:, spam_vectors].max(axis=1), preactivations[:, negatives.argmax()]
+        starts.append(np.where(piece.write > 0, on_spam, on_commonest_other))
+        silent.append(preactivations.max(axis=(1, 2)) <= 0)
+    return np.concatenate(starts), np.concatenate(silent)
 
 
 def explain_failures(census: Census) -> Failures:
-    saved, failed = census.saved, ~census.beats_baseline
-    start = Ensemble.initial(census.seeds, len(saved.vocabulary.words), saved.hidden)
+    saved, failed = census.saved, ~census.learned
+    start = initial_networks(census.seeds, len(saved.vocabulary.words), saved.hidden)
     starts, starts_silent = head_starts(start, saved.train)
-    ends_silent = torch.tensor([kind == ("silent",) for kind in census.kinds])
-    ahead = (starts > 0).sum(dim=1).clamp(max=2)
-    best = starts.amax(dim=1)
+    ends_silent = np.array([kind == ("silent",) for kind in census.kinds])
+    ahead = (starts > 0).sum(axis=1).clip(max=2)
+    best = starts.max(axis=1)
     return Failures(
         count=int(failed.sum()),
         end_silent=int((failed & ends_silent).sum()),
@@ -54,6 +54,6 @@ def explain_failures(census: Census) -> Failures:
     )
 
 
-def _chance_below(lower: Tensor, higher: Tensor) -> float:
-    """The area under the ROC curve, without the second that importing scikit-learn adds to the lab's start."""
-    return torch.searchsorted(lower.sort().values, higher).double().mean().item() / len(lower)
+def _chance_below(lower: Array, higher: Array) -> float:
+    """The area under the ROC curve."""
+    return float(np.searchsorted(np.sort(lower), higher).mean()) / len(lower)

@@ -8,36 +8,18 @@ Its mean removes only what the neuron says about this message.
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from relulab.errors import RelulabError
-from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Split
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Array, Split
 from relulab.text.network.metrics import Metrics, measure
-from relulab.text.network.model import ReadWriteClassifier, Trace, trace
+from relulab.text.network.randomness import generator, permutation
+from relulab.text.network.weights import Forward, Replace, forward, write_out
 
 Method = Literal["zero", "mean", "resample", "scale", "patch"]
-
-
-@torch.no_grad()
-def intervene(model: ReadWriteClassifier, traced: Trace, neurons: Sequence[int], values: Tensor | float = 0.0) -> Trace:
-    """Finish a forward pass with these neurons' activations replaced.
-
-    `values` is one number, one for every neuron of the model, or a (message, neuron) tensor.
-    The other neurons' values in it are ignored.
-    """
-    hidden = model.W.out_features
-    if not all(0 <= neuron < hidden for neuron in neurons):
-        raise RelulabError(f"The model's neurons are numbered 0 to {hidden - 1}, so {list(neurons)} is out of range.")
-    chosen = torch.zeros(hidden, dtype=torch.bool)
-    chosen[list(neurons)] = True
-    replacement = torch.as_tensor(values, dtype=traced.activations.dtype)
-    if replacement.shape[-1:] not in ((), (1,), (hidden,)):
-        raise RelulabError(f"`values` needs one number, or one for each of the model's {hidden} neurons.")
-    return model.write(traced.preactivations, torch.where(chosen, replacement, traced.activations))
 
 
 @dataclass(frozen=True)
@@ -48,29 +30,35 @@ class Intervention:
     seed: int = 0  # for "resample"
     donor: str = ""  # for "patch": the message that supplies the values
 
-    def values(self, subject: Subject, texts: Sequence[str], activations: Tensor) -> Tensor:
-        """(message, neuron) replacements for the activations of these texts."""
+    def _values(self, subject: Subject, texts: Sequence[str], activations: Array) -> Array | float:
         match self.method:
             case "zero":
-                return torch.zeros_like(activations)
+                return 0.0
             case "mean":
-                return subject.mean_activations.expand_as(activations)
+                return subject.mean_activations
             case "scale":
                 return self.factor * activations
             case "patch":
-                return trace(subject.model, [self.donor]).activations.expand_as(activations)
+                return forward(subject.network, subject.counts(self.donor)).activations
             case "resample":
-                donors = draw_donors(texts, len(subject.train.messages), self.seed)
-                return subject.trace_vectors(subject.train).activations[subject.train.vector_of[donors]]
+                donors = draw_donors(texts, len(subject.train), self.seed)
+                return subject.on_vectors(subject.train).activations[subject.train.vector_of[donors]]
 
-    def apply(self, subject: Subject, texts: Sequence[str], before: Trace) -> Trace:
-        return intervene(subject.model, before, self.neurons, self.values(subject, texts, before.activations))
+    def on(self, subject: Subject, texts: Sequence[str] = ()) -> Replace:
+        """What a forward pass calls on its activations. Only resampling needs the texts."""
+        chosen = np.zeros(subject.hidden, dtype=bool)
+        chosen[list(self.neurons)] = True
+        return lambda activations: np.where(chosen, self._values(subject, texts, activations), activations)
 
 
-def draw_donors(texts: Sequence[str], donor_count: int, seed: int) -> Tensor:
+@lru_cache(maxsize=4)
+def _shuffled(count: int, seed: int) -> Array:
+    return permutation(generator(seed), count)
+
+
+def draw_donors(texts: Sequence[str], donor_count: int, seed: int) -> Array:
     """A random training message for each text. A text draws the same one alone as within a split."""
-    shuffled = torch.randperm(donor_count, generator=torch.Generator().manual_seed(seed))
-    return shuffled[[zlib.crc32(text.encode(errors="replace")) % donor_count for text in texts]]
+    return _shuffled(donor_count, seed)[[zlib.crc32(text.encode(errors="replace")) % donor_count for text in texts]]
 
 
 @dataclass(frozen=True)
@@ -78,16 +66,32 @@ class SplitEffect:
     before: Metrics
     after: Metrics
     changed: list[int]  # the messages whose class changes
-    scores_before: Tensor  # (message,)
-    scores_after: Tensor
+    scores_before: Array  # (message,)
+    scores_after: Array
 
 
-def effect_on_split(subject: Subject, split: Split, intervention: Intervention) -> SplitEffect:
-    before = subject.trace_messages(split)
-    after = intervention.apply(subject, [message.text for message in split.messages], before)
-    changed = ((before.logit > 0) != (after.logit > 0)).nonzero()[:, 0].tolist()
-    class_counts = torch.stack([1 - split.labels, split.labels])
-    return SplitEffect(subject.metrics(split), measure(after.logit, class_counts), changed, before.logit, after.logit)
+@remembered
+def _scores(subject: Subject, split: Split, intervention: Intervention, own_forward: Forward | None) -> Array:
+    # Messages with equal counts share one pass, unless each draws values of its own.
+    if intervention.method == "resample":
+        replace, rows = intervention.on(subject, [message.text for message in split.messages]), split.vector_of
+        if own_forward:
+            return own_forward(subject.network, split.counts, replace).logit
+        return write_out(subject.network, subject.on_vectors(split).preactivations[rows], replace).logit
+    if own_forward:
+        return own_forward(subject.network, split.vectors, intervention.on(subject)).logit[split.vector_of]
+    passed = write_out(subject.network, subject.on_vectors(split).preactivations, intervention.on(subject))
+    return passed.logit[split.vector_of]
+
+
+def effect_on_split(
+    subject: Subject, split: Split, intervention: Intervention, own_forward: Forward | None = None
+) -> SplitEffect:
+    """`own_forward` is the notebook's forward pass, which its reader may have edited."""
+    before, after = (_scores(subject, split, change, own_forward) for change in (Intervention(), intervention))
+    class_counts = [1 - split.labels, split.labels]
+    changed = np.flatnonzero((before > 0) != (after > 0)).tolist()
+    return SplitEffect(measure(before, class_counts), measure(after, class_counts), changed, before, after)
 
 
 def standard_ablations(subject: Subject) -> dict[Intervention, SplitEffect]:

@@ -6,13 +6,13 @@ neurons that write non-spam and go quiet, so that a bias is *released*.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Any, Literal, get_args
 
+import numpy as np
+
+from relulab.text.data.counts import Array, Split
 from relulab.text.data.messages import ClassNames
-
-if TYPE_CHECKING:
-    from relulab.text.data.counts import Split
-    from relulab.text.network.ensemble import Ensemble
+from relulab.text.network.weights import Network, forward
 
 Role = Literal["positive", "negative", "silent"]
 Route = Literal["fires", "released", "none"]
@@ -22,25 +22,26 @@ ROLES: tuple[Role, ...] = get_args(Role)
 ROUTES: tuple[Route, ...] = get_args(Route)
 
 
-def roles_and_routes(models: "Ensemble", train: "Split") -> tuple[list[list[Role]], list[Route]]:
+def roles_and_routes(networks: Network, train: Split) -> tuple[list[list[Role]], list[Route]]:
     roles: list[list[Role]] = []
     routes: list[Route] = []
-    negative_shares, positive_shares = train.class_counts / train.class_counts.sum(dim=1, keepdim=True)
-    for piece in models.pieces(len(train.bags)):
-        traced = piece.trace(train.vectors)
-        silent = (traced.contributions == 0).all(dim=1)  # (seed, neuron)
-        role_numbers = (piece.write < 0).long().masked_fill(silent, ROLES.index("silent"))
-        roles += [[ROLES[number] for number in row] for row in role_numbers.tolist()]
+    negative_shares, positive_shares = train.class_counts / train.class_counts.sum(axis=1, keepdims=True)
+    for piece in networks.pieces(len(train.bags)):
+        passed = forward(piece, train.vectors)
+        silent = (passed.contributions == 0).all(axis=1)  # (seed, neuron)
+        roles += _named(ROLES, np.where(silent, ROLES.index("silent"), piece.write < 0))
 
         # Each neuron's part of the gap between the two classes' mean scores.
-        lift = (traced.contributions * (positive_shares - negative_shares)[:, None]).sum(dim=1)  # (seed, neuron)
-        by_release = (lift * (piece.write < 0)).sum(dim=1) > (lift * (piece.write > 0)).sum(dim=1)
-        called_spam = traced.logit > 0
-        one_answer = called_spam.all(dim=1) | ~called_spam.any(dim=1)
-        routes += [
-            ROUTES[number] for number in by_release.long().masked_fill(one_answer, ROUTES.index("none")).tolist()
-        ]
+        lift = (positive_shares - negative_shares) @ passed.contributions  # (seed, neuron)
+        by_release = (lift * (piece.write < 0)).sum(axis=1) > (lift * (piece.write > 0)).sum(axis=1)
+        called_spam = passed.logit > 0
+        one_answer = called_spam.all(axis=1) | ~called_spam.any(axis=1)
+        routes += _named(ROUTES, np.where(one_answer, ROUTES.index("none"), by_release))
     return roles, routes
+
+
+def _named(names: tuple[str, ...], numbers: Array) -> list[Any]:
+    return np.array(names, dtype=object)[numbers].tolist()
 
 
 def kind_of(roles: Iterable[Role]) -> Kind:

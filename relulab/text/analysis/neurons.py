@@ -1,76 +1,108 @@
 """What one neuron reads, what it writes, and how much it matters."""
 
 from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, NamedTuple
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from relulab.text.analysis.examples import presentable
 from relulab.text.analysis.interventions import Intervention, SplitEffect, effect_on_split
-from relulab.text.analysis.subject import Subject
-from relulab.text.data.messages import Message
+from relulab.text.analysis.ranking import largest, sway
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Array
+
+Verdict = Literal["silent", "nearly a bias", "dispensable", "needed", "moves decisions", "sharpens"]
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Each field has a column a neuron, and is measured on the training messages."""
+
+    firing_rates: Array  # (label, neuron)
+    sway: Array
+    label_correlation: Array
+    length_correlation: Array | None  # with the number of counted words, if enough are counted to call that length
+
+
+def _correlations(activations: Array, quantity: Array) -> Array:
+    """(message, neuron) and (message,) → (neuron,), with 0 where one of the two never varies."""
+    spreads = activations.std(axis=0) * quantity.std()
+    covariances = (quantity - quantity.mean()) @ activations / len(quantity)
+    return np.divide(covariances, spreads, out=np.zeros_like(spreads), where=spreads > 1e-9)
+
+
+@remembered
+def overview(subject: Subject) -> Overview:
+    train, passed = subject.train, subject.on_vectors(subject.train)
+    activations = passed.activations[train.vector_of]
+    lengths = (train.vectors @ np.ones(len(subject.vocabulary)))[train.vector_of]
+    return Overview(
+        firing_rates=train.class_counts @ (passed.activations > 0) / train.class_counts.sum(axis=1, keepdims=True),
+        sway=sway(passed.contributions, train.sizes),
+        label_correlation=_correlations(activations, train.labels),
+        length_correlation=_correlations(activations, lengths) if lengths.mean() >= 2 else None,
+    )
+
+
+class Sample(NamedTuple):
+    number: int  # of a training message
+    activation: float
+    drivers: list[tuple[int, float]]  # the words that moved the neuron most, with count × weight
 
 
 @dataclass(frozen=True)
 class NeuronCard:
     neuron: int
-    reads: list[tuple[str, float]]  # its largest incoming weights
-    bias: float
-    write: float
-    firing_rates: tuple[float, float]  # on non-spam and on spam training messages
+    reads: list[tuple[int, float]]  # the words that move it most over the training data, with their weights
+    reads_share: float  # those words' part of all that words move it
+    activations: Array  # (training message,)
     resting_share: float  # of training messages that leave it at relu(bias)
-    strongest: list[tuple[Message, float]]  # training messages, no two with the same counts
+    samples: list[Sample]  # from across its range, strongest first
     zeroed: SplitEffect  # on the held-out split
     at_mean: SplitEffect
 
     @property
-    def is_silent(self) -> bool:
-        return not any(self.firing_rates)
-
-    @property
-    def is_nearly_a_bias(self) -> bool:
-        """Zeroing it hurts, yet a constant in its place does at least nine tenths of its work."""
+    def verdict(self) -> Verdict:
         loss = self.zeroed.before.cross_entropy
         zero_cost, mean_cost = self.zeroed.after.cross_entropy - loss, self.at_mean.after.cross_entropy - loss
-        return zero_cost > 0.01 and mean_cost < 0.1 * zero_cost and not self.at_mean.changed
+        if not self.activations.any():
+            return "silent"
+        # Zeroing it hurts, yet a constant in its place does at least nine tenths of its work.
+        if zero_cost > 0.01 and mean_cost < 0.1 * zero_cost and not self.at_mean.changed:
+            return "nearly a bias"
+        if min(zero_cost, mean_cost) <= 1e-9:
+            return "dispensable"
+        if self.at_mean.after.correct < self.at_mean.before.correct:
+            return "needed"
+        return "moves decisions" if self.at_mean.changed else "sharpens"
 
 
-def neuron_card(subject: Subject, neuron: int, words: int = 4, messages: int = 3) -> NeuronCard:
-    model, train = subject.model, subject.train
-    weights, bias = model.W.weight[neuron], model.W.bias[neuron]
-    activations = subject.trace_vectors(train).activations[:, neuron]  # (vector,)
-    negative_rate, positive_rate = (
-        train.class_counts @ (activations > 0).double() / train.class_counts.sum(1)
-    ).tolist()
-    strongest = [
-        (train.messages[int((train.vector_of == vector).nonzero()[0])], activations[vector].item())
-        for vector in largest(activations, messages)
-        if activations[vector] > 0
-    ]
+@remembered
+def neuron_card(subject: Subject, neuron: int, words: int = 6, samples: int = 5) -> NeuronCard:
+    train, weights = subject.train, subject.network.read[neuron]
+    activations = subject.on_vectors(train).activations[train.vector_of, neuron]
+    # A large weight on a word that never occurs moves nothing, so weigh each by how often it does.
+    moves = np.abs(weights) * (train.sizes @ train.vectors)
+    leading = largest(moves, words)
     return NeuronCard(
         neuron=neuron,
-        reads=[(subject.vocabulary.words[word], weights[word].item()) for word in largest(weights.abs(), words)],
-        bias=bias.item(),
-        write=model.V.weight[0, neuron].item(),
-        firing_rates=(negative_rate, positive_rate),
-        resting_share=train.sizes[activations == bias.relu()].sum().item() / len(train.messages),
-        strongest=strongest,
+        reads=[(word, float(weights[word])) for word in leading],
+        reads_share=float(moves[leading].sum() / (moves.sum() or 1)),
+        activations=activations,
+        resting_share=float(np.mean(activations == max(0, subject.network.hidden_bias[neuron]))),
+        samples=_samples(subject, neuron, activations, samples) if activations.any() else [],
         zeroed=effect_on_split(subject, subject.test, Intervention((neuron,), "zero")),
         at_mean=effect_on_split(subject, subject.test, Intervention((neuron,), "mean")),
     )
 
 
-def largest(values: Tensor, count: int) -> list[int]:
-    """Positions of the largest values, largest first, and the earlier first in a tie."""
-    return torch.argsort(values, descending=True, stable=True)[:count].tolist()
-
-
-def leading_neurons(subject: Subject, count: int) -> list[int]:
-    """The neurons whose contributions vary most over the training messages, in the model's order."""
-    deviations = subject.trace_vectors(subject.train).activations - subject.mean_activations
-    return sorted(largest(subject.train.sizes @ (deviations * subject.model.V.weight[0]) ** 2, count))
-
-
-def leading_words(subject: Subject, count: int) -> list[int]:
-    """The words with the most influence (how often they occur × their weights), in the vocabulary's order."""
-    occurrences = subject.train.vectors.double().T @ subject.train.sizes
-    return sorted(largest(occurrences * (subject.model.V.weight[0].abs() @ subject.model.W.weight.abs()), count))
+def _samples(subject: Subject, neuron: int, activations: Array, count: int) -> list[Sample]:
+    """The messages nearest to evenly spaced values. The strongest alone would make any neuron look specific."""
+    train, by_vector = subject.train, {}
+    for target in np.linspace(activations.max(), activations.min(), count):
+        for row in islice(presentable(train, np.argsort(np.abs(activations - target), kind="stable")), 1):
+            inflows = subject.counts(train.messages[row].text)[0] * subject.network.read[neuron]
+            drivers = [(word, float(inflows[word])) for word in largest(np.abs(inflows), 3) if inflows[word]]
+            by_vector[train.vector_of[row]] = Sample(row, float(activations[row]), drivers)
+    return list(by_vector.values())

@@ -5,92 +5,78 @@ with, and on shuffled labels what a probe scores with nothing to find. All are s
 accuracy, the mean of the two classes' recalls, so guessing scores 0.5 however rare the property is.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import fmean, median
-from typing import Any
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
-from torch import Tensor
 
 from relulab.errors import RelulabError
-from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Split
-from relulab.text.data.messages import Message
-from relulab.text.data.words import tokenize
-from relulab.text.settings import Tokenizer
+from relulab.text.analysis.examples import word_sets
+from relulab.text.analysis.regression import Features, logistic
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Array, Split
 
-Property = Callable[[Message], bool]
-SHUFFLES = 10  # with so few distinct inputs one shuffle can be lucky, so take the mean of several
-
-
-def is_positive(message: Message) -> bool:
-    return message.label == 1
-
-
-def has_digit(message: Message) -> bool:
-    return any(map(str.isdigit, message.text))
-
-
-def contains(word: str, tokenizer: Tokenizer) -> Property:
-    return lambda message: word in tokenize(message.text, tokenizer)
-
-
-def longer_than_median(train: Split) -> Property:
-    middle = median(len(message.text) for message in train.messages)
-    return lambda message: len(message.text) > middle
+Property = Literal["label", "word", "length", "digit"]
+_MOST_SHUFFLES, _FEWEST_SHUFFLES = 100, 20
+_SHUFFLE_CELLS = 500_000  # shuffles × vectors × neurons
 
 
 @dataclass(frozen=True)
 class ProbeScores:
     hidden: float
     counts: float
-    shuffled: float
+    shuffled: Array  # (shuffle,). With few distinct inputs one shuffle can land far from 0.5, so keep them all.
     held_out_with_property: int
 
+    @property
+    def luck(self) -> tuple[float, float]:
+        """The range of nine shuffles in ten."""
+        low, high = np.percentile(self.shuffled, [5, 95])
+        return float(low), float(high)
 
-def probe(subject: Subject, has_property: Property, seed: int = 0) -> ProbeScores:
+
+def _has(subject: Subject, split: Split, wanted: Property, word: str) -> Array:
+    match wanted:
+        case "label":
+            return split.labels == 1
+        case "word":
+            return np.array([word in words for words in word_sets(subject, split)])
+        case "length":
+            middle = np.median([len(text) for text, _ in subject.train.messages])
+            return np.array([len(text) > middle for text, _ in split.messages])
+        case "digit":
+            return np.array([any(map(str.isdigit, text)) for text, _ in split.messages])
+
+
+@remembered
+def probe(subject: Subject, wanted: Property, word: str = "") -> ProbeScores:
     """Fit on the training split, and score on the held-out one."""
     train, test = subject.train, subject.test
-    train_truth, test_truth = (
-        np.array([has_property(message) for message in split.messages]) for split in (train, test)
-    )
+    train_truth, test_truth = (_has(subject, split, wanted, word) for split in (train, test))
     for name, truth in (("training", train_truth), ("held-out", test_truth)):
         if truth.all() or not truth.any():
             raise RelulabError(f"{'Every' if truth.any() else 'No'} {name} message has this property. Choose another.")
 
-    def score(train_features: NDArray[Any], test_features: NDArray[Any], targets: NDArray[np.bool_]) -> float:
-        said = _fit_and_predict(train_features, train.vector_of.numpy(), targets, test_features)[test.vector_of.numpy()]
-        return float(said[test_truth].mean() + (~said[~test_truth]).mean()) / 2
+    def score(features: dict[Split, Features], targets: list[Array]) -> Array:
+        # Messages with one vector are one row, and each class gets half of the total weight.
+        having = np.stack([np.bincount(train.vector_of, target, len(train.bags)) for target in targets])
+        share = train_truth.mean()
+        lines = logistic(features[train], (train.sizes - having) / (2 * (1 - share)), having / (2 * share))
+        said = (lines.scores(features[test]) > 0)[:, test.vector_of]
+        return (said[:, test_truth].mean(axis=1) + (~said[:, ~test_truth]).mean(axis=1)) / 2
 
-    hidden = subject.trace_vectors(train).activations.numpy(), subject.trace_vectors(test).activations.numpy()
-    shuffler = np.random.default_rng(seed)
-    return ProbeScores(
-        hidden=score(*hidden, train_truth),
-        counts=score(_for_sklearn(train.vectors), _for_sklearn(test.vectors), train_truth),
-        shuffled=fmean(score(*hidden, shuffler.permutation(train_truth)) for _ in range(SHUFFLES)),
-        held_out_with_property=int(test_truth.sum()),
-    )
+    # A neuron's scale is arbitrary and must not sway the penalty, so each feature's largest value becomes 1.
+    top = subject.on_vectors(train).activations.max(axis=0)
+    top[top == 0] = 1
+    most = np.ones(len(subject.vocabulary))
+    np.maximum.at(most, train.vectors.words, train.vectors.values)
+    hidden: dict[Split, Features] = {}
+    counts: dict[Split, Features] = {}
+    for split in (train, test):
+        hidden[split] = subject.on_vectors(split).activations / top
+        counts[split] = split.vectors.with_values(split.vectors.values / most[split.vectors.words])
 
-
-def _for_sklearn(vectors: Tensor) -> Any:
-    from scipy.sparse import csr_matrix
-
-    return csr_matrix((vectors.values().double().numpy(), tuple(vectors.indices().numpy())), shape=vectors.shape)
-
-
-def _fit_and_predict(
-    features: Any, vector_of: NDArray[np.int64], targets: NDArray[np.bool_], test_features: Any
-) -> NDArray[np.bool_]:
-    """Logistic regression with both classes weighted equally. Features have a row a distinct vector."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.preprocessing import MaxAbsScaler
-
-    # Messages with one vector and one target are one weighted row.
-    pairs, sizes = np.unique(2 * vector_of + targets, return_counts=True)
-    rows, row_targets = np.divmod(pairs, 2)
-    weights = sizes * len(targets) / (2 * np.bincount(targets)[row_targets])
-    scaler = MaxAbsScaler().fit(features)  # a neuron's scale is arbitrary, so it must not sway the penalty
-    regression = LogisticRegression(max_iter=1000).fit(scaler.transform(features)[rows], row_targets, weights)
-    return regression.predict(scaler.transform(test_features)) == 1
+    shuffles = np.clip(_SHUFFLE_CELLS // (len(train.bags) * subject.hidden), _FEWEST_SHUFFLES, _MOST_SHUFFLES)
+    shuffler = np.random.RandomState(0)
+    real, *shuffled = score(hidden, [train_truth, *(shuffler.permutation(train_truth) for _ in range(shuffles))])
+    return ProbeScores(real, score(counts, [train_truth])[0], np.array(shuffled), int(test_truth.sum()))

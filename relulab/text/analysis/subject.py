@@ -1,53 +1,82 @@
 """A model together with its data: what every analysis starts from."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from torch import Tensor
-
-from relulab.text.data.counts import Split, count_words
-from relulab.text.data.messages import SPAM_CLASSES, ClassNames
+from relulab.text.data.counts import Array, Split, count_words
+from relulab.text.data.messages import SPAM_CLASSES, ClassNames, Message
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, measure
-from relulab.text.network.model import ReadWriteClassifier, Trace
+from relulab.text.network.weights import Network, Pass, forward
+
+P = ParamSpec("P")
+T = TypeVar("T")
+_MOST_REMEMBERED = 64
+
+
+def remembered(question: Callable[Concatenate["Subject", P], T]) -> Callable[Concatenate["Subject", P], T]:
+    """Keep a subject's recent answers with it. Its weights cannot change, so they stay true."""
+
+    @wraps(question)
+    def ask(subject: "Subject", /, *arguments: P.args, **options: P.kwargs) -> T:
+        key, answers = (question, arguments, tuple(options.items())), subject.answers
+        # Tabs are threads that may share a subject, so each step here is a single operation on the dict.
+        answer = answers.pop(key, None)
+        answers[key] = answer = question(subject, *arguments, **options) if answer is None else answer
+        for oldest in list(answers)[:-_MOST_REMEMBERED]:
+            answers.pop(oldest, None)
+        return answer
+
+    return ask
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    model: ReadWriteClassifier  # from `frozen_model`, so that what is remembered below stays true
+    network: Network
+    vocabulary: Vocabulary
     train: Split
     test: Split
     class_names: ClassNames = SPAM_CLASSES
-    _traces: dict[Split, Trace] = field(default_factory=dict, init=False, repr=False)
-
-    @property
-    def vocabulary(self) -> Vocabulary:
-        return self.model.vocabulary
+    answers: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def hidden(self) -> int:
-        return self.model.W.out_features
+        return self.network.hidden
 
-    def with_model(self, model: ReadWriteClassifier) -> "Subject":
-        return Subject(model, self.train, self.test, self.class_names)
+    def with_network(self, network: Network) -> "Subject":
+        return Subject(network, self.vocabulary, self.train, self.test, self.class_names)
 
-    def counts(self, text: str) -> Tensor:
+    def counts(self, text: str) -> Array:
         """(1, word): a batch of one message."""
-        return count_words(self.vocabulary, [text]).double()
+        return count_words(self.vocabulary, [text]).dense()
 
-    def trace_vectors(self, split: Split) -> Trace:
+    def score(self, text: str) -> float:
+        return forward(self.network, self.counts(text)).logit.item()
+
+    def number_of(self, split: Split, row: int) -> int:
+        """Messages are numbered as the archive's records are: the training ones, then the held-out ones."""
+        return int(row) + (len(self.train) if split is self.test else 0)
+
+    def message(self, number: int) -> Message:
+        is_held_out = number >= len(self.train)
+        return self.test.messages[number - len(self.train)] if is_held_out else self.train.messages[number]
+
+    @remembered
+    def on_vectors(self, split: Split) -> Pass:
         """The forward pass on each distinct count vector of a split."""
-        if split not in self._traces:
-            self._traces[split] = self.model.trace(split.vectors)
-        return self._traces[split]
+        return forward(self.network, split.vectors)
 
-    def trace_messages(self, split: Split) -> Trace:
-        return Trace(*(values[split.vector_of] for values in self.trace_vectors(split)))
+    def scores(self, split: Split) -> Array:
+        """(message,)."""
+        return self.on_vectors(split).logit[split.vector_of]
 
+    @remembered
     def metrics(self, split: Split) -> Metrics:
-        return measure(self.trace_vectors(split).logit, split.class_counts)
+        return measure(self.on_vectors(split).logit, split.class_counts)
 
     @cached_property
-    def mean_activations(self) -> Tensor:
+    def mean_activations(self) -> Array:
         """(neuron,) over the training messages."""
-        return self.train.sizes @ self.trace_vectors(self.train).activations / len(self.train.messages)
+        return self.train.sizes @ self.on_vectors(self.train).activations / len(self.train)

@@ -1,4 +1,1 @@
-"""marimo widgets, and where they stand on the page. The notebooks wire them to the views.
-
-Choices are dropdowns because marimo's radio buttons and tabs do not follow the arrow keys.
-"""
+"""The SMS lab's state, how it answers its reader, and the controls of each topic."""

@@ -1,31 +1,98 @@
-"""A split as the network sees it: word counts."""
+"""Messages as the network sees them: word counts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from itertools import chain
+from typing import Any, Self
 
-import torch
-from torch import Tensor
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from relulab.text.data.messages import Message
-from relulab.text.data.words import Bag, Vocabulary
+from relulab.text.data.words import Bag, Vocabulary, listed_texts
+
+Array = NDArray[Any]
+
+_FEW_WORDS = 64  # up to here a dense product is the quicker
+_FEW_COLUMNS = 8
+_CELLS_AT_A_TIME = 1_000_000
 
 
-def count_matrix(bags: Sequence[Bag], word_count: int) -> Tensor:
-    """Counts as a sparse (bag, word) matrix: a message holds only a few words of a large vocabulary."""
-    rows = [row for row, bag in enumerate(bags) for _ in bag]
-    columns = [word for bag in bags for word in bag]
-    positions = torch.tensor([rows, columns], dtype=torch.int64)
-    shape = (len(bags), word_count)
-    # Coalescing adds up the entries of a repeated word.
-    return torch.sparse_coo_tensor(positions, torch.ones(len(rows)), shape, check_invariants=False).coalesce()
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A sparse (row, word) matrix, since a message holds only a few words of a large vocabulary.
+
+    It lists the entries that are not zero, row by row. `counts @ weights` works as it does for an array.
+    """
+
+    shape: tuple[int, int]
+    rows: Array  # (entry,)
+    words: Array  # (entry,)
+    values: Array  # (entry,)
+
+    @classmethod
+    def of(cls, bags: Sequence[Bag], word_count: int) -> Self:
+        rows = np.repeat(np.arange(len(bags), dtype=np.int64), [len(bag) for bag in bags])
+        words = np.fromiter(chain.from_iterable(bags), np.int64)
+        cells, values = np.unique(rows * word_count + words, return_counts=True)
+        rows, words = (part.astype(np.intp) for part in np.divmod(cells, word_count))
+        return cls((len(bags), word_count), rows, words, values.astype(np.float64))
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    @cached_property
+    def _starts(self) -> Array:
+        """(row + 1,) where each row's entries begin."""
+        return np.searchsorted(self.rows, np.arange(len(self) + 1))
+
+    def __matmul__(self, weights: Array) -> Array:
+        """(word,) → (row,), or (word, column) → (row, column)."""
+        if weights.ndim == 1:
+            return np.bincount(self.rows, self.values * weights[self.words], len(self)).astype(np.float64)
+        if self.shape[1] <= _FEW_WORDS:
+            return self.dense() @ weights
+        if weights.shape[1] <= _FEW_COLUMNS:
+            return np.column_stack([self @ column for column in weights.T])
+        weights, product = np.ascontiguousarray(weights), np.zeros((len(self), weights.shape[1]))
+        size = max(1, _CELLS_AT_A_TIME // weights.shape[1])
+        for first in range(0, len(self.rows), size):
+            piece = slice(first, first + size)
+            rows, starts = np.unique(self.rows[piece], return_index=True)
+            product[rows] += np.add.reduceat(self.values[piece, None] * weights[self.words[piece]], starts)
+        return product
+
+    __array_ufunc__ = None  # makes NumPy leave `array @ counts` to the method below
+
+    def __rmatmul__(self, row_weights: Array) -> Array:
+        """(..., row) → (..., word): each word's count, summed over the rows with these weights."""
+        if row_weights.ndim > 1:
+            return np.stack([weights @ self for weights in row_weights])
+        return np.bincount(self.words, self.values * row_weights[self.rows], self.shape[1]).astype(np.float64)
+
+    def with_values(self, values: Array) -> "Counts":
+        return Counts(self.shape, self.rows, self.words, values)
+
+    @cached_property
+    def presence(self) -> "Counts":
+        """1 where a word occurs at all."""
+        return self.with_values(np.ones_like(self.values))
+
+    def dense(self, rows: Array | None = None, dtype: DTypeLike = np.float64) -> Array:
+        """These rows, or all, as an ordinary array."""
+        rows = np.arange(len(self)) if rows is None else rows
+        sizes = self._starts[rows + 1] - self._starts[rows]
+        # Each chosen row's entries lie side by side, so count on from its first one.
+        entries = np.arange(sizes.sum()) + np.repeat(self._starts[rows] - (sizes.cumsum() - sizes), sizes)
+        array = np.zeros((len(rows), self.shape[1]), dtype)
+        array[np.repeat(np.arange(len(rows)), sizes), self.words[entries]] = self.values[entries]
+        return array
 
 
-def count_words(vocabulary: Vocabulary, texts: Sequence[str]) -> Tensor:
-    """Dense (message, word) counts."""
-    if isinstance(texts, str):
-        raise TypeError("Pass a list of messages, not one string.")
-    return count_matrix([vocabulary.bag(text) for text in texts], len(vocabulary.words)).to_dense()
+def count_words(vocabulary: Vocabulary, texts: Iterable[str]) -> Counts:
+    """(message, word)."""
+    return Counts.of([vocabulary.bag(text) for text in listed_texts(texts, "messages")], len(vocabulary))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,28 +105,39 @@ class Split:
 
     messages: Sequence[Message]
     bags: dict[Bag, int]  # each distinct bag of words, and its row in `vectors`
-    vectors: Tensor  # (vector, word), sparse
-    vector_of: Tensor  # (message,) row in `vectors`
-    labels: Tensor  # (message,)
-    class_counts: Tensor  # (label, vector) how many messages of each class have the vector
+    vectors: Counts  # (vector, word)
+    vector_of: Array  # (message,) row in `vectors`
+    labels: Array  # (message,)
+    class_counts: Array  # (label, vector) how many messages of each class have the vector
 
     @classmethod
     def count(cls, messages: Sequence[Message], vocabulary: Vocabulary) -> Self:
         bags: dict[Bag, int] = {}
-        vector_of = torch.tensor([bags.setdefault(vocabulary.bag(text), len(bags)) for text, _ in messages])
-        labels = torch.tensor([label for _, label in messages])
-        class_counts = torch.stack([vector_of[labels == label].bincount(minlength=len(bags)) for label in (0, 1)])
-        vectors = count_matrix(list(bags), len(vocabulary.words))
-        return cls(messages, bags, vectors, vector_of, labels, class_counts.double())
+        vector_of = np.array([bags.setdefault(vocabulary.bag(text), len(bags)) for text, _ in messages])
+        labels = np.array([label for _, label in messages])
+        class_counts = np.stack([np.bincount(vector_of[labels == label], minlength=len(bags)) for label in (0, 1)])
+        return cls(
+            messages, bags, Counts.of(list(bags), len(vocabulary)), vector_of, labels, class_counts.astype(float)
+        )
 
-    @property
-    def sizes(self) -> Tensor:
+    def __len__(self) -> int:
+        return len(self.messages)
+
+    @cached_property
+    def sizes(self) -> Array:
         """(vector,) how many messages have each vector."""
-        return self.class_counts.sum(dim=0)
+        return self.class_counts.sum(axis=0)
 
-    def dense(self, vector_rows: Tensor) -> Tensor:
-        """(row, word) counts of the given vectors."""
-        return self.vectors.index_select(0, vector_rows).to_dense()
+    @cached_property
+    def counts(self) -> Counts:
+        """(message, word), for work that tells messages with equal counts apart."""
+        bags = list(self.bags)
+        return Counts.of([bags[vector] for vector in self.vector_of.tolist()], self.vectors.shape[1])
+
+    @cached_property
+    def holding(self) -> Array:
+        """(label, word) how many messages of each class hold the word."""
+        return self.class_counts @ self.vectors.presence
 
     def occurrences(self, bag: Bag) -> tuple[int, int]:
         """How many (non-spam, spam) messages have exactly these words."""

@@ -28,6 +28,8 @@ class Dataset:
     train: list[Message]
     test: list[Message]
     notes: list[str]  # what was read, kept and dropped
+    test_sha256: str | None = None  # of a held-out file
+    test_name: str | None = None
 
 
 def from_corpus(content: bytes, settings: Settings) -> Dataset:
@@ -60,7 +62,8 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
     train, test, account = _prepare(labelled[0], labelled[1] if settings.test_data else None, settings, names, dropped)
     for note in account:
         say(note)
-    return Dataset(main.name, main.sha256, None, names, train, test, notes + account)
+    test_file = (files[-1].sha256, files[-1].name) if settings.test_data else ()
+    return Dataset(main.name, main.sha256, None, names, train, test, notes + account, *test_file)
 
 
 def load_dataset(settings: Settings, url: str, offline: bool, say: Callable[[str], None]) -> Dataset:

@@ -1,6 +1,7 @@
 """Labelled messages, and the protocol that de-duplicates and splits them."""
 
 import random
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,8 +22,8 @@ SPAM_CLASSES = ClassNames("non-spam", "spam")
 
 
 def duplicate_key(text: str) -> str:
-    """Texts that differ only in letter case and spacing are the same message."""
-    return " ".join(text.lower().split())
+    """Texts that differ only in letter case, spacing or how accents are stored are the same message."""
+    return " ".join(unicodedata.normalize("NFC", text).lower().split())
 
 
 def without_duplicates(messages: Sequence[Message]) -> tuple[list[Message], int]:
@@ -47,8 +48,16 @@ def hold_out(messages: Sequence[Message], fraction: float, seed: int) -> tuple[l
     test: list[Message] = []
     for label in (0, 1):
         members = [message for message in messages if message.label == label]
-        shuffler.shuffle(members)
+        _shuffle(members, shuffler)
         held_out_count = round(fraction * len(members))
         test += members[:held_out_count]
         train += members[held_out_count:]
     return train, test
+
+
+def _shuffle(members: list[Message], shuffler: random.Random) -> None:
+    """`shuffler.shuffle`, written out: Python does not promise to keep its method, and saved runs depend on it."""
+    for last in range(len(members) - 1, 0, -1):
+        while (other := shuffler.getrandbits((last + 1).bit_length())) > last:
+            pass
+        members[last], members[other] = members[other], members[last]

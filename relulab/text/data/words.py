@@ -1,91 +1,90 @@
-"""What counts as a word, and which words the model counts."""
+"""Which words the model counts."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from relulab.errors import DataError, SettingsError
 from relulab.text.data.messages import Message
-from relulab.text.settings import Settings, Tokenizer
+from relulab.text.data.tokens import WORD_RULE, Cutter, WordRule
+from relulab.text.settings import Settings
 
 # The sorted vocabulary positions of a message's words, with repeats: its count vector, in short.
 Bag = tuple[int, ...]
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Chinese characters
-_TOKEN = {
-    "words": re.compile(r"\w+"),
-    # Runs of digits, of letters or of punctuation, and single characters of scripts without spaces.
-    "shapes": re.compile(rf"[{_UNSPACED}]|0+|[^\W0{_UNSPACED}]+|[^\w\s{_UNSPACED}]+"),
-}
-_DIGIT = re.compile(r"\d")
+
+def listed_texts(texts: Iterable[str], what: str) -> list[str]:
+    """A string is a list of letters and a table a list of column names, so neither may pass for a list of texts."""
+    if isinstance(texts, str) or hasattr(texts, "columns") or isinstance(texts, dict):
+        remedy = "Put it in brackets." if isinstance(texts, str) else "Pass the one column that holds them."
+        raise TypeError(f"Pass a list of {what}, not one {type(texts).__name__}. {remedy}")
+    listed = list(texts)
+    for at, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise TypeError(f"Pass a list of {what}, each a string. Entry {at} is a {type(text).__name__}.")
+    return listed
 
 
-def _normalize(text: str, tokenizer: Tokenizer) -> str:
-    # With every digit as 0, all eleven-digit phone numbers are one word.
-    return _DIGIT.sub("0", text.lower()) if tokenizer == "shapes" else text.lower()
-
-
-def tokenize(text: str, tokenizer: Tokenizer) -> list[str]:
-    return _TOKEN[tokenizer].findall(_normalize(text, tokenizer))
-
-
-def is_unspaced(text: str) -> bool:
-    return re.search(f"[{_UNSPACED}]{{4}}", text) is not None
-
-
-def normalize_words(words: Sequence[str], tokenizer: Tokenizer) -> tuple[str, ...]:
-    """Words as messages will spell them. One that no message could ever match is refused."""
-    normalized: dict[str, None] = {}
-    for word in words:
-        tokens = tokenize(word, tokenizer)
-        if tokens != [_normalize(word, tokenizer).strip()]:
-            reading = f"as {', '.join(map(repr, tokens))}" if tokens else "as no word at all"
-            raise SettingsError(
-                f"The word {word!r} can never match: in a message it is read {reading}. "
-                "Give single words, separated by commas."
-            )
-        if tokens[0] in normalized:
-            raise SettingsError(f"The word {tokens[0]!r} is listed twice. Remove one.")
-        normalized[tokens[0]] = None
-    return tuple(normalized)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
     words: tuple[str, ...]
-    tokenizer: Tokenizer
+    cutter: Cutter
     position: dict[str, int]
 
     @classmethod
-    def of(cls, words: Sequence[str], tokenizer: Tokenizer = "words") -> Self:
-        words = normalize_words(words, tokenizer)
-        return cls(words, tokenizer, {word: at for at, word in enumerate(words)})
+    def of(cls, words: Iterable[str], cutter: Cutter) -> Self:
+        """Words as messages will spell them. One that no message could ever match is refused."""
+        position: dict[str, int] = {}
+        for word in listed_texts(words, "words"):
+            tokens = cutter.words(word)
+            if tokens != [cutter.composed(cutter.normalized(word).strip())]:
+                reading = f"as {', '.join(map(repr, tokens))}" if tokens else "as no word at all"
+                raise SettingsError(
+                    f"The word {word!r} can never match: in a message it is read {reading}. "
+                    "Give single words, separated by commas."
+                )
+            if tokens[0] in position:
+                raise SettingsError(f"The word {tokens[0]!r} is listed twice. Remove one.")
+            position[tokens[0]] = len(position)
+        return cls(tuple(position), cutter, position)
+
+    def __len__(self) -> int:
+        return len(self.words)
 
     def bag(self, text: str) -> Bag:
         position = self.position
-        return tuple(sorted(position[token] for token in tokenize(text, self.tokenizer) if token in position))
+        return tuple(sorted([position[token] for token in self.cutter.words(text) if token in position]))
+
+    def written(self, word: int) -> str:
+        """The word as a message might hold it: a number's shape gets real digits."""
+        token = self.words[word]
+        return ("1234567890" * len(token))[: len(token)] if self._is_number(word) else token
 
     def spell(self, bag: Bag) -> str:
         """The shortest message with these counts."""
-        return " ".join(self.words[word] for word in bag)
+        return " ".join(map(self.written, bag))
 
-    def find(self, text: str) -> Iterator[tuple[int, int]]:
-        """The start and end, in the text as written, of each word that is counted."""
-        # Lower-casing can lengthen a text (İ becomes two characters), so map positions back.
-        origin = [at for at, character in enumerate(text) for _ in character.lower()]
-        for match in _TOKEN[self.tokenizer].finditer(_normalize(text, self.tokenizer)):
-            if match.group() in self.position:
-                yield origin[match.start()], origin[match.end() - 1] + 1
+    def find(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """Each counted word's position in the vocabulary, and its start and end in `cutter.composed(text)`."""
+        for token, start, end in self.cutter.spans(text):
+            if token in self.position:
+                yield self.position[token], start, end
+
+    def name(self, word: int) -> str:
+        """The word for people to read."""
+        return f"{len(self.words[word])}-digit number" if self._is_number(word) else self.words[word]
+
+    def _is_number(self, word: int) -> bool:
+        return self.cutter.tokenizer == "shapes" and not self.words[word].strip("0")
 
 
-def most_telling_words(messages: Sequence[Message], count: int, tokenizer: Tokenizer) -> list[str]:
+def most_telling_words(messages: Sequence[Message], count: int, cutter: Cutter) -> list[str]:
     """The words whose presence says most about the label, by the chi-squared statistic."""
     containing: Counter[str] = Counter()
     spam_containing: Counter[str] = Counter()
     for text, label in messages:
-        present = set(tokenize(text, tokenizer))
+        present = set(cutter.words(text))
         containing.update(present)
         if label:
             spam_containing.update(present)
@@ -98,8 +97,9 @@ def most_telling_words(messages: Sequence[Message], count: int, tokenizer: Token
     return sorted(containing, key=lambda word: (-chi_squared(word), word))[:count]
 
 
-def choose_vocabulary(settings: Settings, train: Sequence[Message]) -> Vocabulary:
-    words = settings.words or most_telling_words(train, settings.top_words or 0, settings.tokenizer)
+def choose_vocabulary(settings: Settings, train: Sequence[Message], rule: WordRule = WORD_RULE) -> Vocabulary:
+    cutter = Cutter(settings.tokenizer, rule)
+    words = settings.words or most_telling_words(train, settings.top_words or 0, cutter)
     if not words:
         raise DataError("The training messages hold no words. Check --text-column, or try --tokenizer shapes.")
-    return Vocabulary.of(words, settings.tokenizer)
+    return Vocabulary.of(words, cutter)

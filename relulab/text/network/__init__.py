@@ -1,1 +1,1 @@
-"""The classifier, its two trainers, and how it is scored."""
+"""The network, its two trainers, and how it is scored. Only `module.py` and `loop.py` import torch."""

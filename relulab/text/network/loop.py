@@ -36,6 +36,11 @@ def train(
 
             loss_sum += loss.item() * len(labels)
             message_count += len(labels)
+        if not message_count:
+            raise RelulabError(
+                f"The loader gave no batch in epoch {epoch}. A generator runs dry after one pass: "
+                "give a DataLoader or a list that is not empty."
+            )
         epoch_losses.append(loss_sum / message_count)
         if not math.isfinite(epoch_losses[-1]):
             raise RelulabError(f"Training diverged in epoch {epoch}. Lower the learning rate.")

@@ -1,4 +1,4 @@
-"""How good a set of scores is. NumPy only, because the archive's schema is read without torch."""
+"""How good a set of scores is."""
 
 from typing import Any
 
@@ -38,6 +38,11 @@ class Metrics(msgspec.Struct, frozen=True):
     def baseline_accuracy(self) -> float:
         """What always answering with the commoner class scores."""
         return max(self.always_nonspam_accuracy, 1 - self.always_nonspam_accuracy)
+
+
+def beats_baseline(accuracy: ArrayLike, saved: Metrics) -> NDArray[np.bool_]:
+    """More messages right than by always giving the commoner answer. `saved` is any model's, on the same split."""
+    return np.asarray(accuracy) > saved.baseline_accuracy + 0.5 / saved.count
 
 
 def measure_each(logits: ArrayLike, class_counts: ArrayLike) -> dict[str, NDArray[Any]]:

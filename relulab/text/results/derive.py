@@ -3,27 +3,24 @@
 Training writes what this computes, and verifying computes it again and compares.
 """
 
-import hashlib
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
-import torch
+import numpy as np
 
 from relulab.text.analysis.ceiling import ceiling
 from relulab.text.analysis.census import Census
+from relulab.text.analysis.examples import OUTCOMES, has_outcome
 from relulab.text.analysis.interventions import standard_ablations
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset
-from relulab.text.data.messages import Message
-from relulab.text.network.ensemble import Ensemble
-from relulab.text.network.model import explain
-from relulab.text.results import plan, schema
-from relulab.text.results.run import Run, model_from, parameters_of_each
+from relulab.text.network.sweep import Training
+from relulab.text.network.weights import Network, explained, forward
+from relulab.text.results import format1, schema
+from relulab.text.results.run import Run, parameters_of, parameters_of_each
 from relulab.text.settings import Settings
 
-_MOST_WORDS_WITH_COUNTS = 32
 _BRIEF_FIELDS = schema.BriefMetrics.__struct_fields__
 
 
@@ -31,36 +28,38 @@ _BRIEF_FIELDS = schema.BriefMetrics.__struct_fields__
 class Trained:
     """What only training can tell."""
 
-    parameters: schema.Parameters
-    train_loss: list[float]
-    history: Mapping[int, schema.Parameters]  # by epoch
-    sweep: Ensemble | None
+    training: Training
+    sweep: Network | None
     versions: dict[str, str]
+    unicode_version: str | None
 
 
 def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trained) -> Run:
-    """`subject` holds `trained.parameters` and the counted `dataset`."""
-    digest = messages_sha256(dataset.train, dataset.test)
-    head = schema.FORMAT_VERSION, plan.run_id(settings, dataset.sha256, digest)
-    census = None
+    """`subject` holds the trained network and the counted `dataset`."""
+    digest, word_rule = format1.messages_sha256(dataset.train, dataset.test), subject.vocabulary.cutter.rule
+    head = schema.FORMAT_VERSION, format1.run_id(settings, dataset, digest, word_rule)
+    parameters, census = parameters_of(subject.network), None
     if trained.sweep is not None:
-        census = Census.take(subject, plan.sweep_seeds(settings.sweep or 0, settings.seed), trained.sweep)
+        census = Census.take(subject, format1.sweep_seeds(settings.sweep or 0, settings.seed), trained.sweep)
 
     results = schema.Results(
         *head,
         settings=settings,
         versions=trained.versions,
-        dataset=schema.DatasetInfo(dataset.name, dataset.credit, dataset.class_names, dataset.notes, digest),
+        dataset=schema.DatasetInfo(
+            dataset.name, dataset.credit, dataset.class_names, dataset.notes, digest, dataset.test_sha256
+        ),
         dataset_sha256=dataset.sha256,
         vocabulary=list(subject.vocabulary.words),
         train_count=len(dataset.train),
-        train_loss=trained.train_loss,
-        parameters=trained.parameters,
+        train_loss=trained.training.losses,
+        parameters=parameters,
         held_out=_held_out(subject),
         examples=_examples(subject),
+        word_rule=word_rule,
+        unicode_version=trained.unicode_version,
     )
-    records = _records(subject, subject.train, "train") + _records(subject, subject.test, "test")
-    activations = schema.Activations(*head, dataset.sha256, trained.parameters, records)
+    activations = schema.Activations(*head, dataset.sha256, parameters, records(subject))
     best = ceiling(subject.test)
     interpretation = schema.Interpretation(
         *head,
@@ -71,15 +70,10 @@ def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trai
             schema.Ablation(list(change.neurons), change.method, effect.after, len(effect.changed))
             for change, effect in standard_ablations(subject).items()
         ],
-        history=snapshots(subject, trained.train_loss, trained.history),
+        history=snapshots(subject, trained.training),
         fixed_split_initialization_sweep=sweep_rows(census) if census else [],
     )
     return Run(schema.Archives(results, activations, interpretation), subject, census)
-
-
-def messages_sha256(train: Sequence[Message], test: Sequence[Message]) -> str:
-    """Covers the words that are not counted, which no recomputed number does."""
-    return hashlib.sha256(msgspec.json.encode([train, test])).hexdigest()
 
 
 def sweep_rows(census: Census) -> list[schema.SweepRow]:
@@ -87,7 +81,7 @@ def sweep_rows(census: Census) -> list[schema.SweepRow]:
         map(
             schema.SweepRow,
             census.seeds,
-            parameters_of_each(census.models),
+            parameters_of_each(census.networks),
             map(schema.BriefMetrics, *(census.held_out[name].tolist() for name in _BRIEF_FIELDS)),
             census.active_counts.tolist(),
             census.disagreements.tolist(),
@@ -105,23 +99,25 @@ def _held_out(subject: Subject) -> schema.HeldOut:
 
 def _examples(subject: Subject) -> list[schema.Example]:
     """The first held-out message of each outcome: caught, missed, false alarm, and rightly passed."""
-    test = subject.test
-    called_spam = subject.trace_messages(test).logit > 0
     examples = []
-    for label, called in ((1, True), (1, False), (0, True), (0, False)):
-        for row in ((test.labels == label) & (called_spam == called)).nonzero()[:1, 0].tolist():
-            text = test.messages[row].text
-            (values,) = explain(subject.model, [text])
+    for outcome in OUTCOMES:
+        for row in np.flatnonzero(has_outcome(subject, subject.test, outcome))[:1]:
+            text, label = subject.test.messages[row]
+            (values,) = explained(subject.counts(text), forward(subject.network, subject.counts(text)))
             counts = zip(subject.vocabulary.words, values.pop("counts"), strict=True)
             examples.append(schema.Example(text, label, {word: count for word, count in counts if count}, **values))
     return examples
 
 
+def records(subject: Subject) -> list[schema.Record]:
+    return _records(subject, subject.train, "train") + _records(subject, subject.test, "test")
+
+
 def _records(subject: Subject, split: Split, name: schema.SplitName) -> list[schema.Record]:
-    traced = subject.trace_vectors(split)
-    columns: dict[str, torch.Tensor] = traced._asdict() | {"probability": traced.probability}
-    if len(subject.vocabulary.words) <= _MOST_WORDS_WITH_COUNTS:
-        columns["counts"] = split.vectors.to_dense()
+    passed = subject.on_vectors(split)
+    columns = passed._asdict() | {"probability": passed.probability}
+    if len(subject.vocabulary) <= format1.MOST_WORDS_WITH_COUNTS:
+        columns["counts"] = split.vectors.dense()
     as_lists = [(values + 0.0).tolist() for values in columns.values()]  # adding zero turns -0.0 into 0.0
     by_vector = [dict(zip(columns, values, strict=True)) for values in zip(*as_lists, strict=True)]
     return [
@@ -130,12 +126,12 @@ def _records(subject: Subject, split: Split, name: schema.SplitName) -> list[sch
     ]
 
 
-def snapshots(
-    subject: Subject, train_loss: Sequence[float], history: Mapping[int, schema.Parameters]
-) -> list[schema.Snapshot]:
+def snapshots(subject: Subject, training: Training) -> list[schema.Snapshot]:
     rows = []
-    for epoch, parameters in history.items():
-        metrics = subject.with_model(model_from(subject.vocabulary, parameters)).metrics(subject.test)
+    for epoch, network in training.history.items():
+        metrics = subject.with_network(network).metrics(subject.test)
         brief = schema.BriefMetrics(*(getattr(metrics, name) for name in _BRIEF_FIELDS))
-        rows.append(schema.Snapshot(epoch, train_loss[epoch - 1] if epoch else None, parameters, brief))
+        rows.append(
+            schema.Snapshot(epoch, training.losses[epoch - 1] if epoch else None, parameters_of(network), brief)
+        )
     return rows

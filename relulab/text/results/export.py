@@ -1,16 +1,12 @@
 """A run's records and sweep as CSV."""
 
-import csv
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from relulab.kit.spreadsheet import to_csv
 from relulab.text.results import schema
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
-
-def records_csv(archives: schema.Archives) -> bytes:
-    results, records = archives.results, archives.activations.records
+def records_csv(results: schema.Results, records: Sequence[schema.Record]) -> bytes:
     counted = results.vocabulary if records[0].counts is not None else []
     header = ["split", "split_index", "message", "label", "class", *(f"count_{word}" for word in counted)]
     for part in ("preactivation", "activation", "contribution"):
@@ -23,7 +19,7 @@ def records_csv(archives: schema.Archives) -> bytes:
         ]
         for row in records
     )
-    return _to_csv([*header, "logit", "probability"], rows)
+    return to_csv([*header, "logit", "probability"], rows)
 
 
 def sweep_csv(sweep: Sequence[schema.SweepRow], vocabulary: Sequence[str], hidden: int) -> bytes:
@@ -49,18 +45,4 @@ def sweep_csv(sweep: Sequence[schema.SweepRow], vocabulary: Sequence[str], hidde
         ]
         for row in sweep
     )
-    return _to_csv(header, rows)
-
-
-def _as_text(cell: object) -> object:
-    """A leading apostrophe stops a spreadsheet from running a text as a formula."""
-    is_risky = isinstance(cell, str) and (cell.lstrip().startswith(_FORMULA_STARTS) or cell.startswith(("\t", "\r")))
-    return f"'{cell}" if is_risky else cell
-
-
-def _to_csv(header: list[str], rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(header)
-    writer.writerows(map(_as_text, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # without the mark, Excel misreads UTF-8
+    return to_csv(header, rows)

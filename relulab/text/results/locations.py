@@ -1,19 +1,37 @@
-"""Where runs and notebooks are found."""
+"""Where the lab finds runs."""
 
+import os
 from pathlib import Path
 
-from relulab.text.results.reading import holds_run
-from relulab.text.results.saving import RUNS_FOLDER
+from relulab.errors import ArchiveError
+from relulab.labs import shipped_folder
+from relulab.text.results.reading import decode, holds_run
+from relulab.text.results.schema import RESULTS_FILE, Results
 
+RUNS_FOLDER = "runs"
 RUN_VARIABLE = "RELULAB_RUN"  # the folder of the run that the lab opens on
 WORKSPACE_VARIABLE = "RELULAB_WORKSPACE"  # the folder whose runs/ the lab lists and trains into
 
 
-def shipped_folder() -> Path:
-    """The notebooks and the shipped run: inside an installed package, or beside it in a checkout."""
-    package = Path(__file__).resolve().parents[2]
-    return package / "shipped" if (package / "shipped").is_dir() else package.parent
+def lab_folders(notebook_folder: Path | None) -> tuple[Path, Path]:
+    """The run to open on, and the workspace."""
+    beside = notebook_folder if notebook_folder and holds_run(notebook_folder) else shipped_folder()
+    first = Path(os.environ.get(RUN_VARIABLE) or beside).expanduser()
+    return first, Path(os.environ.get(WORKSPACE_VARIABLE) or first).expanduser()
 
 
 def runs_under(workspace: Path) -> list[Path]:
     return sorted(folder for folder in (workspace / RUNS_FOLDER).glob("*/") if holds_run(folder))
+
+
+def glance(folder: Path) -> Results | None:
+    """A run's results file, unchecked, for telling runs apart."""
+    try:
+        return decode(RESULTS_FILE, (folder / RESULTS_FILE).read_bytes(), Results)
+    except (ArchiveError, OSError):
+        return None
+
+
+def holds_own_messages(folder: Path) -> bool:
+    results = glance(folder)
+    return results is not None and results.settings.data is not None

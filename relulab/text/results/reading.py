@@ -1,13 +1,14 @@
-"""Reading a run's files and checking that they are whole and belong together. No torch."""
+"""Reading a run's files and checking that they are whole and belong together."""
 
-import hashlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 
 from relulab.errors import ArchiveError
-from relulab.text.results import plan, schema
+from relulab.text.results import folders, format1, schema
+from relulab.text.results.encoding import sha256
 from relulab.text.results.schema import ACTIVATIONS_FILE, FILES, FORMAT_VERSION, INTERPRETATION_FILE, RESULTS_FILE
 
 T = TypeVar("T")
@@ -19,11 +20,23 @@ class _Head(msgspec.Struct):
 
 
 def holds_run(folder: Path) -> bool:
-    return any((folder / name).exists() for name in FILES)
+    return any((folder / name).exists() for name in FILES) or bool(folders.unfinished_saves(folder))
 
 
 def read_archives(folder: Path) -> schema.Archives:
-    contents = {name: _read(folder, name) for name in FILES}
+    """The run in a folder, once any save there has finished. The hashes show a mixture, so most reads take no lock."""
+    while True:
+        folders.wait_for_saves(folder)
+        seen = folders.fingerprint(folder)
+        try:
+            return parse({name: _read(folder, name) for name in FILES})
+        except ArchiveError as error:
+            if folders.wait_for_saves(folder) and folders.fingerprint(folder) != seen:
+                continue  # a save began while we read
+            raise ArchiveError(folders.where_the_whole_run_is(folder) or str(error)) from None
+
+
+def parse(contents: Mapping[str, bytes]) -> schema.Archives:
     results = decode(RESULTS_FILE, contents[RESULTS_FILE], schema.Results)
     activations = decode(ACTIVATIONS_FILE, contents[ACTIVATIONS_FILE], schema.Activations)
     interpretation = decode(INTERPRETATION_FILE, contents[INTERPRETATION_FILE], schema.Interpretation)
@@ -40,10 +53,6 @@ def read_archives(folder: Path) -> schema.Archives:
     archives = schema.Archives(results, activations, interpretation)
     _check_shapes(archives)
     return archives
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def wrong(file: str, field: str, problem: str) -> ArchiveError:
@@ -95,7 +104,7 @@ def _check_hash(name: str, content: bytes, recorded: str) -> None:
 
 def _check_shapes(archives: schema.Archives) -> None:
     """Lists have the lengths that the settings call for, so that later code can rely on them."""
-    results, _, interpretation = archives
+    results, activations, interpretation = archives
     settings, word_count = results.settings, len(results.vocabulary)
     sweep = interpretation.fixed_split_initialization_sweep
 
@@ -112,11 +121,21 @@ def _check_shapes(archives: schema.Archives) -> None:
         raise wrong(RESULTS_FILE, "parameters", misfit)
     if len(results.train_loss) != settings.epochs or min(results.train_loss) < 0:
         raise wrong(RESULTS_FILE, "train_loss", f"should hold {settings.epochs} losses, one an epoch")
-    if [row.epoch for row in interpretation.history] != plan.kept_epochs(settings.epochs, word_count, settings.hidden):
+    if [row.epoch for row in interpretation.history] != format1.kept_epochs(
+        settings.epochs, word_count, settings.hidden
+    ):
         raise wrong(INTERPRETATION_FILE, "history", f"does not cover epochs 0 to {settings.epochs}")
-    if [row.initialization_seed for row in sweep] != plan.sweep_seeds(settings.sweep or 0, settings.seed):
+    if [row.initialization_seed for row in sweep] != format1.sweep_seeds(settings.sweep or 0, settings.seed):
         raise wrong(INTERPRETATION_FILE, "fixed_split_initialization_sweep", "does not hold one row a seed, in order")
     for field in ("history", "fixed_split_initialization_sweep"):
         for at, row in enumerate(getattr(interpretation, field)):
             if not fits(row.parameters):
                 raise wrong(INTERPRETATION_FILE, f"{field}[{at}].parameters", misfit)
+    for at, row in enumerate(sweep):
+        if not len(row.neuron_roles) == len(row.held_out_active_counts) == settings.hidden:
+            raise wrong(INTERPRETATION_FILE, f"fixed_split_initialization_sweep[{at}]", "lacks a value for each neuron")
+    for at, record in enumerate(activations.records):
+        if len(record.contributions) != settings.hidden:
+            raise wrong(ACTIVATIONS_FILE, f"records[{at}].contributions", misfit)
+    if not any(record.split == "train" for record in activations.records) or results.held_out.count < 1:
+        raise wrong(ACTIVATIONS_FILE, "records", "lacks a split")

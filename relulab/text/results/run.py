@@ -1,21 +1,24 @@
-"""A run in memory: its archives, and the model and data that they describe."""
+"""A run in memory: its archives, and the network and data that they describe."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
-import msgspec
 import numpy as np
-import torch
 
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
+from relulab.text.data.counts import Array
+from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
-from relulab.text.network.ensemble import Ensemble
-from relulab.text.network.model import ReadWriteClassifier, frozen_model
-from relulab.text.results.schema import Archives, HeldOut, Parameters
+from relulab.text.network.weights import Network, network_of
+from relulab.text.results.schema import Archives, HeldOut, Parameters, Results
 from relulab.text.settings import Settings
+
+if TYPE_CHECKING:
+    from relulab.text.network.module import ReadWriteClassifier
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,35 +38,53 @@ class Run:
         return self.archives.results.held_out
 
     @cached_property
-    def model(self) -> ReadWriteClassifier:
+    def model(self) -> "ReadWriteClassifier":
         """An ordinary 32-bit torch module. It is a copy, so changing it leaves the run as it was."""
-        return model_from(self.subject.vocabulary, self.archives.results.parameters).float().requires_grad_()
+        from relulab.text.network.module import module_of  # only this needs torch
+
+        return module_of(self.subject.network, self.subject.vocabulary)
+
+    @property
+    def model_was_changed(self) -> bool:
+        if "model" not in vars(self):
+            return False
+        pairs = zip(network_of(self.model).arrays, self.subject.network.arrays, strict=True)
+        return not all(np.array_equal(now, trained.astype(np.float32)) for now, trained in pairs)
 
     def __repr__(self) -> str:
         return f"Run({self.archives.results.run_id}, held-out accuracy {self.held_out.accuracy:.4f})"
 
+    def _repr_html_(self) -> str:
+        from relulab.text.views.inline import run_html  # the one import that runs upwards
 
-def parameters_of(model: ReadWriteClassifier) -> Parameters:
-    return Parameters(*(tensor.tolist() for tensor in model.state_dict().values()))
-
-
-def model_from(vocabulary: Vocabulary, parameters: Parameters) -> ReadWriteClassifier:
-    return frozen_model(vocabulary, msgspec.to_builtins(parameters))
+        return run_html(self)
 
 
-def parameters_of_each(models: Ensemble) -> list[Parameters]:
-    layers = models.read, models.hidden_bias, models.write[:, None], models.output_bias[:, None]
+def vocabulary_of(results: Results) -> Vocabulary:
+    return Vocabulary.of(results.vocabulary, Cutter(results.settings.tokenizer, results.word_rule))
+
+
+def parameters_of_each(networks: Network) -> list[Parameters]:
+    layers = networks.read, networks.hidden_bias, networks.write[:, None], networks.output_bias[:, None]
     return list(map(Parameters, *(layer.tolist() for layer in layers)))
 
 
-def ensemble_from(rows: Sequence[Parameters]) -> Ensemble:
-    def stacked(lists: Iterable[list[float]], *shape: int) -> torch.Tensor:
-        return torch.from_numpy(np.fromiter(chain.from_iterable(lists), np.float64)).view(len(rows), *shape)
+def parameters_of(network: Network) -> Parameters:
+    return parameters_of_each(network[None])[0]
+
+
+def networks_from(rows: Sequence[Parameters]) -> Network:
+    def stacked(lists: Iterable[list[float]], *shape: int) -> Array:
+        return np.fromiter(chain.from_iterable(lists), np.float64).reshape(len(rows), *shape)
 
     hidden = len(rows[0].read)
-    return Ensemble(
+    return Network(
         read=stacked((weights for row in rows for weights in row.read), hidden, -1),
         hidden_bias=stacked((row.hidden_bias for row in rows), hidden),
         write=stacked((row.write[0] for row in rows), hidden),
         output_bias=stacked(row.output_bias for row in rows),
     )
+
+
+def network_from(parameters: Parameters) -> Network:
+    return networks_from([parameters])[0]

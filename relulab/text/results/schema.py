@@ -6,6 +6,7 @@ from msgspec import Meta, Struct, field
 
 from relulab.text.analysis.mechanisms import Role, Route
 from relulab.text.data.messages import ClassNames
+from relulab.text.data.tokens import WordRule
 from relulab.text.network.metrics import Metrics
 from relulab.text.settings import Settings
 
@@ -47,6 +48,7 @@ class DatasetInfo(Struct):
     class_names: ClassNames
     notes: list[str]
     messages_sha256: str
+    test_sha256: str | None = None  # of the --test-data file
 
 
 class Example(Struct):
@@ -72,6 +74,9 @@ class Results(Struct):
     parameters: Parameters
     held_out: HeldOut
     examples: list[Example]
+    # Runs from release 1.0 have neither of these.
+    word_rule: WordRule = 1
+    unicode_version: str | None = None
 
 
 class Record(Struct, kw_only=True, omit_defaults=True, gc=False):

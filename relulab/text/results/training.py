@@ -1,139 +1,110 @@
 """Making a run: the protocol from the data to the archives' contents."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from importlib.metadata import version
-from pathlib import Path
+import unicodedata
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Self
 
 import msgspec
 import numpy as np
-import torch
 
-from relulab.errors import RelulabError
+from relulab.kit.jobs import Steps, finish, part
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
+from relulab.text.data.advice import vocabulary_warnings
 from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset, load_dataset
-from relulab.text.data.labels import listing
-from relulab.text.data.words import Vocabulary, choose_vocabulary, is_unspaced, normalize_words
-from relulab.text.network.batches import Batches
-from relulab.text.network.ensemble import Ensemble
-from relulab.text.network.loop import train
-from relulab.text.network.model import check_by_hand, initial_model
-from relulab.text.network.sweep import train_many
-from relulab.text.results import plan
+from relulab.text.data.words import Vocabulary, choose_vocabulary
+from relulab.text.network.by_hand import check_by_hand
+from relulab.text.network.sweep import Training, train_many, train_one
+from relulab.text.network.weights import Network, forward
+from relulab.text.results import format1, sizing
 from relulab.text.results.derive import Trained, derive
-from relulab.text.results.run import Run, model_from, parameters_of
-from relulab.text.results.schema import Parameters
+from relulab.text.results.run import Run
 from relulab.text.settings import DEFAULT_SWEEP, Settings
+from relulab.version import VERSION
 
 Say = Callable[[str], None]
-# Given a title and a number of epochs, opens a progress bar and gives the function that advances it.
-Progress = Callable[[str, int], AbstractContextManager[Callable[[], object]]]
-
-_HARDLY_ANY = 0.01  # of training messages. The three default words occur in about 0.04 of the corpus.
 
 
-def no_progress(title: str, total: int) -> AbstractContextManager[Callable[[], object]]:
-    return nullcontext(lambda: None)
+def quiet(line: str) -> None: ...
 
 
 def train_run(settings: Settings | None = None, *, offline: bool = False) -> Run:
     """Run the whole experiment, silently and in memory. `save_run` writes it."""
     settings = settings or Settings()
-
-    def quiet(line: str) -> None: ...
-
-    return run_experiment(settings, load_dataset(settings, corpus.URL, offline, quiet), quiet, no_progress)
+    return Experiment.plan(settings, load_dataset(settings, corpus.URL, offline, quiet), quiet).with_torch()
 
 
-def run_experiment(settings: Settings, dataset: Dataset, say: Say, progress: Progress) -> Run:
-    vocabulary = choose_vocabulary(settings, dataset.train)
-    word_count = len(vocabulary.words)
-    plan.check_size(settings, word_count, len(dataset.train) + len(dataset.test))
-    train_split, test_split = Split.count(dataset.train, vocabulary), Split.count(dataset.test, vocabulary)
-    for warning in _vocabulary_warnings(settings, vocabulary, train_split):
-        say(f"Warning: {warning}")
-    if settings.sweep is None and (size := plan.default_sweep(word_count, settings.hidden)) < DEFAULT_SWEEP:
-        say(f"This model is large, so the sweep shrinks from {DEFAULT_SWEEP:,} seeds to {size}. --sweep N sets it.")
-    settings = _as_recorded(settings, word_count)
+@dataclass(frozen=True)
+class Experiment:
+    """Counted data, and settings that fit the limits: all that is ready before training."""
 
-    check_by_hand()
-    train_loss, history = train_with_history(settings, vocabulary, train_split, settings.seed, progress)
-    sweep = _sweep(settings, train_split, plan.sweep_seeds(settings.sweep or 0, settings.seed), progress)
+    settings: Settings  # as recorded: nothing is left to a default that could change, and there are no paths
+    dataset: Dataset
+    vocabulary: Vocabulary
+    train: Split
+    test: Split
 
-    parameters = history[settings.epochs]
-    versions = {"relulab": version("relulab"), "torch": str(torch.__version__), "numpy": np.__version__}
-    subject = Subject(model_from(vocabulary, parameters), train_split, test_split, dataset.class_names)
-    return derive(settings, dataset, subject, Trained(parameters, train_loss, history, sweep, versions))
+    @classmethod
+    def plan(cls, settings: Settings, dataset: Dataset, say: Say) -> Self:
+        vocabulary = choose_vocabulary(settings, dataset.train)
+        sizing.check_size(settings, len(vocabulary), len(dataset.train) + len(dataset.test))
+        train, test = Split.count(dataset.train, vocabulary), Split.count(dataset.test, vocabulary)
+        for warning in vocabulary_warnings(settings, vocabulary, train):
+            say(f"Warning: {warning}")
+        sweep = sizing.default_sweep(len(vocabulary), settings.hidden) if settings.sweep is None else settings.sweep
+        if settings.sweep is None and sweep < DEFAULT_SWEEP:
+            say(
+                f"This model is large, so the sweep shrinks from {DEFAULT_SWEEP:,} seeds to {sweep}. --sweep N sets it."
+            )
+        recorded = msgspec.structs.replace(
+            settings,
+            sweep=sweep,
+            words=settings.words and vocabulary.words,
+            data=settings.data and dataset.name,
+            test_data=settings.test_data and dataset.test_name,
+        )
+        check_by_hand(forward)
+        return cls(recorded, dataset, vocabulary, train, test)
+
+    def with_torch(self, report: Callable[[float], object] = lambda _: None) -> Run:
+        """The readable loop trains the saved model, and the many-seed trainer the sweep."""
+        from relulab.text.network import with_torch  # takes seconds, and only this needs it
+
+        training = with_torch.train_by_loop(
+            self.train,
+            self.vocabulary,
+            self.settings.seed,
+            self.settings,
+            self._kept_epochs(),
+            lambda share: report(share / 2),
+        )
+        sweep = finish(part(self._sweep(), 0.5, 1), report)
+        return self._run(training, sweep, {"torch": with_torch.TORCH_VERSION})
+
+    def without_torch(self) -> Steps[Run]:
+        """The many-seed trainer does both."""
+        steps = train_one(self.train, self.settings.seed, self.settings, self._kept_epochs())
+        training = yield from part(steps, 0, 0.3)
+        return self._run(training, (yield from part(self._sweep(), 0.3, 1)), {})
+
+    def _kept_epochs(self) -> Collection[int]:
+        return set(format1.kept_epochs(self.settings.epochs, len(self.vocabulary), self.settings.hidden))
+
+    def _sweep(self) -> Steps[Network | None]:
+        seeds = format1.sweep_seeds(self.settings.sweep or 0, self.settings.seed)
+        return (yield from train_many(self.train, seeds, self.settings)) if seeds else None
+
+    def _run(self, training: Training, sweep: Network | None, libraries: dict[str, str]) -> Run:
+        versions = {"relulab": VERSION, **libraries, "numpy": np.__version__}
+        subject = Subject(training.network, self.vocabulary, self.train, self.test, self.dataset.class_names)
+        trained = Trained(training, sweep, versions, unicodedata.unidata_version)
+        return derive(self.settings, self.dataset, subject, trained)
 
 
-def train_with_history(
-    settings: Settings, vocabulary: Vocabulary, split: Split, seed: int, progress: Progress
-) -> tuple[list[float], dict[int, Parameters]]:
-    """The plain loop from one initialization: each epoch's loss, and the weights by epoch."""
-    model = initial_model(vocabulary, settings.hidden, seed)
-    kept = set(plan.kept_epochs(settings.epochs, len(vocabulary.words), settings.hidden))
-    history = {0: parameters_of(model)}
-    with progress("Training", settings.epochs) as advance, torch.enable_grad():
-
-        def after_epoch(epoch: int) -> None:
-            if epoch in kept:
-                history[epoch] = parameters_of(model)
-            advance()
-
-        batches = Batches(split, settings.batch_size, settings.seed)
-        train_loss = train(model, batches, settings.epochs, settings.learning_rate, after_epoch=after_epoch)
-    if not all(weights.isfinite().all() for weights in model.parameters()):  # JSON would hold NaN as null
-        raise RelulabError("Training diverged in its last step. Lower the learning rate.")
-    return train_loss, history
-
-
-def take_census(run: Run, size: int, progress: Progress) -> Census | None:
+def take_census(run: Run, size: int) -> Steps[Census]:
     """A new sweep of a run's experiment, which is not saved."""
-    seeds = plan.sweep_seeds(size, run.settings.seed)
-    models = _sweep(run.settings, run.subject.train, seeds, progress)
-    return None if models is None else Census.take(run.subject, seeds, models)
-
-
-def _sweep(settings: Settings, split: Split, seeds: list[int], progress: Progress) -> Ensemble | None:
-    if not seeds:
-        return None
-    with progress(f"Sweep of {len(seeds):,} seeds", settings.epochs) as advance:
-        return train_many(split, seeds, settings, lambda _epoch: advance())
-
-
-def _as_recorded(settings: Settings, word_count: int) -> Settings:
-    """The settings with nothing left to a default that could change, and no folders of this machine."""
-    return msgspec.structs.replace(
-        settings,
-        sweep=plan.default_sweep(word_count, settings.hidden) if settings.sweep is None else settings.sweep,
-        words=settings.words and normalize_words(settings.words, settings.tokenizer),
-        data=settings.data and Path(settings.data).name,
-        test_data=settings.test_data and Path(settings.test_data).name,
-    )
-
-
-def _vocabulary_warnings(settings: Settings, vocabulary: Vocabulary, split: Split) -> list[str]:
-    warnings = []
-    occurring = set(split.vectors.indices()[1].tolist())
-    if absent := [repr(word) for at, word in enumerate(vocabulary.words) if at not in occurring]:
-        warnings.append(f"no training message contains {listing(absent)}, so those weights stay random.")
-    if len(vocabulary.words) < (settings.top_words or 0):
-        warnings.append(f"the training messages hold only {len(vocabulary.words):,} different words. All are counted.")
-
-    total = len(split.messages)
-    with_words = total - sum(split.occurrences(()))
-    sample = split.messages[:: 1 + total // 200]
-    if settings.tokenizer == "words" and 2 * sum(is_unspaced(text) for text, _ in sample) > len(sample):
-        warnings.append(
-            "these messages have no spaces between words, so a whole phrase counts as one word. "
-            "Try --tokenizer shapes --top-words 500, which counts their characters."
-        )
-    elif with_words < _HARDLY_ANY * total:
-        warnings.append(
-            f"the counted words hardly occur: in {with_words:,} of {total:,} training messages. "
-            "Try --top-words 200 or --preset full, or choose your own with --words."
-        )
-    return warnings
+    seeds = format1.sweep_seeds(size, run.settings.seed)
+    return Census.take(run.subject, seeds, (yield from train_many(run.subject.train, seeds, run.settings)))

@@ -5,28 +5,30 @@ import gc
 import math
 import os
 import reprlib
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from relulab.errors import DataError, SettingsError
+from relulab.errors import ArchiveError, DataError, SettingsError
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
 from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset, from_corpus
 from relulab.text.data.messages import Message
-from relulab.text.data.words import Vocabulary, choose_vocabulary
-from relulab.text.network.model import initial_model
-from relulab.text.results import plan, schema
-from relulab.text.results.derive import Trained, derive, messages_sha256
-from relulab.text.results.reading import read_archives, wrong
-from relulab.text.results.run import Run, ensemble_from, model_from, parameters_of
+from relulab.text.data.words import choose_vocabulary
+from relulab.text.network.randomness import initial_networks
+from relulab.text.network.sweep import Training
+from relulab.text.results import schema
+from relulab.text.results.derive import Trained, derive
+from relulab.text.results.format1 import TOLERANCE, messages_sha256, run_id
+from relulab.text.results.reading import REMEDY, read_archives, wrong
+from relulab.text.results.run import Run, network_from, networks_from, parameters_of
 from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
-
-TOLERANCE = 1e-5  # absolute or relative. CPUs differ in the sixth decimal of a 32-bit float.
 
 
 @contextmanager
@@ -44,24 +46,44 @@ def _without_cycle_collection() -> Iterator[None]:
 @_without_cycle_collection()
 def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
-    archives = read_archives(Path(folder))
+    archives = read_archives(Path(folder).expanduser())
+    try:
+        return _recomputed(archives)
+    except ArchiveError as error:
+        then, now = archives.results.unicode_version, unicodedata.unidata_version
+        if then in (None, now) or not _may_be_unicode(archives, error):
+            raise
+        raise ArchiveError(
+            f"{str(error).removesuffix(REMEDY)}The run counted words by Unicode {then}, and this Python has "
+            f"Unicode {now}, which may cut them otherwise. Use the Python that made the run, or train again."
+        ) from None
+
+
+def _may_be_unicode(archives: schema.Archives, error: ArchiveError) -> bool:
+    """Unicode's versions agree on all of the corpus, and on ASCII."""
+    has_other_letters = not all(row.message.isascii() for row in archives.activations.records)
+    return archives.results.settings.data is not None and has_other_letters and "run_id" not in str(error)
+
+
+def _recomputed(archives: schema.Archives) -> Run:
     results, activations, interpretation = archives
     _compare(RESULTS_FILE, "parameters", results.parameters, activations.parameters, f"{ACTIVATIONS_FILE} has")
     try:
         dataset = _dataset(archives)
-        vocabulary = choose_vocabulary(results.settings, dataset.train)
+        vocabulary = choose_vocabulary(results.settings, dataset.train, results.word_rule)
     except (SettingsError, DataError) as error:
         raise wrong(RESULTS_FILE, "settings", f"cannot have made this run ({error})") from None
     _compare(RESULTS_FILE, "vocabulary", results.vocabulary, list(vocabulary.words))
+    if results.run_id != run_id(
+        results.settings, dataset, messages_sha256(dataset.train, dataset.test), results.word_rule
+    ):
+        raise wrong(RESULTS_FILE, "run_id", "does not follow from the settings, the data's hashes and class_names")
 
     splits = Split.count(dataset.train, vocabulary), Split.count(dataset.test, vocabulary)
-    subject = Subject(model_from(vocabulary, results.parameters), *splits, dataset.class_names)
-    run = derive(results.settings, dataset, subject, _trained(archives, vocabulary))
+    subject = Subject(network_from(results.parameters), vocabulary, *splits, dataset.class_names)
+    run = derive(results.settings, dataset, subject, _trained(archives, subject))
     recomputed = run.archives.interpretation
-    recomputed.results, recomputed.activation_archive = (
-        interpretation.results,
-        interpretation.activation_archive,
-    )
+    recomputed.results, recomputed.activation_archive = interpretation.results, interpretation.activation_archive
     for name, saved, expected in zip(schema.FILES, archives, run.archives, strict=True):
         _compare(name, "", saved, expected)
     return Run(archives, subject, run.census)
@@ -101,26 +123,23 @@ def _dataset(archives: schema.Archives) -> Dataset:
         )
     if not all({label for _, label in split} == {0, 1} for split in (train, test)):
         raise wrong(ACTIVATIONS_FILE, "records", "lacks a class in one split")
-    return Dataset(info.name, results.dataset_sha256, info.credit, info.class_names, train, test, info.notes)
+    return Dataset(
+        info.name, results.dataset_sha256, info.credit, info.class_names, train, test, info.notes, info.test_sha256
+    )
 
 
-def _trained(archives: schema.Archives, vocabulary: Vocabulary) -> Trained:
+def _trained(archives: schema.Archives, subject: Subject) -> Trained:
     """The saved weights, with the two ends of the history that are known without training."""
     results, _, interpretation = archives
     settings = results.settings
-    plan.check_size(settings, len(vocabulary.words), len(archives.activations.records))
-    history = {row.epoch: row.parameters for row in interpretation.history}
-    start = parameters_of(initial_model(vocabulary, settings.hidden, settings.seed))
-    _compare(INTERPRETATION_FILE, "history[0].parameters", history[0], start, "the seed gives")
-    history[settings.epochs] = results.parameters
-    sweep = [row.parameters for row in interpretation.fixed_split_initialization_sweep]
-    return Trained(
-        results.parameters,
-        results.train_loss,
-        history,
-        ensemble_from(sweep) if sweep else None,
-        results.versions,
+    start = parameters_of(initial_networks([settings.seed], len(subject.vocabulary), settings.hidden)[0])
+    _compare(
+        INTERPRETATION_FILE, "history[0].parameters", interpretation.history[0].parameters, start, "the seed gives"
     )
+    history = {row.epoch: network_from(row.parameters) for row in interpretation.history}
+    training = Training(results.train_loss, history | {settings.epochs: subject.network})
+    sweep = [row.parameters for row in interpretation.fixed_split_initialization_sweep]
+    return Trained(training, networks_from(sweep) if sweep else None, results.versions, results.unicode_version)
 
 
 def _compare(file: str, path: str, saved: Any, expected: Any, source: str = "recomputing gives") -> None:
@@ -137,6 +156,8 @@ def _compare(file: str, path: str, saved: Any, expected: Any, source: str = "rec
     elif isinstance(saved, list) and isinstance(expected, list):
         if len(saved) != len(expected):
             raise wrong(file, path, f"has {len(saved):,} entries, but {source} {len(expected):,}")
+        if len(saved) > 32 and type(saved[0]) is float and np.abs(np.subtract(saved, expected)).max() <= TOLERANCE:
+            return  # a wide layer is too slow to compare number by number
         for at, pair in enumerate(zip(saved, expected, strict=True)):
             if pair[0] != pair[1]:
                 _compare(file, f"{path}[{at}]", pair[0], pair[1], source)

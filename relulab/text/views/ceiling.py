@@ -3,46 +3,50 @@
 from collections.abc import Sequence
 
 from relulab.kit import numbers, page
-from relulab.text.analysis.ceiling import ceiling, one_line_rule
-from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import count_matrix
+from relulab.text.analysis.ceiling import best_next_words, ceiling, one_line_rule
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Counts
+from relulab.text.network.weights import forward
+from relulab.text.views import names
 
+QUESTION = "What can these words never tell it?"
 _MOST_VECTORS = 9
 
 
-def section(subject: Subject, next_words: Sequence[tuple[str, int]]) -> str:
-    metrics, positive = subject.metrics(subject.test), page.escaped_names(subject.class_names).positive
-    question = f"Why are most {positive} messages missed?" if metrics.spam_recall < 0.5 else "How good could it be?"
-    right = page.stack(
-        _comparison(subject), page.panel(page.heading("What would fix the model?"), _remedy(subject, next_words))
+@remembered
+def section(subject: Subject, saved: Subject) -> str:
+    """The advice on words depends on the data alone, so it is worked out once, with the `saved` model."""
+    remedy = page.panel(page.heading("What would fix the model?") + _remedy(subject, best_next_words(saved)))
+    return page.stack(
+        page.lead(_cause(subject)),
+        page.columns(_vectors(subject), page.stack(_comparison(subject), remedy), widths=(6, 5)),
     )
-    return page.section("ceiling", question, _cause(subject), page.columns(_vectors(subject), right, widths=(6, 5)))
 
 
 def _cause(subject: Subject) -> str:
-    test, names = subject.test, page.escaped_names(subject.class_names)
+    test, classes = subject.test, names.classes(subject.class_names)
     metrics = subject.metrics(test)
     negatives, positives = test.occurrences(())
     cause = "The network sees only word counts, so messages with equal counts get the same score. "
     if not (negatives and positives):
-        return f"{cause}It misses {metrics.false_negatives:,} of the {metrics.positives:,} held-out {names.positive}."
+        return f"{cause}It misses {metrics.false_negatives:,} of the {metrics.positives:,} held-out {classes.positive}."
     cause += (
         f"<b>{negatives + positives:,} of the {metrics.count:,} held-out messages contain no counted word</b>: "
-        f"{negatives:,} {names.negative} and {positives:,} {names.positive}, which no weights can tell apart. "
+        f"{negatives:,} {classes.negative} and {positives:,} {classes.positive}, which no weights can tell apart. "
     )
-    if subject.model(subject.counts("")).item() > 0:
-        return cause + f"The model calls them all {names.positive}."
-    cause += f"The model calls them all {names.negative}"
+    if subject.score("") > 0:
+        return cause + f"The model calls them all {classes.positive}."
+    cause += f"The model calls them all {classes.negative}"
     share = "all" if positives == metrics.false_negatives else f"{positives:,}"
     return cause + f", and that accounts for {share} of the {metrics.false_negatives:,} that it misses."
 
 
 def _vectors(subject: Subject) -> str:
-    train, test, names = subject.train, subject.test, page.escaped_names(subject.class_names)
+    train, test, classes = subject.train, subject.test, names.classes(subject.class_names)
     counts = {bag: (*train.occurrences(bag), *test.occurrences(bag)) for bag in train.bags | test.bags}
     ranked = sorted(counts, key=lambda bag: -sum(counts[bag]))
     shown, rest = ranked[:_MOST_VECTORS], ranked[_MOST_VECTORS:]
-    scores = subject.model(count_matrix(shown, len(subject.vocabulary.words))).tolist()
+    scores = forward(subject.network, Counts.of(shown, len(subject.vocabulary))).logit.tolist()
 
     def cells(numbers_of: Sequence[int]) -> list[str]:
         return [
@@ -51,7 +55,7 @@ def _vectors(subject: Subject) -> str:
 
     rows = [
         [
-            page.literal(numbers.shortened(subject.vocabulary.spell(bag), 28)) if bag else "<b>none</b>",
+            page.literal(numbers.shortened(" ".join(map(subject.vocabulary.name, bag)), 28)) if bag else "<b>none</b>",
             *cells(counts[bag]),
             page.score(score),
         ]
@@ -61,27 +65,25 @@ def _vectors(subject: Subject) -> str:
         rows.append(
             [f"<i>{len(rest):,} others</i>", *cells([sum(counts[bag][at] for bag in rest) for at in range(4)]), ""]
         )
-    header = [f"{split}<br>{name}" for split in ("training", "held-out") for name in names]
+    header = [f"{split}<br>{name}" for split in ("training", "held-out") for name in classes]
     title = page.caption(f"The {numbers.counted(len(counts), 'count vector')} in the data")
     return page.stack(title, page.table(["counted words", *header, "score"], rows))
 
 
 def _comparison(subject: Subject) -> str:
-    test, names = subject.test, page.escaped_names(subject.class_names)
+    test, classes = subject.test, names.classes(subject.class_names)
     metrics, best, rule = subject.metrics(test), ceiling(test), one_line_rule(subject.train)
 
     def line(name: str, correct: int, cross_entropy: float | None = None) -> list[str]:
         loss = "–" if cross_entropy is None else numbers.fixed(cross_entropy, 4)
         return [name, f"{correct:,}", numbers.percent(correct / metrics.count), loss]
 
-    rows = [line(f"always {names[metrics.majority_label]}", round(metrics.baseline_accuracy * metrics.count))]
+    rows = [line(f"always {classes[metrics.majority_label]}", round(metrics.baseline_accuracy * metrics.count))]
     agreement = ""
     if rule.words:
-        words = numbers.joined(
-            [page.escape(numbers.shortened(subject.vocabulary.words[at], 20)) for at in rule.words], "or"
-        )
+        words = numbers.joined([names.word(subject.vocabulary, at) for at in rule.words], "or")
         rows.append(line(f"the rule “{words} occurs”", rule.metrics(test).correct))
-        differing = int(test.sizes[(rule.scores(test) > 0) != (subject.trace_vectors(test).logit > 0)].sum())
+        differing = int(test.sizes[(rule.scores(test) > 0) != (subject.on_vectors(test).logit > 0)].sum())
         agreement = (
             f"The rule and the model differ on {numbers.counted(differing, 'held-out message')}."
             if differing

@@ -1,14 +1,13 @@
-"""The map of all seeds, as a matplotlib figure."""
+"""The map of all seeds."""
 
-import base64
-import io
+from functools import lru_cache
 
-from matplotlib.figure import Figure
+import numpy as np
 
 from relulab.kit import numbers, page
+from relulab.kit.svg import Axes, dots, drawing, ring, stroke
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.mechanisms import Kind
-from relulab.text.views import figures
 
 # Models that write only spam are orange, those that write only non-spam are blue, and mixed ones are neither.
 KIND_COLOURS: dict[Kind, str] = {
@@ -20,39 +19,42 @@ KIND_COLOURS: dict[Kind, str] = {
     ("positive", "negative", "silent"): "#1b9e77",
     ("silent",): "#8a8f98",
 }
-_INK = "#767c87"  # readable on both the light and the dark page
+X_TITLE, Y_TITLE = "output bias: the score with every neuron off", "score of the most disputed message"
 
 
-def draw(atlas: Atlas, seed: int | None = None) -> Figure:
-    figure = Figure(figsize=(5.5, 4.0), dpi=100, facecolor="none")
-    axes = figure.add_axes((0.135, 0.125, 0.855, 0.865), facecolor="none")
-    positions = atlas.positions.numpy()
-    size = min(7.0, max(2.0, 130 / len(positions) ** 0.5))
+def _axes(atlas: Atlas) -> Axes:
+    margins = 0.04 * np.ptp(atlas.positions, axis=0) + 0.05
+    x_range, y_range = zip(atlas.positions.min(axis=0) - margins, atlas.positions.max(axis=0) + margins, strict=True)
+    return Axes((420, 300), x_range, y_range)
+
+
+@lru_cache(maxsize=4)
+def _background(atlas: Atlas) -> str:
+    axes, size = _axes(atlas), np.clip(150 / len(atlas.positions) ** 0.5, 2.5, 8)
+    parts = axes.frame(X_TITLE, Y_TITLE)
+    if axes.y_range[0] < 0 < axes.y_range[1]:
+        parts.append(
+            stroke(f"M{axes.x(axes.x_range[0]):.0f} {axes.y(0):.1f}H{axes.x(axes.x_range[1]):.0f}", "rl-muted")
+        )
     for group in atlas.groups:
-        x, y = positions[group.rows.numpy()].T
-        axes.plot(x, y, "o", color=KIND_COLOURS[group.kind], markersize=size, markeredgewidth=0, alpha=0.8)
-    axes.axhline(0, color=_INK, linewidth=0.8)
-    axes.axvline(0, color=_INK, linewidth=0.8)
-    if seed in atlas.census.row_of:
-        figures.ring(axes, *positions[atlas.census.row_of[seed]])
-    axes.set_xlabel("output bias: the score with every neuron off", color=_INK)
-    # The disputed message is named beside the figure, where the browser has fonts for every script.
-    axes.set_ylabel("score of the most disputed message", color=_INK)
-    axes.tick_params(colors=_INK, length=0)
-    axes.spines[:].set_visible(False)
-    return figure
+        colour = f'style="color:{KIND_COLOURS[group.kind]}" opacity=".85"'
+        parts.append(dots(axes.place(atlas.positions[group.rows]), size=size, extra=colour))
+    return "".join(parts)
+
+
+def clickable(atlas: Atlas, seed: int) -> str:
+    axes, row = _axes(atlas), atlas.census.row_of.get(seed)
+    chosen = "" if row is None else ring(*axes.place(atlas.positions[row])[0])
+    return drawing("census", axes.size, description(atlas), [_background(atlas), chosen], pick="pick-seed")
+
+
+def seed_at(atlas: Atlas, point: tuple[float, float]) -> int:
+    return atlas.census.seeds[int(np.linalg.norm(_axes(atlas).place(atlas.positions) - point, axis=1).argmin())]
 
 
 def description(atlas: Atlas) -> str:
     disputed = atlas.census.saved.vocabulary.spell(atlas.disputes[0].bag)
     return (
-        f"Each dot is one of {len(atlas.positions):,} trained models, "
-        "coloured as in the table. Across: its output bias. "
-        f"Up: its score for “{page.escape(numbers.shortened(disputed, 60))}”."
+        f"Each dot is one of {len(atlas.positions):,} trained models, coloured as in the table. "
+        f"The most disputed message is “{page.escape(numbers.shortened(disputed, 60))}”."
     )
-
-
-def as_image(atlas: Atlas, seed: int) -> str:
-    png = io.BytesIO()
-    draw(atlas, seed).savefig(png, format="png", dpi=200, metadata={"Software": None})
-    return f'<img src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}" alt="{description(atlas)}">'

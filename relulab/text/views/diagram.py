@@ -1,210 +1,190 @@
-"""One message's way through the network: words → neurons → score → probability.
+"""One message's way through the network: words → neurons → score.
 
-A line's width is the size of what flows along it, and its colour is the class that this pushes towards.
-A large model shows the words and neurons that matter most for the message, and sums the rest.
+Every number stands inside a box or before the start of its line, so no line can cross one. A large model shows
+the words and neurons that matter most for the message, and sums the rest.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from torch import Tensor
+import numpy as np
 
 from relulab.kit import numbers, page
-from relulab.kit.svg import drawing, label, stroke
+from relulab.kit.svg import BOLD, LEFT, RIGHT, drawing, label, stroke
 from relulab.text.analysis.attribution import integrated_gradients
-from relulab.text.analysis.neurons import largest
+from relulab.text.analysis.ranking import largest
 from relulab.text.analysis.subject import Subject
-from relulab.text.network.model import Trace
+from relulab.text.data.counts import Array
+from relulab.text.network.weights import Pass
+from relulab.text.views import names
 
-_WIDTH, _HEIGHT, _TOP = 640, 300, 16
-_WORD_RIGHT, _NEURON_X, _SCORE_X, _PROBABILITY_X = 112, 272, 476, 590
-_MIDDLE = (_HEIGHT + _TOP) / 2
+_HEIGHT, _LEGEND_HEIGHT = 268, 38
 _MOST_WORDS, _MOST_NEURONS = 6, 4
-_BOLD = 'font-size="17" font-weight="700"'
+_LARGE = f'font-size="18" {BOLD}'
+_STRIPED = 'stroke-dasharray="7 4"'
 
 Node = list[int]  # one word or neuron, or all the others together
 
 
-def nodes(importance: Tensor, candidates: Sequence[int], most: int) -> list[Node]:
+class _Columns(NamedTuple):
+    """Where each column starts and ends."""
+
+    lines_start: int  # the words, and their weights if shown, end here
+    neuron: tuple[int, int]
+    output: tuple[int, int]
+
+
+_WIDE, _NARROW = _Columns(162, (268, 420), (504, 620)), _Columns(124, (146, 264), (280, 360))
+
+
+@dataclass(frozen=True)
+class Flow:
+    """A message's pass, and the same pass after an intervention on the `replaced` neurons."""
+
+    counts: Array  # (word,)
+    before: Pass
+    after: Pass
+    replaced: Sequence[int] = ()
+
+
+def nodes(importance: Array, candidates: Sequence[int], most: int) -> list[Node]:
     if len(candidates) <= most:
         return [[at] for at in candidates]
     shown = {candidates[at] for at in largest(importance[list(candidates)], most - 1)}
     return [*([at] for at in sorted(shown)), [at for at in candidates if at not in shown]]
 
 
-def network(subject: Subject, counts: Tensor, changed: Trace | None = None, replaced: Sequence[int] = ()) -> str:
-    """`counts` is (1, word). `changed` is its trace with the `replaced` neurons' values replaced."""
-    model = subject.model
-    before = model.trace(counts)
-    after = changed or before
-    word_count = counts.shape[1]
-    candidates = range(word_count) if word_count <= _MOST_WORDS else counts[0].nonzero()[:, 0].tolist()
-    words = nodes(integrated_gradients(model, counts)[0].abs(), candidates, _MOST_WORDS)
-    importance = before.contributions[0].abs()
-    importance[list(replaced)] += importance.max() + 1
+def network(subject: Subject, flow: Flow, narrow: bool = False) -> str:
+    columns = _NARROW if narrow else _WIDE
+    candidates = range(len(flow.counts)) if len(flow.counts) <= _MOST_WORDS else np.flatnonzero(flow.counts).tolist()
+    words = nodes(np.abs(integrated_gradients(subject.network, flow.counts[None])[0]), candidates, _MOST_WORDS)
+    importance = np.abs(flow.before.contributions[0])
+    importance[list(flow.replaced)] += importance.max() + 1
     neurons = nodes(importance, range(subject.hidden), _MOST_NEURONS)
-    word_ys, neuron_ys = _spread(len(words)), _spread(len(neurons))
-    radius = 29 if len(neurons) <= 2 else 21
+    shows_weights = len(neurons) <= 2 and len(flow.counts) <= _MOST_WORDS
 
-    titles = {58: "word counts", _SCORE_X: "score", _PROBABILITY_X: "probability"}
-    parts = [label(x, 9, title, "rl-muted") for x, title in titles.items()]
-    parts += _reading_lines(subject, counts[0], words, word_ys, neurons, neuron_ys, radius)
-    for node, y in zip(neurons, neuron_ys, strict=True):
-        parts.append(_writing_line(subject, after, node, y, radius))
-        parts.append(_neuron(subject, before, after, node, y, radius, not set(node).isdisjoint(replaced)))
-    parts += [_word(subject, counts[0], node, y) for node, y in zip(words, word_ys, strict=True)]
+    parts = []
+    for word, y in zip(words, _spread(len(words)), strict=True):
+        parts.append(_word(subject, flow.counts, word, y, columns.lines_start - 48 * shows_weights))
+        for order, (neuron, neuron_y) in enumerate(zip(neurons, _spread(len(neurons)), strict=True)):
+            weights = subject.network.read[np.ix_(neuron, word)]
+            inflow = float((weights @ flow.counts[word]).mean())
+            start_y = y + 17 * (order - (len(neurons) - 1) / 2) * shows_weights
+            parts.append(_line(columns.lines_start, start_y, columns.neuron[0], neuron_y, inflow, is_reading=True))
+            if shows_weights:
+                weight = numbers.signed(weights.item(), 3)
+                parts.append(label(columns.lines_start - 3, start_y, weight, "" if inflow else "rl-muted", RIGHT))
+    for neuron, y in zip(neurons, _spread(len(neurons)), strict=True):
+        contribution = flow.after.contributions[0, neuron].sum()
+        parts.append(_line(columns.neuron[1], y, columns.output[0], _HEIGHT / 2, contribution, is_reading=False))
+        parts.append(_neuron(subject, flow, neuron, columns.neuron, y, is_roomy=len(neurons) <= 2))
     if not words:
-        parts.append(label(58, _MIDDLE, "no counted word", "rl-muted"))
-    parts.append(_output(subject, after))
-    return drawing(_WIDTH, _HEIGHT, _description(subject, after, neurons), parts)
-
-
-def legend(subject: Subject) -> str:
-    names, digits = subject.class_names, " A 0 is any digit." if subject.vocabulary.tokenizer == "shapes" else ""
-    return page.small(
-        "Width is how much a line carries. Colour is where that pushes: "
-        f"{page.class_name(names, 1)} or {page.class_name(names, 0)}.{digits}"
-    )
+        parts.append(label(2, _HEIGHT / 2, "no counted word", "rl-muted", LEFT))
+    parts += [_output(subject, flow.after, columns.output), _legend(subject)]
+    size = columns.output[1] + 2, _HEIGHT + _LEGEND_HEIGHT
+    return drawing("network", size, _description(subject, flow.after, neurons), parts, zoom=1.2)
 
 
 def _spread(count: int) -> list[float]:
-    return [_TOP + (_HEIGHT - _TOP) * (at + 0.5) / count for at in range(count)]
+    return [_HEIGHT * (at + 0.5) / count for at in range(count)]
 
 
-def _thickness(size: float) -> float:
-    return 1.5 + 20 * abs(size) / (abs(size) + 8)  # levels off, so that one scale serves every message
+def _line(x1: float, y1: float, x2: float, y2: float, carried: float, is_reading: bool) -> str:
+    path = f"M{x1} {y1:.0f}C{(x1 + x2) / 2:.0f} {y1:.0f} {(x1 + x2) / 2:.0f} {y2:.0f} {x2} {y2:.0f}"
+    if carried == 0:
+        return stroke(path, "rl-muted", extra='opacity=".3"')
+    width = 1.5 + 18 * abs(carried) / (abs(carried) + 8)  # levels off, so that one scale serves every message
+    if is_reading:  # turning a neuron up favours no class by itself, so these lines have no class's colour
+        return stroke(path, "rl-muted", width, f'opacity=".6" {_STRIPED if carried < 0 else ""}')
+    return stroke(path, page.sign_class(carried), width, 'opacity=".7"')
 
 
-def _flow(x1: float, y1: float, x2: float, y2: float, size: float, towards: float) -> str:
-    middle = (x1 + x2) / 2
-    path = f"M{x1} {y1:.0f}C{middle:.0f} {y1:.0f} {middle:.0f} {y2:.0f} {x2} {y2:.0f}"
-    if size == 0:
-        return stroke(path, "rl-muted", extra='stroke-dasharray="3 4" opacity=".55"')
-    return stroke(path, page.sign_class(towards), _thickness(size), 'opacity=".6"')
-
-
-def _reading_lines(
-    subject: Subject,
-    counts: Tensor,
-    words: list[Node],
-    word_ys: list[float],
-    neurons: list[Node],
-    neuron_ys: list[float],
-    radius: int,
-) -> list[str]:
-    present = [word for node in words for word in node]
-    count_of, writes = counts.tolist(), subject.model.V.weight[0].tolist()
-    weights = [dict(zip(present, row, strict=True)) for row in subject.model.W.weight[:, present].tolist()]
-    lines, labels = [], []
-    for word_node, y1 in zip(words, word_ys, strict=True):
-        for neuron_node, y2 in zip(neurons, neuron_ys, strict=True):
-            inflows = {at: sum(weights[at][word] * count_of[word] for word in word_node) for at in neuron_node}
-            push = sum(inflow * writes[at] for at, inflow in inflows.items())
-            size = sum(map(abs, inflows.values())) / len(inflows)
-            lines.append(_flow(_WORD_RIGHT, y1, _NEURON_X - radius, y2, size, push))
-            if len(neurons) <= 2 and len(words) <= 4 and len(word_node) == 1:  # more labels would collide
-                weight = weights[neuron_node[0]][word_node[0]]
-                classes = "rl-halo" if size else "rl-halo rl-muted"
-                labels.append(
-                    label(_WORD_RIGHT + 24, y1 + (13 if neuron_node[0] else -12), numbers.signed(weight), classes)
-                )
-    return lines + labels
-
-
-def _writing_line(subject: Subject, after: Trace, node: Node, y: float, radius: int) -> str:
-    contribution = after.contributions[0, node].sum().item()
-    times = f"× {numbers.fixed(subject.model.V.weight[0, node[0]].item())} = " if len(node) == 1 else "sum "
-    text = (
-        f'{times}<tspan font-weight="700" '
-        f'class="{page.sign_class(contribution)}">{numbers.signed(contribution)}</tspan>'
-    )
-    line = _flow(_NEURON_X + radius, y, _SCORE_X - 40, _MIDDLE, contribution, contribution)
-    away = 1 if y > _MIDDLE else -1
-    return line + label(_NEURON_X + radius + 22, y + 15 * away, text, "rl-halo", 'text-anchor="start"')
-
-
-def _neuron(subject: Subject, before: Trace, after: Trace, node: Node, y: float, radius: int, replaced: bool) -> str:
-    activations = after.activations[0, node]
-    is_on = bool(activations.any())
-    colour = page.sign_class(after.contributions[0, node].sum().item()) if is_on else "rl-muted"
-    look = 'fill-opacity=".16" stroke-width="2.5"' if is_on else 'fill-opacity="0" stroke-dasharray="4 4"'
-    parts = [
-        f'<circle cx="{_NEURON_X}" cy="{y:.0f}" r="{radius}" class="{colour}" fill="currentColor" '
-        f'stroke="currentColor" {look}/>'
-    ]
-    if len(node) > 1:
-        title, inside, below = f"{len(node)} others", f"{int((activations != 0).sum())} on", ""
-    else:
-        (neuron,) = node
-        title, inside = f"neuron {neuron}", numbers.fixed(activations.item()) if is_on else "off"
-        bias, preactivation = subject.model.W.bias[neuron].item(), before.preactivations[0, neuron].item()
-        below = f"bias {numbers.signed(bias)}, sum {numbers.signed(preactivation)}"
-        if replaced:
-            below = f"replaced; was {numbers.fixed(before.activations[0, neuron].item())}"
-    if replaced:
-        parts.append(
-            f'<circle cx="{_NEURON_X}" cy="{y:.0f}" r="{radius + 4}" fill="none" '
-            'stroke="var(--rl-warn)" stroke-width="2.5"/>'
-        )
-    parts.append(
-        label(_NEURON_X, y, inside, "" if is_on else "rl-muted", _BOLD if radius > 25 else 'font-weight="700"')
-    )
-    parts.append(label(_NEURON_X, y - radius - 11, title, "rl-halo", 'font-weight="700"'))
-    if radius > 25:
-        parts.append(label(_NEURON_X, y + radius + 12, below, "rl-halo rl-muted"))
-    return "".join(parts)
-
-
-def _word(subject: Subject, counts: Tensor, node: Node, y: float) -> str:
-    count = int(counts[node].sum())
-    name = numbers.shortened(subject.vocabulary.words[node[0]], 11) if len(node) == 1 else f"{len(node)} others"
-    classes = "" if count else "rl-muted"
-    look = 'fill-opacity=".1" stroke-opacity=".7"' if count else 'fill-opacity="0" stroke-opacity=".35"'
+def _box(span: tuple[float, float], y: float, height: float, classes: str, is_lit: bool) -> str:
+    look = 'fill-opacity=".1" stroke-width="2"' if is_lit else 'fill-opacity="0" stroke-opacity=".45"'
     return (
-        f'<rect x="2" y="{y - 16:.0f}" width="{_WORD_RIGHT - 2}" height="32" rx="8" '
-        f'fill="currentColor" stroke="currentColor" {look}/>'
-        + label(10, y, page.escape(name), classes, f'text-anchor="start" font-size="{15 if len(name) < 9 else 12}"')
-        + label(_WORD_RIGHT - 8, y, str(count), classes, f'text-anchor="end" {_BOLD}')
+        f'<rect x="{span[0]}" y="{y - height / 2:.0f}" width="{span[1] - span[0]}" height="{height}" rx="10" '
+        f'class="{classes}" fill="currentColor" stroke="currentColor" {look}/>'
     )
 
 
-def _output(subject: Subject, after: Trace) -> str:
-    logit, bias = after.logit.item(), subject.model.V.bias.item()
-    colour = page.sign_class(logit)
-    negative, positive = (page.escape(numbers.shortened(name, 13)) for name in subject.class_names)
-    parts = [
-        stroke(f"M{_SCORE_X} {_MIDDLE - 52}V{_MIDDLE - 24}", page.sign_class(bias), _thickness(bias), 'opacity=".6"'),
-        label(_SCORE_X + 8, _MIDDLE - 63, f"bias {numbers.signed(bias)}", "rl-halo rl-muted"),
-        f'<rect x="{_SCORE_X - 40}" y="{_MIDDLE - 24}" width="80" height="48" rx="10" class="{colour}" '
-        'fill="currentColor" fill-opacity=".16" stroke="currentColor" stroke-width="2.5"/>',
-        label(_SCORE_X, _MIDDLE, numbers.score(logit), extra=_BOLD),
-        stroke(f"M{_SCORE_X + 46} {_MIDDLE}h24m-6 -5l6 5l-6 5", "rl-muted", 1.5),
-        label(
-            _PROBABILITY_X,
-            _MIDDLE,
-            numbers.probability(after.probability.item()),
-            extra='font-size="20" font-weight="700"',
-        ),
-        label(_PROBABILITY_X, _MIDDLE + 21, positive, "rl-muted"),
-        label(
-            _SCORE_X + 50,
-            _MIDDLE + 58,
-            f"→ {positive if logit > 0 else negative}",
-            "rl-positive" if logit > 0 else "rl-negative",
-            _BOLD,
-        ),
+def _word(subject: Subject, counts: Array, node: Node, y: float, right: float) -> str:
+    count, room = int(counts[node].sum()), int((right - 22) / 6.4)
+    name = names.word(subject.vocabulary, node[0], room) if len(node) == 1 else f"{len(node)} others"
+    classes = "" if count else "rl-muted"
+    return (
+        _box((1, right), y, 34, "rl-muted", count > 0)
+        + label(7, y, name, classes, LEFT)
+        + label(right - 5, y, str(count), classes, f'{RIGHT} font-size="15" {BOLD}')
+    )
+
+
+def _neuron(subject: Subject, flow: Flow, node: Node, span: tuple[int, int], y: float, is_roomy: bool) -> str:
+    weights, x = subject.network, sum(span) / 2
+    activations, contribution = flow.after.activations[0, node], flow.after.contributions[0, node].sum()
+    is_on, is_replaced = bool(activations.any()), not set(node).isdisjoint(flow.replaced)
+    adds = f'<tspan {BOLD} class="{page.sign_class(contribution)}">{numbers.signed(contribution)}</tspan>'
+    if len(node) > 1:
+        title, value, writes = f"{len(node)} others", f"{np.count_nonzero(activations)} on", f"together {adds}"
+    else:
+        title, value = f"neuron {node[0]}", numbers.fixed(activations.item()) if is_on or is_replaced else "off"
+        writes = f"× {numbers.fixed(weights.write[node[0]], 3)} = {adds}"
+    colour = "rl-warn" if is_replaced else page.sign_class(contribution)
+    parts = [_box(span, y, 118 if is_roomy else 52, colour, is_on or is_replaced)]
+    if not is_roomy:
+        return "".join([*parts, label(x, y - 10, f"{title}: <tspan {BOLD}>{value}</tspan>"), label(x, y + 11, writes)])
+    (neuron,) = node
+    total = f"sum {numbers.signed(flow.before.preactivations[0, neuron])}"
+    was = f"replaced; was {numbers.fixed(flow.before.activations[0, neuron])}"
+    parts += [
+        label(x, y - 44, title, extra=BOLD),
+        label(x, y - 24, f"bias {numbers.signed(weights.hidden_bias[neuron], 3)}", "rl-muted"),
+        label(x, y - 7, was if is_replaced else total, "rl-warn" if is_replaced else "rl-muted"),
+        label(x, y + 16, value, "" if is_on else "rl-muted", _LARGE),
+        label(x, y + 42, writes),
     ]
-    if logit == 0:
-        parts.append(label(_SCORE_X + 50, _MIDDLE + 80, "on the decision boundary", "rl-muted"))
     return "".join(parts)
 
 
-def _description(subject: Subject, after: Trace, neurons: list[Node]) -> str:
+def _output(subject: Subject, after: Pass, span: tuple[int, int]) -> str:
+    logit, x, y = after.logit.item(), sum(span) / 2, _HEIGHT / 2
+    negative, positive = (
+        page.escape(numbers.shortened(name, (span[1] - span[0]) // 8)) for name in subject.class_names
+    )
+    parts = [
+        _box(span, y, 150, page.sign_class(logit), True),
+        label(x, y - 59, "score", extra=BOLD),
+        label(x, y - 39, f"bias {numbers.signed(float(subject.network.output_bias), 3)}", "rl-muted"),
+        label(x, y - 13, numbers.score(logit), extra=f'font-size="21" {BOLD}'),
+        label(x, y + 12, positive if logit > 0 else negative, page.sign_class(logit or -1), f'font-size="15" {BOLD}'),
+        label(x, y + 40, numbers.probability(after.probability.item()), extra=BOLD),
+        label(x, y + 56, f"P({positive})", "rl-muted"),
+    ]
+    return "".join([*parts, label(x, y + 88, "an exact tie", "rl-muted") if logit == 0 else ""])
+
+
+def _legend(subject: Subject) -> str:
+    negative, positive = (page.escape(numbers.shortened(name, 14)) for name in subject.class_names)
+    entries = [
+        ("turns a neuron up", "rl-muted", ""),
+        ("turns it down", "rl-muted", _STRIPED),
+        (f"adds to {positive}", "rl-positive", ""),
+        (f"adds to {negative}", "rl-negative", ""),
+    ]
+    parts = []
+    for number, (words, classes, look) in enumerate(entries):
+        x, y = 2 + 180 * (number // 2), _HEIGHT + 12 + 17 * (number % 2)
+        parts += [stroke(f"M{x} {y}h18", classes, 4, look), label(x + 24, y, words, "rl-muted", LEFT)]
+    return "".join(parts)
+
+
+def _description(subject: Subject, after: Pass, neurons: list[Node]) -> str:
     states = [
-        f"Neuron {node[0]} holds {numbers.fixed(after.activations[0, node[0]].item())} "
-        f"and adds {numbers.signed(after.contributions[0, node[0]].item())}."
+        f"Neuron {node[0]} holds {numbers.fixed(after.activations[0, node[0]])} "
+        f"and adds {numbers.signed(after.contributions[0, node[0]])}."
         for node in neurons
         if len(node) == 1
     ]
     logit = after.logit.item()
-    name = page.escaped_names(subject.class_names)[logit > 0]
+    name = names.classes(subject.class_names)[logit > 0]
     return f"Diagram of the network. {' '.join(states)} The score is {numbers.score(logit)}: {name}."

@@ -1,76 +1,80 @@
 """Views of one message."""
 
-from torch import Tensor
+from collections import Counter
+from collections.abc import Callable
+from itertools import islice
+
+import numpy as np
 
 from relulab.kit import numbers, page
+from relulab.text.analysis.examples import numbers_by_text
 from relulab.text.analysis.subject import Subject
+from relulab.text.data.counts import Array
+from relulab.text.data.withheld import is_withheld
 from relulab.text.data.words import Vocabulary
-from relulab.text.views.diagram import nodes
+from relulab.text.views import names
 
+Quote = Callable[[int], str]  # a message's number → its HTML. The lab makes it a button, and the report does not.
+WITHHOLDING = (
+    "Messages on a model-labelled list of sexual, abusive or private ones are withheld, and shown only by their "
+    "counted words. They count in every number. The list may miss some."
+)
+_SCROLLS_BY_KEYBOARD = 'tabindex="0" role="region" aria-label="The message"'
 _MOST_MARKS = 300  # a browser takes seconds over tens of thousands
 
 
-def marked(vocabulary: Vocabulary, text: str, fixed_height: bool = False) -> str:
-    """The message exactly as written, with its counted words marked."""
+def marked(vocabulary: Vocabulary, text: str, credit: Array) -> str:
+    """The message as written, with each counted word coloured by its part of the (word,) credit."""
+    text, times = vocabulary.cutter.composed(text), Counter(vocabulary.bag(text))
+    strongest = max([abs(credit[word]) / count for word, count in times.items()], default=0) or 1
     parts, done = [], 0
-    for _, (start, end) in zip(range(_MOST_MARKS), vocabulary.find(text), strict=False):
-        start = max(start, done)
-        parts += [page.escape(text[done:start]), f"<mark>{page.escape(text[start:end])}</mark>"]
+    for word, start, end in islice(vocabulary.find(text), _MOST_MARKS):
+        share, start = credit[word] / times[word], max(start, done)
+        look = f'class="{page.sign_class(share)}" style="--strength:{6 + 36 * abs(share) / strongest:.0f}%"'
+        title = f"{names.word(vocabulary, word)}: {numbers.signed(share)}"
+        parts += [page.escape(text[done:start]), f'<mark {look} title="{title}">{page.escape(text[start:end])}</mark>']
         done = end
     content = "".join(parts) + page.escape(text[done:]) if text else '<span class="rl-muted">(the empty message)</span>'
-    classes = "rl-text rl-message" + (" rl-fixed-height" if fixed_height else "")  # the page must not jump while typing
-    return f'<div class="{classes}" tabindex="0" role="region" aria-label="The message">{content}</div>'
+    return f'<div class="rl-text rl-message" dir="auto" {_SCROLLS_BY_KEYBOARD}>{content}</div>'
+
+
+def presentable_text(subject: Subject, number: int, is_revealed: bool = False) -> str:
+    """A message of the data or, if it is withheld, its counted words, which the network scores the same."""
+    text = subject.message(number).text
+    return subject.vocabulary.spell(subject.vocabulary.bag(text)) if is_withheld(text) and not is_revealed else text
+
+
+def excerpt(subject: Subject, number: int, is_revealed: bool = False, length: int = 150) -> str:
+    """A message of the data on one or two lines. Of one that is withheld, only its counted words."""
+    text = subject.message(number).text
+    if is_withheld(text) and not is_revealed:
+        words = ", ".join(map(subject.vocabulary.name, dict.fromkeys(subject.vocabulary.bag(text)))) or "none"
+        return f'<i class="rl-muted">Withheld. Counted words: {page.escape(numbers.shortened(words, length - 30))}</i>'
+    return page.literal(numbers.shortened(" ".join(text[: 4 * length].split()), length))
+
+
+def provenance(subject: Subject, number: int | None, text: str, score: float) -> str:
+    """Whether the message is from the data, and if so whether the model has it right."""
+    number = numbers_by_text(subject).get(text) if number is None else number
+    if number is None:
+        return ""
+    label = subject.message(number).label
+    origin = f"a {'training' if number < len(subject.train) else 'held-out'} message"
+    true_class = names.coloured_class(subject.class_names, label)
+    if (score > 0) == label:
+        return page.note(f"This is {origin}, labelled {true_class}. The model has it right.")
+    said = names.classes(subject.class_names)[1 - label]
+    return page.note(f"<b>Misjudged:</b> this is {origin} labelled {true_class}, and the model says {said}.", True)
 
 
 def familiarity(subject: Subject, text: str) -> str:
     """How often the message's count vector occurs in the data."""
     bag = subject.vocabulary.bag(text)
     train, test = subject.train.occurrences(bag), subject.test.occurrences(bag)
-    if not sum(train) + sum(test):
-        return page.note(
-            "<b>These counts never occur in the data</b>, in either split, so the model is extrapolating.", True
-        )
-    positive = page.escaped_names(subject.class_names).positive
+    if not np.any([train, test]):
+        return page.note("<b>These counts never occur in the data</b>, so the model is extrapolating.", True)
+    positive = names.classes(subject.class_names).positive
     return page.note(
         f"{'These counts occur in' if bag else 'No counted word, like'} {sum(train):,} training "
         f"({train[1]:,} {positive}) and {sum(test):,} held-out ({test[1]:,} {positive}) messages."
     )
-
-
-def arithmetic(subject: Subject, text: str) -> str:
-    """The whole calculation, as a table that can be checked on paper."""
-    counts, model = subject.counts(text), subject.model
-    traced = model.trace(counts)
-    rows = []
-    for node in nodes(traced.contributions[0].abs(), range(subject.hidden), 6):
-        steps = ["", "", ""]
-        if len(node) == 1:
-            preactivation, activation = traced.preactivations[0, node].item(), traced.activations[0, node].item()
-            steps = [
-                numbers.signed(preactivation),
-                numbers.fixed(activation),
-                numbers.signed(model.V.weight[0, node].item()),
-            ]
-        name = f"neuron {node[0]}" if len(node) == 1 else f"{len(node)} others"
-        rows.append([name, *steps, page.signed(traced.contributions[0, node].sum().item())])
-    logit = traced.logit.item()
-    rows += [
-        ["bias", "", "", "", page.signed(model.V.bias.item())],
-        ["<b>score</b>", "", "", "", f"<b>{page.score(logit)}</b>"],
-    ]
-    positive = page.escaped_names(subject.class_names).positive
-    return page.stack(
-        marked(subject.vocabulary, text),
-        f"Counts: {_counts_in_words(subject.vocabulary, counts[0])}",
-        page.table(["", "before ReLU", "after ReLU", "× weight", "adds"], rows),
-        f"Probability of {positive} {numbers.probability(traced.probability.item())}, "
-        f"so it says {page.verdict(subject.class_names, logit)}",
-    )
-
-
-def _counts_in_words(vocabulary: Vocabulary, counts: Tensor, most: int = 12) -> str:
-    listed = range(len(counts)) if len(counts) <= 6 else counts.nonzero()[:, 0].tolist()
-    parts = [
-        f"{page.escape(numbers.shortened(vocabulary.words[at], 20))} <b>{counts[at]:.0f}</b>" for at in listed[:most]
-    ]
-    return (", ".join(parts) or "no counted word") + (f" and {len(listed) - most} more" if len(listed) > most else "")

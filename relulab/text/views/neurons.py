@@ -1,86 +1,147 @@
-"""A card for each neuron, in sentences made from its weights."""
+"""All neurons at a glance, and a card for one, in sentences made from its numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from relulab.kit import numbers, page
+from relulab.kit.charts import Series, histogram
 from relulab.text.analysis.interventions import SplitEffect
-from relulab.text.analysis.neurons import NeuronCard, neuron_card
+from relulab.text.analysis.neurons import NeuronCard, Verdict, neuron_card, overview
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.messages import ClassNames
-from relulab.text.data.words import Vocabulary
-from relulab.text.views.message import marked
+from relulab.text.views import names
+from relulab.text.views.message import Quote
+
+QUESTION = "What does each neuron do?"
+_HEADLINES: dict[Verdict, str] = {
+    "silent": "It is silent: no training message turns it on, so it gets no gradient.",
+    "nearly a bias": "It is nearly a bias, so zeroing misleads.",
+    "dispensable": "The held-out loss is no higher without it, or without what it reads.",
+    "needed": "Right decisions depend on what it reads.",
+    "moves decisions": "What it reads lowers the loss, but gets no more messages right.",
+    "sharpens": "What it reads lowers the loss, but no held-out decision needs it.",
+}
+_STRONG_CORRELATION = 0.7
 
 
-def section(subject: Subject, neurons: Sequence[int], control: object = "") -> str:
-    lead = (
-        "A neuron <i>reads</i> a weighted sum of the counts, passes it on only if it is above zero, "
-        "and <i>writes</i> that to the score, times its outgoing weight."
-    )
-    cards = [_card(subject, neuron_card(subject, neuron)) for neuron in neurons]
-    pairs = [page.columns(*cards[at : at + 2], widths=(1, 1)) for at in range(0, len(cards), 2)]
-    return page.section("neurons", "What does each neuron do?", lead, control, *pairs)
-
-
-def _card(subject: Subject, card: NeuronCard) -> str:
-    names = subject.class_names
-    read_most = Vocabulary.of([word for word, _ in card.reads], subject.vocabulary.tokenizer)
-    rates = [
+def overview_table(subject: Subject, neurons: Sequence[int], name: Callable[[int], str] = "neuron {}".format) -> str:
+    found, classes = overview(subject), names.classes(subject.class_names)
+    correlations = {"label": found.label_correlation, "length": found.length_correlation}
+    shown = {title: values for title, values in correlations.items() if values is not None}
+    rows = [
         [
-            f"on for {page.class_name(names, label)}",
-            numbers.percent(rate),
-            page.bar(rate, 0, 1, classes=page.sign_class(label - 0.5)),
+            name(neuron),
+            page.signed(subject.network.write[neuron]),
+            *(numbers.percent(rate, 0) for rate in found.firing_rates[::-1, neuron]),
+            *(numbers.signed(values[neuron]) for values in shown.values()),
+            numbers.fixed(found.sway[neuron]),
         ]
-        for label, rate in enumerate(card.firing_rates)
+        for neuron in neurons
     ]
-    strongest = [[marked(read_most, message.text), numbers.fixed(value)] for message, value in card.strongest]
-    return page.named(
-        f"neuron-{card.neuron}",
-        page.panel(
-            page.heading(f"Neuron {card.neuron}") + _sentence(names, card),
-            page.bar_table([], rates),
-            page.note(_importance(card)),
-            page.table(["strongest training messages, no two with the same counts", "value"], strongest)
-            if strongest
-            else "",
+    header = ["", "writes", f"on for {classes.positive}", f"on for {classes.negative}"]
+    explanation = (
+        "Over the training messages. <i>Follows</i> is a correlation, from −1 to +1. "
+        + ("<i>Length</i> is the number of counted words. " if "length" in shown else "")
+        + "<i>Sway</i> is the standard deviation of what it adds to the score."
+        + (
+            f" These are the {len(neurons)} with the most sway, of {subject.hidden}."
+            if len(neurons) < subject.hidden
+            else ""
+        )
+    )
+    table = page.table([*header, *(f"follows {title}" for title in shown), "sway"], rows)
+    return page.named("overview", table + page.small(explanation))
+
+
+def card(subject: Subject, neuron: int, quote: Quote, tells_effects: bool = True) -> str:
+    found = neuron_card(subject, neuron)
+    story = page.stack(
+        page.heading(f"Neuron {neuron}") + _reading(subject, found),
+        page.note(_length(subject, neuron), warning=True),
+        page.note(
+            _importance(found) if tells_effects else "What removing it does is hidden while “Predict first” is on."
         ),
     )
+    top = page.columns(story, _histogram(subject, found), widths=(3, 2)) if found.samples else story
+    return page.named("card", page.panel(top, _samples(subject, found, quote)))
 
 
-def _sentence(names: ClassNames, card: NeuronCard) -> str:
-    strongest = max(abs(weight) for _, weight in card.reads)
-    clauses = []
-    for verb, sign in (("up", 1), ("down", -1)):
-        words = [
-            f"{page.quoted(word, 20)} ({numbers.signed(weight)})"
-            for word, weight in card.reads
-            if sign * weight > 0.1 * strongest
-        ]
-        if words:
-            clauses.append(f"turned {verb} by {numbers.joined(words)}")
-    resting = "on" if card.bias > 0 else "off"
-    reads = f"It is {resting} by default (bias {numbers.signed(card.bias)})" + "".join(
-        f", {clause}" for clause in clauses
-    )
-    return f"{reads}. It writes towards {page.class_name(names, card.write > 0)} ({numbers.signed(card.write)})."
-
-
-def _importance(card: NeuronCard) -> str:
-    if card.is_silent:
-        return "<b>It is silent:</b> no training message turns it on, so it gets no gradient and adds nothing."
-
-    def outcome(effect: SplitEffect) -> str:
-        return f"{numbers.fixed(effect.after.cross_entropy, 4)} ({len(effect.changed):,} change class)"
-
-    facts = (
-        "Held-out cross-entropy goes from "
-        f"{numbers.fixed(card.zeroed.before.cross_entropy, 4)} to {outcome(card.zeroed)} "
-        f"when it is zeroed, and to {outcome(card.at_mean)} at its mean."
-    )
-    if card.is_nearly_a_bias:
-        same = f"{numbers.percent(card.resting_share, 0)} of training messages give it one and the same value. " * (
-            card.resting_share > 0.5
+def _reading(subject: Subject, found: NeuronCard) -> str:
+    bias, write = subject.network.hidden_bias[found.neuron], subject.network.write[found.neuron]
+    clauses = [
+        f"turned {verb} by {numbers.joined(names.with_values(subject.vocabulary, words))}"
+        for verb, sign in (("up", 1), ("down", -1))
+        if (words := [(word, weight) for word, weight in found.reads if sign * weight > 0])
+    ]
+    sentences = [
+        f"It is {'on' if bias > 0 else 'off'} by default (bias {numbers.signed(bias)}), "
+        f"and writes towards {names.coloured_class(subject.class_names, int(write > 0))} ({numbers.signed(write)}).",
+        f"It is {', and '.join(clauses)}." if clauses else "",
+    ]
+    if others := len(subject.vocabulary) - len(found.reads):
+        sentences.append(
+            f"<b>It also reads {numbers.counted(others, 'other word')}</b>, which together do "
+            f"{numbers.percent(1 - found.reads_share, 0)} of the turning on the training messages."
         )
-        return f"<b>It is nearly a bias, so zeroing misleads.</b> {same}{facts}"
-    if card.at_mean.changed:
-        return f"<b>Decisions depend on what it reads.</b> {facts}"
-    return f"<b>No held-out decision needs what it reads.</b> {facts}"
+    return " ".join(sentences)
+
+
+def _length(subject: Subject, neuron: int) -> str:
+    found = overview(subject)
+    if found.length_correlation is None:
+        return ""
+    length, label = found.length_correlation[neuron], found.label_correlation[neuron]
+    if abs(length) < _STRONG_CORRELATION or abs(length) <= abs(label):
+        return ""
+    return (
+        f"<b>It mostly measures length:</b> its correlation with the number of counted words is "
+        f"{numbers.fixed(length)}, and with the label {numbers.fixed(label)}."
+    )
+
+
+def _importance(found: NeuronCard) -> str:
+    def outcome(effect: SplitEffect) -> str:
+        return (
+            f"{numbers.fixed(effect.after.cross_entropy, 4)} "
+            f"({effect.after.correct:,} right; {len(effect.changed):,} change class)"
+        )
+
+    before = found.zeroed.before
+    facts = (
+        f"Held-out cross-entropy goes from {numbers.fixed(before.cross_entropy, 4)} ({before.correct:,} right) to "
+        f"{outcome(found.zeroed)} when it is zeroed, and to {outcome(found.at_mean)} at its mean."
+    )
+    if found.verdict == "nearly a bias" and found.resting_share > 0.5:
+        facts = f"{numbers.percent(found.resting_share, 0)} of training messages give it the same value. {facts}"
+    return f"<b>{_HEADLINES[found.verdict]}</b> {facts}"
+
+
+def _histogram(subject: Subject, found: NeuronCard) -> str:
+    edges = np.linspace(0, found.activations.max(), 17)
+    series = []
+    for label in (0, 1):
+        values = found.activations[subject.train.labels == label]
+        shares = 100 * np.histogram(values, edges)[0] / len(values)
+        series.append(
+            Series(
+                shares.tolist(),
+                page.sign_class(label - 0.5),
+                page.escape(numbers.shortened(subject.class_names[label], 14)),
+            )
+        )
+    titles = f"neuron {found.neuron}'s value on training messages", "% of the class"
+    description = f"Neuron {found.neuron}'s values by class, from 0 to {numbers.fixed(edges[-1])}."
+    return histogram(f"neuron-{found.neuron}", series, edges.tolist(), titles, description)
+
+
+def _samples(subject: Subject, found: NeuronCard, quote: Quote) -> str:
+    rows = [
+        [
+            quote(sample.number) + page.small(", ".join(names.with_values(subject.vocabulary, sample.drivers))),
+            names.coloured_class(subject.class_names, subject.message(sample.number).label),
+            numbers.fixed(sample.activation),
+        ]
+        for sample in found.samples
+    ]
+    header = ["training messages from across its range, with the words that moved it most", "label", "value"]
+    return page.table(header, rows, "rl-messages") if rows else ""

@@ -1,37 +1,54 @@
 """A linear probe beside its two controls."""
 
-from relulab.errors import RelulabError
+import numpy as np
+
 from relulab.kit import numbers, page
-from relulab.text.analysis.probes import SHUFFLES, Property, probe
-from relulab.text.analysis.subject import Subject
+from relulab.kit.charts import Bar, Series, bar_chart, histogram
+from relulab.text.analysis.probes import ProbeScores
 
 _NEAR = 0.03  # balanced accuracies this close are not worth telling apart
 
 
-def result(subject: Subject, has_property: Property) -> str:
-    try:
-        scores = probe(subject, has_property)
-    except RelulabError as error:
-        return page.note(page.escape(str(error)), warning=True)
-    named = {
-        "<b>on the hidden activations</b>": scores.hidden,
-        "on the raw word counts": scores.counts,
-        f"on shuffled labels (mean of {SHUFFLES})": scores.shuffled,
-    }
-    rows = [
-        [name, numbers.fixed(value, 3), page.bar(value, 0, 1, origin=0.5, classes="rl-muted")]
-        for name, value in named.items()
+def result(scores: ProbeScores) -> str:
+    low, high = scores.luck
+    bars = [
+        Bar("from the neurons", scores.hidden, numbers.fixed(scores.hidden, 3), 0.5, "rl-muted", bold=True),
+        Bar("from the word counts", scores.counts, numbers.fixed(scores.counts, 3), 0.5, "rl-muted"),
     ]
-    chance = max(0.5, scores.shuffled) + _NEAR
-    if max(scores.hidden, scores.counts) <= chance:
-        finding = "Both probes are near guessing: the counts hardly hold this, so the neurons cannot."
-    elif scores.hidden < scores.counts - _NEAR:
+    chart = bar_chart("probe", bars, "; ".join(f"{bar.name} {bar.number}" for bar in bars), (0, 1))
+    counts, edges = np.histogram(scores.shuffled, np.linspace(0, 1, 41))
+    spread = (
+        f"With the labels shuffled, the probe on the neurons averages {numbers.fixed(scores.shuffled.mean(), 3)}, and "
+        f"nine shuffles in ten score from {numbers.fixed(low, 3)} to {numbers.fixed(high, 3)}."
+    )
+    why = " A line fitted to noise can still happen to point along what the neurons hold." if high - low > 0.1 else ""
+    titles = "balanced accuracy", f"{len(scores.shuffled)} shuffles"
+    return page.named(
+        "probe-result",
+        page.stack(
+            page.note(
+                f"<b>{_finding(scores)}</b> Held-out messages with the property: {scores.held_out_with_property:,}."
+            ),
+            page.columns(
+                page.panel(page.heading("Balanced accuracy") + page.small("0.5 is guessing, and 1 is perfect."), chart),
+                page.panel(
+                    page.heading("What luck alone scores") + spread + why,
+                    histogram("shuffles", [Series(counts.tolist())], edges.tolist(), titles, spread),
+                ),
+            ),
+        ),
+    )
+
+
+def _finding(scores: ProbeScores) -> str:
+    if max(scores.hidden, scores.counts) <= 0.5 + _NEAR:
+        return "Both probes are near guessing: a line reads this from neither the counts nor the neurons."
+    if scores.hidden < scores.counts - _NEAR:
         finding = "The counts hold more of this than a line can read from the neurons."
     elif scores.hidden > scores.counts + _NEAR:
         finding = "The hidden layer makes this easier to read with a line than the counts do."
     else:
         finding = "The neurons keep what the counts hold about this, and add little."
-    return page.panel(
-        page.bar_table(["held-out balanced accuracy", "", "0.5 is guessing, 1 is perfect"], rows),
-        page.note(f"{finding} Held-out messages with the property: {scores.held_out_with_property:,}."),
+    return finding + (
+        " A lucky shuffle scores as well as the neurons' probe." if scores.hidden <= scores.luck[1] else ""
     )

@@ -1,53 +1,88 @@
 """A run as one HTML file that needs nothing else."""
 
+from functools import partial
+
+import numpy as np
+
 from relulab.kit import numbers, page
 from relulab.text.analysis.atlas import Atlas
-from relulab.text.analysis.ceiling import best_next_words
-from relulab.text.analysis.examples import varied_examples
-from relulab.text.analysis.neurons import leading_neurons
+from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.analysis.ceiling import has_ceiling
+from relulab.text.analysis.examples import varied_examples, wrongness
+from relulab.text.analysis.ranking import leading_neurons
+from relulab.text.analysis.subject import Subject
+from relulab.text.network.weights import forward
 from relulab.text.results import schema
 from relulab.text.results.run import Run
-from relulab.text.views import ceiling, census, census_map, diagram, message, neurons, runs, training
+from relulab.text.views import (
+    ceiling,
+    census,
+    census_map,
+    diagram,
+    errors,
+    figures,
+    linearity,
+    message,
+    neurons,
+    runs,
+    training,
+)
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"  # the browser itself refuses any request
-_PAGE_STYLE = (
-    "body { max-width: 1060px; margin: 28px auto; padding: 0 20px; background: white; "
-    "} @media print { body { zoom: .68; max-width: none; margin: 0; } }"
-)
+_PAGE_STYLE = """
+body { max-width: 1060px; margin: 28px auto; padding: 0 20px; background: white; }
+.rl-section { border-top: 1px solid var(--rl-line); margin-top: 14px; }
+@media print { body { zoom: .68; max-width: none; margin: 0; } }"""
 
 
 def report_page(run: Run) -> str:
     subject = run.subject
-    shown = leading_neurons(subject, 4)
+    quote = partial(message.excerpt, subject)
+    cards = [neurons.card(subject, neuron, quote) for neuron in leading_neurons(subject, 4)]
     parts = [
-        page.stack(page.title("relulab report", runs.what_this_is(run)), runs.headline(run)),
+        "<h1>relulab report</h1>",
+        page.stack(runs.what_this_is(run), runs.headline(run)),
         _result(run),
+        page.section("linear", linearity.QUESTION, "", linearity.section(subject, quote)),
+        _errors(subject, quote),
         _training(run),
-        neurons.section(
-            subject, shown, page.small(f"The {len(shown)} most influential.") if len(shown) < subject.hidden else ""
+        page.section(
+            "neurons", neurons.QUESTION, "", neurons.overview_table(subject, leading_neurons(subject, 16)), *cards
         ),
         _ablations(run),
-        ceiling.section(subject, best_next_words(subject.train, subject.vocabulary)),
+        page.section("ceiling", ceiling.QUESTION, "", ceiling.section(subject, subject))
+        if has_ceiling(subject)
+        else "",
         _census(run),
         _provenance(run),
     ]
-    return (
-        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
-        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
-        f"<title>relulab report: {page.escape(run.archives.results.dataset.name)}</title>"
-        f"{page.stylesheet()}<style>{_PAGE_STYLE}</style></head><body><main "
-        f'class="rl">{"".join(parts)}</main></body></html>\n'
-    )
+    body = f'<main class="rl" data-theme="light">{"".join(parts)}</main>'
+    head = f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+    return page.document(f"relulab report: {run.archives.results.dataset.name}", body, _PAGE_STYLE, head)
 
 
 def _result(run: Run) -> str:
     subject = run.subject
-    text = varied_examples(subject)[0].text
-    example = page.panel(message.marked(subject.vocabulary, text), diagram.network(subject, subject.counts(text)))
+    text = message.presentable_text(subject, varied_examples(subject)[0])
+    counts = subject.counts(text)
+    passed = forward(subject.network, counts)
+    example = page.panel(
+        message.marked(subject.vocabulary, text, integrated_gradients(subject.network, counts)[0]),
+        diagram.network(subject, diagram.Flow(counts[0], passed, passed)),
+    )
     table = runs.results_table({"held out": run})
     return page.section(
         "result", "What was trained?", "", runs.command(run), page.columns(table, example, widths=(2, 3))
+    )
+
+
+def _errors(subject: Subject, quote: message.Quote) -> str:
+    test, metrics = subject.test, subject.metrics(subject.test)
+    worst = np.argsort(-wrongness(subject, test), kind="stable")[: min(8, metrics.count - metrics.correct)]
+    listed = page.heading("The worst errors") + errors.message_table(subject, test, worst, quote) if len(worst) else ""
+    layout = page.columns(errors.confusion_matrix(subject, test), listed, widths=(1, 3))
+    return page.section(
+        "errors", errors.QUESTION, "The held-out messages, by their label and the model's answer.", layout
     )
 
 
@@ -89,9 +124,9 @@ def _ablations(run: Run) -> str:
 
 def _census(run: Run) -> str:
     if run.census is None:
-        return page.section("census", census.QUESTION, "This run was trained without a sweep.")
+        return ""
     atlas = Atlas.of(run.census)
-    figure = census_map.as_image(atlas, run.settings.seed) + page.small(
+    figure = figures.census_image(atlas, run.settings.seed) + page.small(
         f"{census_map.description(atlas)} The ring is this run."
     )
     findings = page.columns(census.failures(run.census), census.disputes(atlas))
@@ -118,4 +153,5 @@ def _provenance(run: Run) -> str:
         runs.notes(results.dataset.notes),
         table,
         runs.credit(run),
+        page.small(message.WITHHOLDING if results.settings.data is None else ""),
     )

@@ -3,37 +3,54 @@
 from collections.abc import Mapping, Sequence
 
 from relulab.kit import numbers, page
+from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.results.run import Run
-from relulab.text.settings import command_line
+from relulab.text.results.schema import Results
+from relulab.text.settings import changed_fields, command_line
+from relulab.text.views import names
 
 VERIFIED = (
     '<span class="rl-badge rl-good" title="The hashes match, '
     'and the numbers were recomputed from the saved weights.">✓ verified</span>'
 )
+TRAINED_HERE = (
+    '<span class="rl-badge rl-good" title="It was trained just now, and not read from files.">✓ trained here</span>'
+)
 
 
 def what_this_is(run: Run) -> str:
-    words, positive = len(run.subject.vocabulary.words), page.escaped_names(run.subject.class_names).positive
-    return (
+    words, positive = len(run.subject.vocabulary), names.classes(run.subject.class_names).positive
+    return page.lead(
         f"A network that spots {positive} messages with {numbers.counted(words, 'word count')} and "
-        f"{numbers.counted(run.settings.hidden, 'neuron')}, opened up so that you can follow every number."
+        f"{numbers.counted(run.settings.hidden, 'neuron')}."
     )
 
 
-def headline(run: Run) -> str:
-    held_out, names = run.held_out, page.escaped_names(run.subject.class_names)
+def headline(run: Run, badge: str = VERIFIED) -> str:
+    held_out, classes = run.held_out, names.classes(run.subject.class_names)
     return page.named(
         "headline",
-        f"{VERIFIED} &nbsp;<b>{numbers.percent(held_out.accuracy)} right</b> on "
-        f"{held_out.count:,} held-out messages, against "
-        f"{numbers.percent(held_out.baseline_accuracy)} for always saying {names[held_out.majority_label]}. "
-        f"It catches <b>{held_out.true_positives:,} of {held_out.positives:,} {names.positive}</b>, "
+        f"{badge} &nbsp;"
+        f"<b>{numbers.percent(held_out.accuracy)} right</b> on {held_out.count:,} held-out messages, against "
+        f"{numbers.percent(held_out.baseline_accuracy)} for always saying {classes[held_out.majority_label]}. "
+        f"It catches <b>{held_out.true_positives:,} of {held_out.positives:,} {classes.positive}</b>, "
         f"with {numbers.counted(held_out.false_positives, 'false alarm')}.",
     )
 
 
-def contents(links: Mapping[str, str]) -> str:
-    return f'<nav class="rl-small">{page.row(*(f"<a href=#{name}>{words}</a>" for name, words in links.items()))}</nav>'
+def short_description(results: Results) -> str:
+    """Text that tells a run from its neighbours: its data, its size, and every other setting that it changed."""
+    settings, words = results.settings, results.vocabulary
+    parts = [
+        numbers.shortened(settings.data or "SMS", 24),
+        numbers.shortened(" ".join(words), 40) if settings.words else numbers.counted(len(words), "top word"),
+        numbers.counted(settings.hidden, "neuron"),
+    ]
+    for name, value in changed_fields(settings).items():
+        if name not in ("data", "words", "top_words", "hidden", "sweep"):
+            shown = "" if value is True else f" {' '.join(value) if isinstance(value, tuple) else value}"
+            parts.append(numbers.shortened(name.replace("_", " ") + shown, 32))
+    return ", ".join([*parts, numbers.counted(settings.sweep or 0, "seed")])
 
 
 def command(run: Run) -> str:
@@ -50,28 +67,27 @@ def credit(run: Run) -> str:
     return page.named("credit", page.small(f"Data: {page.literal(dataset.credit or own)}"))
 
 
-def results_table(runs: Mapping[str, Run]) -> str:
-    def column(run: Run) -> dict[str, str]:
-        held_out, settings, words = run.held_out, run.settings, run.subject.vocabulary.words
-        called = held_out.true_positives + held_out.false_positives
-        return {
-            "data": page.literal(numbers.shortened(run.archives.results.dataset.name, 40)),
-            "words": page.literal(numbers.shortened(", ".join(words), 40)) if len(words) <= 6 else f"{len(words):,}",
-            "neurons, epochs, seed": f"{settings.hidden}, {settings.epochs}, {settings.seed}",
-            "learning rate, batch": f"{settings.learning_rate:g}, {settings.batch_size:,}",
-            "accuracy (baseline)": f"{numbers.percent(held_out.accuracy)} "
-            f"({numbers.percent(held_out.baseline_accuracy)})",
-            "ceiling": numbers.percent(run.archives.interpretation.ceiling.accuracy),
-            "caught": f"{held_out.true_positives:,} of {held_out.positives:,}",
-            "precision": numbers.percent(held_out.spam_precision) if called else "n/a",
-            "MCC": numbers.fixed(held_out.mcc, 3),
-            "cross-entropy": numbers.fixed(held_out.cross_entropy, 4),
-        }
+def facts(run: Run) -> dict[str, str]:
+    held_out, settings, words = run.held_out, run.settings, run.subject.vocabulary.words
+    called = held_out.true_positives + held_out.false_positives
+    best = run.archives.interpretation.ceiling.accuracy
+    return {
+        "data": page.literal(numbers.shortened(run.archives.results.dataset.name, 40)),
+        "words": page.literal(numbers.shortened(", ".join(words), 40)) if len(words) <= 6 else f"{len(words):,}",
+        "neurons, epochs, seed": f"{settings.hidden}, {settings.epochs}, {settings.seed}",
+        "learning rate, batch": f"{settings.learning_rate:g}, {settings.batch_size:,}",
+        "accuracy (baseline)": f"{numbers.percent(held_out.accuracy)} ({numbers.percent(held_out.baseline_accuracy)})",
+        "caught": f"{held_out.true_positives:,} of {held_out.positives:,}",
+        "precision": numbers.percent(held_out.spam_precision) if called else "n/a",
+        "MCC": numbers.fixed(held_out.mcc, 3),
+        "cross-entropy": numbers.fixed(held_out.cross_entropy, 4),
+    } | ({"best possible with these words": numbers.percent(best)} if has_ceiling(run.subject) else {})
 
-    columns = [column(run) for run in runs.values()]
-    return page.table(
-        ["", *map(page.literal, runs)], [[name, *(values[name] for values in columns)] for name in columns[0]]
-    )
+
+def results_table(runs: Mapping[str, Run]) -> str:
+    columns = [facts(run) for run in runs.values()]
+    rows = dict.fromkeys(name for column in columns for name in column)
+    return page.table(["", *runs], [[name, *(column.get(name, "–") for column in columns)] for name in rows])
 
 
 def comparison(run: Run, other: Run) -> str:

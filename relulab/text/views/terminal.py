@@ -1,27 +1,29 @@
 """What the command line prints."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
+
+import numpy as np
 
 from relulab.kit import numbers
 from relulab.kit.numbers import counted, fixed, percent, signed
+from relulab.kit.shell import safe
+from relulab.text.analysis.ceiling import vectors_repeat
 from relulab.text.analysis.mechanisms import kind_name, kind_of, share_interval
+from relulab.text.analysis.ranking import largest, leading
+from relulab.text.data.messages import ClassNames
+from relulab.text.data.words import Vocabulary
+from relulab.text.network.metrics import Metrics, beats_baseline
 from relulab.text.results import schema
+from relulab.text.results.run import vocabulary_of
 
 _MOST_NEURONS = 8
 _MOST_WORDS = 4
-# Control characters, the marks that reverse the direction of text, and bytes that were not text.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_CREDITS = 12
 
 
-def safe(line: str) -> str:
-    """One line that cannot move the cursor or recolour the terminal."""
-    return _UNSAFE.sub(lambda match: ascii(match.group())[1:-1], line)
-
-
-def _table(rows: Sequence[Sequence[str]]) -> list[str]:
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
     cells = [[safe(cell).replace(numbers.MINUS, "-") for cell in row] for row in rows]
     widths = [max(len(row[column]) for row in cells) for column in range(len(cells[0]))]
     return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
@@ -34,54 +36,47 @@ def summary(archives: schema.Archives) -> list[str]:
         f"{results.dataset.name}: {counted(len(results.vocabulary), 'word')}, {counted(settings.hidden, 'neuron')}, "
         f"{counted(settings.epochs, 'epoch')}, seed {settings.seed}"
     )
-    return [title, "", *_held_out(archives), "", *_neurons(results), *_sweep(archives)]
+    return [title, "", *_held_out(archives), "", *_neurons(archives), *_sweep(archives)]
+
+
+def metrics_rows(metrics: Metrics, names: ClassNames, best_loss: float | None = None) -> list[tuple[str, str, str]]:
+    baseline = f"always {names[metrics.majority_label]}: {percent(metrics.baseline_accuracy, 2)}"
+    called = metrics.true_positives + metrics.false_positives
+    precision = percent(metrics.spam_precision, 2) if called else "n/a"
+    recall = percent(metrics.spam_recall, 2) if metrics.positives else "n/a"
+    best = "" if best_loss is None else f"best possible with these words: {fixed(best_loss, 4)}"
+    return [
+        ("accuracy", percent(metrics.accuracy, 2), f"{metrics.correct:,}/{metrics.count:,}; {baseline}"),
+        (f"{names.positive} precision", precision, counted(metrics.false_positives, "false alarm")),
+        (f"{names.positive} recall", recall, f"{metrics.true_positives:,} of {metrics.positives:,} caught"),
+        ("MCC", fixed(metrics.mcc, 4), ""),
+        ("cross-entropy", fixed(metrics.cross_entropy, 4), best),
+    ]
 
 
 def _held_out(archives: schema.Archives) -> list[str]:
-    held_out, names = archives.results.held_out, archives.results.dataset.class_names
-    best = archives.interpretation.ceiling
-    baseline = f"always {names[held_out.majority_label]}: {percent(held_out.baseline_accuracy, 2)}"
-    called = held_out.true_positives + held_out.false_positives
+    results, _, interpretation = archives
+    held_out, names, best = results.held_out, results.dataset.class_names, interpretation.ceiling
+    has_ceiling = vectors_repeat(best.distinct_count_vectors, results.train_count + held_out.count)
+    all_zero = f"no counted word, so one score for all; {held_out.all_zero_spam:,} are {names.positive}"
     rows = [
-        ("accuracy", percent(held_out.accuracy, 2), f"{held_out.correct:,}/{held_out.count:,}; {baseline}"),
-        (
-            f"{names.positive} precision",
-            percent(held_out.spam_precision, 2) if called else "n/a",
-            counted(held_out.false_positives, "false alarm"),
-        ),
-        (
-            f"{names.positive} recall",
-            percent(held_out.spam_recall, 2),
-            f"{held_out.true_positives:,} of {held_out.positives:,} caught",
-        ),
-        ("MCC", fixed(held_out.mcc, 4), ""),
-        (
-            "cross-entropy",
-            fixed(held_out.cross_entropy, 4),
-            f"best possible with these words: {fixed(best.cross_entropy, 4)}",
-        ),
-        (
-            "all-zero inputs",
-            f"{held_out.all_zero_inputs:,}",
-            f"no counted word, so one score for all; {held_out.all_zero_spam:,} are {names.positive}",
-        ),
+        *metrics_rows(held_out, names, best.cross_entropy if has_ceiling else None),
+        ("all-zero inputs", f"{held_out.all_zero_inputs:,}", all_zero),
     ]
-    return [f"Held out ({counted(held_out.count, 'message')})", *_table(rows)]
+    return [f"Held out ({counted(held_out.count, 'message')})", *table(rows)]
 
 
-def _leading(values: Sequence[float], count: int) -> list[int]:
-    return sorted(sorted(range(len(values)), key=lambda at: -abs(values[at]))[:count])
-
-
-def _neurons(results: schema.Results) -> list[str]:
+def _neurons(archives: schema.Archives) -> list[str]:
+    results, vocabulary = archives.results, vocabulary_of(archives.results)
+    contributions = np.array([row.contributions for row in archives.activations.records if row.split == "train"])
     parameters, names = results.parameters, results.dataset.class_names
     writes = parameters.write[0]
     rows = [("neuron", "reads", "bias", "writes")]
-    for neuron in _leading(writes, _MOST_NEURONS):
+    for neuron in leading(contributions, _MOST_NEURONS):
         weights = parameters.read[neuron]
         words = [
-            f"{numbers.shortened(results.vocabulary[at], 16)} {signed(weights[at], 3)}"
-            for at in _leading(weights, _MOST_WORDS)
+            f"{numbers.shortened(vocabulary.name(at), 16)} {signed(weights[at], 3)}"
+            for at in sorted(largest(np.abs(weights), _MOST_WORDS))
         ]
         reads = ", ".join(words) + (", ..." if len(weights) > _MOST_WORDS else "")
         write = f"{signed(writes[neuron], 3)} (towards {names[writes[neuron] > 0]})"
@@ -90,8 +85,8 @@ def _neurons(results: schema.Results) -> list[str]:
     rest = len(writes) - _MOST_NEURONS
     return [
         "Weights",
-        *_table(rows),
-        *([f"  and {counted(rest, 'neuron')} with smaller outgoing weights"] if rest > 0 else []),
+        *table(rows),
+        *([f"  and {counted(rest, 'neuron')} with less sway"] if rest > 0 else []),
     ]
 
 
@@ -99,7 +94,7 @@ def _sweep(archives: schema.Archives) -> list[str]:
     results, sweep = archives.results, archives.interpretation.fixed_split_initialization_sweep
     if not sweep:
         return []
-    learned = sum(row.held_out.accuracy > results.held_out.baseline_accuracy + 1e-9 for row in sweep)
+    learned = beats_baseline([row.held_out.accuracy for row in sweep], results.held_out).sum()
     rows = [("the neurons write", "seeds", "share (95% interval)")]
     for kind, count in Counter(kind_of(row.neuron_roles) for row in sweep).most_common():
         low, high = share_interval(count, len(sweep))
@@ -108,17 +103,17 @@ def _sweep(archives: schema.Archives) -> list[str]:
     return [
         "",
         f"Sweep: {learned:,} of {counted(len(sweep), 'initialization')} beat the baseline",
-        *_table(rows),
+        *table(rows),
     ]
 
 
-def explanation(text: str, values: dict[str, Any], results: schema.Results) -> list[str]:
+def explanation(text: str, values: dict[str, Any], results: schema.Results, vocabulary: Vocabulary) -> list[str]:
     """`values` is one of `explain`'s dicts."""
     names, logit = results.dataset.class_names, values["logit"]
-    pairs = zip(results.vocabulary, values["counts"], strict=True)
-    counts = [f"{word} {count:.0f}" for word, count in pairs if count or len(results.vocabulary) <= 8]
+    listed = [(word, count) for word, count in enumerate(values["counts"]) if count or len(vocabulary) <= 8]
+    counts = [f"{vocabulary.name(word)} {count:.0f}" for word, count in listed]
     contributions, writes = values["neuron_contributions"], results.parameters.write[0]
-    shown = _leading(contributions, _MOST_NEURONS)
+    shown = sorted(largest(np.abs(contributions), _MOST_NEURONS))
     rows = [("", "activation", "x weight", "= contribution")]
     rows += [
         (
@@ -139,6 +134,18 @@ def explanation(text: str, values: dict[str, Any], results: schema.Results) -> l
     return [
         f"Message: {numbers.shortened(text, 500)}",
         f"Counts: {', '.join(counts) or 'no counted word'}",
-        *_table(rows),
+        *table(rows),
         f"Class: {verdict}. Probability of {names.positive}: {numbers.probability(values['spam_probability'])}",
     ]
+
+
+def word_credit(credit: Mapping[str, float], logit: float, vocabulary: Vocabulary) -> list[str]:
+    """`credit` holds the largest first."""
+    values = list(credit.values())
+    rows = [("the empty message", signed(logit - sum(values), 3))]
+    rows += [
+        (vocabulary.name(vocabulary.position[word]), signed(credit[word], 3)) for word in list(credit)[:_MOST_CREDITS]
+    ]
+    if rest := values[_MOST_CREDITS:]:
+        rows.append((counted(len(rest), "other word"), signed(sum(rest), 3)))
+    return ["Word credit, which adds up to the score:", *table(rows)]

@@ -1,0 +1,67 @@
+"""`relulab open`."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from relulab.cli.common import folder_argument, run_folder, say
+from relulab.labs import LABS, shipped_folder
+
+_FIRST_LAB, *_OTHER_LABS = LABS
+
+
+def _lab_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+    for lab in reversed(_OTHER_LABS):
+        command = click.option(f"--{lab.name}", is_flag=True, help=f"Open the {lab.name} lab.")(command)
+    return command
+
+
+@click.command("open")
+@folder_argument
+@_lab_flags
+@click.option("--port", type=click.IntRange(1, 65535), help="The port on 127.0.0.1.  [default: a free one]")
+@click.option("--headless", is_flag=True, help="Print the address, and start no browser.")
+@click.option("--token", is_flag=True, help="With --headless: let in only who has the printed address.")
+def open_lab(folder: Path | None, port: int | None, headless: bool, token: bool, **flags: bool) -> None:
+    """Open a lab in the browser."""
+    from relulab.text.results import locations
+    from relulab.text.results.reading import holds_run, read_archives
+
+    lab, *more = [lab for lab in _OTHER_LABS if flags[lab.name]] or [_FIRST_LAB]
+    if more:
+        raise click.UsageError(f"--{lab.name} and --{more[0].name} each choose a lab. Give only one.")
+    if folder is not None and not holds_run(folder):
+        read_archives(folder)  # raises, and says what a run's folder holds
+    needs_token, environment = token or not headless, dict(os.environ)
+    if lab is _FIRST_LAB:
+        run, workspace = run_folder(folder).resolve(), (folder or Path()).resolve()
+        environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}
+        if not needs_token and any(map(locations.holds_own_messages, [run, *locations.runs_under(workspace)])):
+            say("Warning: any account on this machine can read your messages through this lab. Add --token.", err=True)
+    options = [flag for flag, wanted in (("--token", needs_token), ("--headless", headless)) if wanted]
+    options += ["--port", str(port)] if port else []
+    sys.exit(_serve(lab.notebook, options, environment))
+
+
+def _serve(notebook: str, options: list[str], environment: dict[str, str]) -> int:
+    """Serve a notebook on loopback until it is interrupted, and return marimo's exit code."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server stops with this process
+    # marimo keeps caches beside a notebook, and the installed files must stay as they are.
+    with tempfile.TemporaryDirectory(prefix="relulab-") as scratch:
+        copy = shutil.copy(shipped_folder() / notebook, scratch)
+        # -P keeps the user's folder off the import path.
+        command = [sys.executable, "-P", "-m", "marimo", "run", copy, "--host", "127.0.0.1", "--no-sandbox", *options]
+        with subprocess.Popen(command, env=environment) as server:
+            try:
+                return server.wait()
+            except KeyboardInterrupt:
+                server.terminate()
+                return 0

@@ -1,0 +1,66 @@
+"""Which training messages taught the network a score, and a check of that by training again without them.
+
+A training message pulls the weights along its own gradient, in proportion to its error. That moves another
+message's score as far as their two gradients overlap. Adding up this product over the saved epochs estimates each
+message's push (the idea of TracIn, Pruthi et al. 2020). It is only an estimate, which is why we also retrain.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from relulab.kit.jobs import Steps
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Array
+from relulab.text.network.sweep import train_without
+from relulab.text.network.weights import Network, forward
+from relulab.text.settings import Settings
+
+RANDOM_DRAWS = 5
+_MOST_CHECKPOINTS = 8
+
+
+def checkpoints(history: Mapping[int, Network]) -> tuple[Network, ...]:
+    epochs = sorted(history)
+    spread = np.unique(np.linspace(0, len(epochs) - 1, _MOST_CHECKPOINTS).round().astype(int))
+    return tuple(history[epochs[at]] for at in spread)
+
+
+@remembered
+def _pulls(subject: Subject, network: Network) -> Array:
+    """(message, neuron) how hard each training message pulls on each neuron's incoming weights, for each count."""
+    train = subject.train
+    passed = forward(network, train.vectors)
+    errors = train.labels - passed.probability[train.vector_of]
+    return errors[:, None] * ((passed.preactivations > 0) * network.write)[train.vector_of]
+
+
+def pushes(subject: Subject, networks: Sequence[Network], text: str) -> Array:
+    """(training message,) each one's push on this text's score, on a scale of its own. Only shared words carry it."""
+    train, counts = subject.train, subject.counts(text)
+    # Adam takes steps of much the same size for every weight, so a rare word learns more from each message.
+    rarity = 1 / np.sqrt(np.maximum(train.holding.sum(axis=0), 1))
+    overlap = (train.vectors @ (counts[0] * rarity))[train.vector_of]
+    through_neurons = sum(
+        _pulls(subject, network) @ ((forward(network, counts).preactivations[0] > 0) * network.write)
+        for network in networks
+    )
+    return overlap * through_neurons
+
+
+@dataclass(frozen=True)
+class Retraining:
+    """The same start and batch order, trained again."""
+
+    with_all: Network
+    without_chosen: Network
+    without_random: Network  # with a draw on the seed axis
+
+
+def retrain(subject: Subject, seed: int, settings: Settings, chosen: Sequence[int]) -> Steps[Retraining]:
+    draws = (np.random.RandomState(draw).permutation(len(subject.train)) for draw in range(RANDOM_DRAWS))
+    # The same trainer also trains with every message, so that no difference is put down to its rounding.
+    omissions = [[], chosen, *(order[: len(chosen)].tolist() for order in draws)]
+    networks = yield from train_without(subject.train, seed, settings, omissions)
+    return Retraining(networks[0], networks[1], networks[2:])

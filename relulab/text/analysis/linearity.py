@@ -1,0 +1,61 @@
+"""Does the network need its neurons, or would a weighted sum of the counts do?"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from relulab.text.analysis.regression import least_squares, logistic
+from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.data.counts import Array
+from relulab.text.network.metrics import Metrics, measure
+
+NEARLY_LINEAR = 0.9  # R²
+
+
+@dataclass(frozen=True)
+class Linearity:
+    """Measured on the held-out split, with everything fitted on the training one."""
+
+    network: Metrics
+    regression: Metrics  # logistic regression on the same counts
+    regression_scores: Array  # (message,)
+    only_network_right: int
+    only_regression_right: int
+    imitation: Array  # (message,) the weighted sum that best fits the network's own scores
+    r_squared: float | None  # of that sum. None where the network gives every message one score
+    one_direction: float  # the share of the squared input weights along their first singular vector
+
+    @property
+    def winner(self) -> Literal["network", "regression"] | None:
+        """The better of the two, where a sign test on the messages that part them rules out luck at 5%."""
+        wins, losses = self.only_network_right, self.only_regression_right
+        as_lopsided = sum(math.comb(wins + losses, count) for count in range(min(wins, losses) + 1))
+        if 2 * 20 * as_lopsided >= 2 ** (wins + losses):
+            return None
+        return "network" if wins > losses else "regression"
+
+
+@remembered
+def linearity(subject: Subject) -> Linearity:
+    train, test = subject.train, subject.test
+    scores = subject.scores(test)
+    negatives, positives = train.class_counts[:, None]
+    regression_scores = logistic(train.vectors, negatives, positives).scores(test.vectors)[0, test.vector_of]
+    network_right, regression_right = ((said > 0) == test.labels for said in (scores, regression_scores))
+
+    imitator = least_squares(train.vectors, subject.on_vectors(train).logit, train.sizes)
+    imitation = imitator.scores(test.vectors)[0, test.vector_of]
+    read = subject.network.read
+    strengths = np.linalg.eigvalsh(read @ read.T)  # the squared singular values
+    return Linearity(
+        network=subject.metrics(test),
+        regression=measure(regression_scores, [1 - test.labels, test.labels]),
+        regression_scores=regression_scores,
+        only_network_right=int((network_right & ~regression_right).sum()),
+        only_regression_right=int((regression_right & ~network_right).sum()),
+        imitation=imitation,
+        r_squared=float(1 - np.mean((scores - imitation) ** 2) / scores.var()) if np.ptp(scores) > 1e-9 else None,
+        one_direction=float(strengths.max() / (strengths.sum() or 1)),
+    )

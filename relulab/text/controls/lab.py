@@ -1,0 +1,162 @@
+"""How the SMS lab answers its reader."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from relulab.errors import RelulabError
+from relulab.kit import controls, page
+from relulab.kit.frame import Topic
+from relulab.kit.lab import IN_BROWSER, Action, Lab
+from relulab.kit.numbers import counted
+from relulab.kit.state import Text, spelled
+from relulab.text.analysis.influence import retrain
+from relulab.text.controls import models, new_run, settling, uploads
+from relulab.text.controls.library import FIRST, Library
+from relulab.text.controls.scene import Scene
+from relulab.text.controls.state import SmsState
+from relulab.text.controls.topics import editing, header, learned
+from relulab.text.network.weights import Forward
+from relulab.text.results import derive, encoding, export
+from relulab.text.results.run import Run
+from relulab.text.results.saving import run_name
+from relulab.text.results.training import take_census
+from relulab.text.views import census_map
+
+_MOST_FRAMES = 40  # in one replay
+
+
+class SmsLab(Lab[SmsState]):
+    state_type = SmsState
+
+    def __init__(self, topics: Sequence[Topic], forward: Forward, notebook_folder: Path | None) -> None:
+        super().__init__("relulab", "", topics)
+        self._forward, self._library = forward, Library(notebook_folder)
+        self._last_opened: tuple[str, Run] | None = None
+
+    def scene(self, state: SmsState) -> Scene:
+        return Scene(state, self._library, self._forward, self.narrow, self.play_button())
+
+    def heading(self, scene: Scene) -> str:
+        return header.heading(scene)
+
+    def banner(self, scene: Scene) -> str:
+        return header.banner(scene)
+
+    def trouble(self, error: RelulabError, state: SmsState) -> str:
+        cause = page.problem("This run cannot be verified, so none of its results are shown.", str(error))
+        choices = page.toolbar(
+            controls.action("Try again", "again", look="primary"), header.run_picker(self.scene(state))
+        )
+        return page.named("trouble", page.stack(cause, choices))
+
+    def apply(self, state: SmsState, changes: Sequence[tuple[str, str | None]]) -> SmsState:
+        for name, text in changes:
+            if name.startswith(editing.BOX_PREFIX):
+                try:
+                    state = editing.with_typed(self.scene(state), name, text or "")
+                    self.notify("", "weights")
+                except ValueError as wanted:
+                    self.notify(f"A weight must be {wanted}. It stays as it was.", "weights")
+            elif name == "message" and text is not None and (private := settling.with_message(self.scene(state), text)):
+                fits_a_link = len(spelled(private, "edits")) <= Text.longest
+                state = (
+                    private
+                    if fits_a_link
+                    else self.refuse(state, "edits", "Those edits are too long for a link.", state)
+                )
+            else:
+                state = super().apply(
+                    settling.reset(state, "message", "edits") if name == "example" else state, [(name, text)]
+                )
+        return state
+
+    def settle(self, state: SmsState, before: SmsState | None) -> SmsState:
+        if not self._library.has(state.run):
+            gone = " A run trained in the browser lasts until its page is closed or reloaded." if IN_BROWSER else ""
+            self.notify(f"The link's run is not here, so this is the main one.{gone}", "run")
+            state, before = replace(state, run=FIRST), state
+        if before:
+            if before.weights and state.run != before.run:
+                self.notify("Your edited weights were the other run's, so they are gone. Back brings them back.")
+            state = settling.with_consequences(state, before)
+        try:
+            self._notice_a_change_on_disk(state)
+        except RelulabError:
+            return state  # drawing the page meets the same error, and shows it
+        earlier = before if before and before.run == state.run else None
+        while misfit := next(settling.misfits(self.scene(state)), None):
+            name, why = misfit
+            # The earlier value can stay, unless it is what no longer fits.
+            state = self.refuse(
+                state, name, why, earlier if earlier and spelled(earlier, name) != spelled(state, name) else None
+            )
+        return settling.tidied(self.scene(state))
+
+    def _notice_a_change_on_disk(self, state: SmsState) -> None:
+        run = self._library.open(state.run)
+        if self._last_opened and self._last_opened[0] == state.run and self._last_opened[1].archives != run.archives:
+            self.notify("This run's files changed on disk. The page now shows the new ones, verified again.", "run")
+        self._last_opened = state.run, run
+
+    def act(self, action: Action, state: SmsState) -> SmsState:
+        scene = self.scene(state)
+        match action.name:
+            case "pick-seed" if scene.census:
+                return replace(state, seed=census_map.seed_at(models.atlas_of(scene.census), action.point))
+            case "play":
+                return self._replay_training(scene)
+            case "train-seed":
+                self.start(f"Training seed {scene.seed}", models.train_seed(scene.run, scene.seed))
+            case "census":
+                self._take_census(scene.run, state)
+            case "retrain":
+                self._retrain(scene)
+            case "preset":
+                return new_run.with_preset(scene, action.value, self.notify)
+            case "upload-data" | "upload-test-data":
+                return self._take_upload(action, state)
+            case "train":
+                self.start("Training", new_run.train(scene, self.notify), self._open_new_run)
+            case "download":
+                self._download_part(scene, action.value)
+        return state
+
+    def _replay_training(self, scene: Scene) -> SmsState:
+        ahead = [epoch for epoch in models.epochs_of(scene.run) if epoch >= (scene.state.epoch or 0)]
+        self.play(
+            "epoch", [*ahead[1 : -1 : 1 + len(ahead) // (_MOST_FRAMES + 2)], ahead[-1]], 4000 // max(len(ahead), 10)
+        )
+        return replace(scene.state, epoch=ahead[0])
+
+    def _take_census(self, run: Run, asked_in: SmsState) -> None:
+        size = models.larger_census_size(run)
+        self.start(
+            f"Training {counted(size, 'seed')}",
+            models.censuses.keeping((run, size), take_census(run, size)),
+            lambda state, _: replace(state, census=size) if state.run == asked_in.run else state,
+        )
+
+    def _retrain(self, scene: Scene) -> None:
+        chosen, _ = learned.strongest_pushers(scene)
+        steps = retrain(scene.subject, scene.seed, scene.run.settings, chosen)
+        self.start("Training again without them", models.retrainings.keeping((scene.run, scene.seed, chosen), steps))
+
+    def _take_upload(self, action: Action, state: SmsState) -> SmsState:
+        key = uploads.keep(action.value, action.content)
+        return replace(state, new_data=key) if action.name == "upload-data" else replace(state, new_test_data=key)
+
+    def _open_new_run(self, state: SmsState, key: str) -> SmsState:
+        return replace(settling.reset(state, *settling.FORM_KEYS, "topic"), run=key)
+
+    def _download_part(self, scene: Scene, part: str) -> None:
+        results = scene.run.archives.results
+        if part == "run":
+            self.offer(f"{run_name(results)}.zip", encoding.zipped(scene.run.archives))
+        elif part == "census" and scene.census:
+            rows = derive.sweep_rows(scene.census)
+            self.offer("sweep.csv", export.sweep_csv(rows, results.vocabulary, results.settings.hidden))
+        else:
+            epoch = "" if scene.state.epoch is None else f"-epoch{scene.state.epoch}"
+            name = f"records-seed{scene.seed}{epoch}{'-edited' * bool(scene.state.weights)}.csv"
+            self.offer(name, export.records_csv(results, derive.records(scene.subject)))

@@ -1,0 +1,84 @@
+"""The runs that the lab can open. A link names one by a short key, never by its path."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Hashable
+from functools import cache, lru_cache
+from pathlib import Path
+
+from relulab.kit.jobs import finish
+from relulab.kit.lab import IN_BROWSER
+from relulab.kit.shelf import Shelf
+from relulab.text.data import corpus
+from relulab.text.data.dataset import from_corpus
+from relulab.text.results import folders, locations
+from relulab.text.results.run import Run
+from relulab.text.results.saving import run_name, save_under_runs
+from relulab.text.results.training import Experiment, quiet
+from relulab.text.results.verifying import load_run
+from relulab.text.settings import Settings
+from relulab.text.views.runs import short_description
+
+FIRST, FULL = "", "full"
+_unsaved: Shelf[Run] = Shelf(8)  # trained in a browser, which has no disk
+
+
+def _key(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+
+
+@lru_cache(maxsize=4)
+def _verified(folder: Path, _fingerprint: Hashable) -> Run:
+    return load_run(folder)
+
+
+@lru_cache(maxsize=256)
+def _described(folder: Path, _fingerprint: Hashable) -> str:
+    results = locations.glance(folder)
+    return short_description(results) if results else f"{folder.name} (unreadable)"
+
+
+@cache
+def _full_preset() -> Run:
+    """Training it takes no longer than verifying its archives would."""
+    settings = Settings.from_preset("full", sweep=0)
+    return finish(Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet).without_torch())
+
+
+class Library:
+    def __init__(self, notebook_folder: Path | None) -> None:
+        self._first, self.workspace = locations.lab_folders(notebook_folder)
+
+    def _folders(self) -> dict[str, Path]:
+        return {FIRST: self._first} | {_key(folder.name): folder for folder in locations.runs_under(self.workspace)}
+
+    def choices(self) -> dict[str, str]:
+        """Each run's key, and text that tells it from the others."""
+        described = {key: _described(folder, folders.fingerprint(folder)) for key, folder in self._folders().items()}
+        described |= {str(key): short_description(run.archives.results) for key, run in _unsaved.items()}
+        seen: Counter[str] = Counter()
+        for key, text in described.items():
+            seen[text] += 1
+            described[key] += f" (copy {seen[text]})" if seen[text] > 1 else ""
+        return {FIRST: described.pop(FIRST), FULL: "SMS, the full preset: a real filter", **described}
+
+    def has(self, key: str) -> bool:
+        return key in (FIRST, FULL) or _unsaved.get(key) is not None or key in self._folders()
+
+    def is_on_disk(self, key: str) -> bool:
+        return key != FULL and _unsaved.get(key) is None
+
+    def open(self, key: str) -> Run:
+        """Verified, and again whenever its files change. Raises RelulabError if it fails."""
+        if run := _full_preset() if key == FULL else _unsaved.get(key):
+            return run
+        folder = self._first if key == FIRST else self._folders()[key]
+        return _verified(folder, folders.fingerprint(folder))
+
+    def add(self, run: Run) -> tuple[str, Path | None]:
+        """Its key, and where it was saved."""
+        if IN_BROWSER:
+            _unsaved.put(key := _key(run_name(run.archives.results)), run)
+            return key, None
+        folder = save_under_runs(run, self.workspace)
+        return _key(folder.name), folder

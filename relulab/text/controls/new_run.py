@@ -1,0 +1,187 @@
+"""From the form to a trained run."""
+
+import dataclasses
+import re
+from collections.abc import Callable
+from typing import Any
+
+from relulab.errors import RelulabError, SettingsError
+from relulab.kit.files import check_writable
+from relulab.kit.jobs import Steps, in_thread
+from relulab.kit.lab import IN_BROWSER
+from relulab.kit.state import Number, keys_of, whole
+from relulab.text.controls import uploads
+from relulab.text.controls.scene import Scene
+from relulab.text.controls.state import SmsState
+from relulab.text.data import corpus
+from relulab.text.data.dataset import Dataset, from_corpus, from_user_files
+from relulab.text.data.messages import ClassNames
+from relulab.text.results import sizing
+from relulab.text.results.locations import RUNS_FOLDER
+from relulab.text.results.run import Run
+from relulab.text.results.training import Experiment, Say
+from relulab.text.settings import LARGEST_RATE, PRESETS, WHOLE_RANGES, Settings, split_words
+
+CORPUS = "corpus"
+NUMBERS = {name: whole(*bounds) for name, bounds in WHOLE_RANGES.items()} | {
+    "learning_rate": Number(1e-30, LARGEST_RATE, 0.001),
+    "test_fraction": Number(0.0001, 0.9999, 0.05),
+}
+
+
+def source(scene: Scene) -> str:
+    """CORPUS, an upload's key, or nothing for the messages that the open run holds."""
+    return scene.state.new_data or (CORPUS if scene.run.settings.data is None else "")
+
+
+def is_upload(scene: Scene) -> bool:
+    return source(scene) not in ("", CORPUS)
+
+
+def makes_a_split(scene: Scene) -> bool:
+    return bool(source(scene)) and not (is_upload(scene) and scene.state.new_test_data)
+
+
+def field(scene: Scene, name: str) -> Any:
+    """What the form holds for a setting: the reader's choice, or else the open run's."""
+    if (chosen := getattr(scene.state, f"new_{name}")) is not None:
+        return chosen
+    settings, vocabulary = scene.run.settings, scene.run.subject.vocabulary
+    match name:
+        case "count":
+            return "words" if settings.words else "top"
+        case "words":
+            return ", ".join(settings.words or [word for word in vocabulary.words[:5] if "," not in word])
+        case "top_words":
+            return str(settings.top_words or 200)
+        case "sweep" if settings.sweep == sizing.default_sweep(len(vocabulary), settings.hidden):
+            return ""  # so that it shrinks if the model grows
+    value = getattr(settings, name)
+    return NUMBERS[name].write(value) if name in NUMBERS else value
+
+
+def number(scene: Scene, name: str) -> float | None:
+    """Raises ValueError with what was wanted."""
+    text = field(scene, name)
+    return None if name == "sweep" and not text.strip() else NUMBERS[name].read(text)
+
+
+def with_preset(scene: Scene, preset: str, notify: Say) -> SmsState:
+    """A preset sets the model and its training. It leaves the data alone, and so too words that were typed."""
+    settings = Settings.from_preset(preset if preset in PRESETS else None)
+    values: dict[str, Any] = {"new_tokenizer": settings.tokenizer}
+    values |= {
+        f"new_{name}": NUMBERS[name].write(getattr(settings, name)) for name in ("hidden", "epochs", "learning_rate")
+    }
+    if settings.top_words:
+        values["new_top_words"] = str(settings.top_words)
+    if scene.state.new_words not in (None, ", ".join(Settings().words or ())) and field(scene, "count") == "words":
+        notify("The preset is set, and the words that you typed stay. “Count” switches to the most telling words.")
+    elif settings.words:
+        values |= {"new_count": "words", "new_words": ", ".join(settings.words)}
+    else:
+        values["new_count"] = "top"
+    return dataclasses.replace(scene.state, **values)
+
+
+def in_form_words(message: str) -> str:
+    """An error names flags. In the lab it should name the form's fields."""
+    labels = {
+        name.removeprefix("new_"): key.label for name, key in keys_of(SmsState()).items() if name.startswith("new_")
+    }
+    labels["preset"] = "Start from"
+
+    def label(match: re.Match[str]) -> str:
+        name = match[1].replace("-", "_")
+        return f"“{labels[name]}”" if name in labels else match[0]
+
+    return re.sub(r"--([a-z-]+)", label, message)
+
+
+def _settings(scene: Scene) -> dict[str, Any]:
+    by_words = field(scene, "count") == "words"
+    values = {"tokenizer": field(scene, "tokenizer")} | (
+        {"words": split_words(field(scene, "words"))} if by_words else {}
+    )
+    for name in NUMBERS:
+        if not ((name == "top_words" and by_words) or (name == "test_fraction" and not makes_a_split(scene))):
+            try:
+                values[name] = number(scene, name)
+            except ValueError as wanted:
+                raise SettingsError(f"--{name.replace('_', '-')} must be {wanted}.") from None
+    if source(scene):
+        values["keep_duplicates"] = field(scene, "keep_duplicates")
+    if source(scene) != CORPUS and scene.state.new_class_names.strip():
+        values["class_names"] = split_words(scene.state.new_class_names)
+    return values
+
+
+def _from_upload(state: SmsState, values: dict[str, Any], say: Say) -> tuple[Settings, Dataset]:
+    found = uploads.survey(state.new_data, state.new_encoding, state.new_text_column, state.new_label_column)
+    with uploads.on_disk(state.new_data) as data, uploads.on_disk(state.new_test_data) as test_data:
+        settings = Settings.from_preset(
+            None,
+            data=data,
+            test_data=test_data,
+            encoding=state.new_encoding or None,
+            text_column=state.new_text_column or None,
+            label_column=state.new_label_column or None,
+            positive_label=[label for at, (label, _) in enumerate(found.labels) if at in state.new_positive_label],
+            **values,
+        )
+        return settings, from_user_files(str(data), settings, say)
+
+
+def _from_open_run(run: Run, values: dict[str, Any]) -> tuple[Settings, Dataset]:
+    """A run holds its messages but not their file, so the split stays as it is."""
+    old, results, subject = run.settings, run.archives.results, run.subject
+    about_the_file = (
+        "data test_data text_column label_column positive_label encoding class_names test_fraction keep_duplicates"
+    )
+    settings = Settings(**{name: getattr(old, name) for name in about_the_file.split()} | values)
+    notes = list(results.dataset.notes)
+    if settings.seed != old.seed:
+        notes.append(f"The split is kept from a run with seed {old.seed}, so the command would split otherwise.")
+    class_names = ClassNames(*settings.class_names or subject.class_names)
+    splits = list(subject.train.messages), list(subject.test.messages)
+    test_file = results.dataset.test_sha256, old.test_data
+    return settings, Dataset(
+        results.dataset.name, results.dataset_sha256, None, class_names, *splits, notes, *test_file
+    )
+
+
+def _trained(experiment: Experiment) -> Steps[Run]:
+    if not IN_BROWSER:
+        try:
+            return (yield from in_thread(experiment.with_torch))
+        except ImportError:
+            pass  # no torch here either
+    return (yield from experiment.without_torch())
+
+
+def train(scene: Scene, notify: Callable[[str], None]) -> Steps[str]:
+    """Train, add the run to the library, and return its key."""
+    said: list[str] = []
+    try:
+        values = _settings(scene)
+        if not IN_BROWSER:
+            check_writable(scene.library.workspace / RUNS_FOLDER)
+        if is_upload(scene):
+            settings, dataset = _from_upload(scene.state, values, said.append)
+        elif source(scene) == CORPUS:
+            dataset = from_corpus(corpus.bundled(), settings := Settings(**values))
+        else:
+            settings, dataset = _from_open_run(scene.run, values)
+        run = yield from _trained(Experiment.plan(settings, dataset, said.append))
+        key, folder = scene.library.add(run)
+    except RelulabError as error:
+        raise RelulabError(in_form_words(str(error))) from None
+    trainer = "" if "torch" in run.archives.results.versions else " by the many-seed trainer, without torch"
+    where = (
+        f"saved in {RUNS_FOLDER}/{folder.name}"
+        if folder
+        else "kept until this page closes. Download it under “Your run”"
+    )
+    warnings = [in_form_words(line) for line in said if line.startswith("Warning")]
+    notify("\n".join([f"The new run is on the bench. It was trained{trainer}, and is {where}.", *warnings]))
+    return key

@@ -1,0 +1,119 @@
+"""What follows from the state: the model on the bench, its message, and the intervention."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from relulab.kit import controls
+from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.analysis.census import Census
+from relulab.text.analysis.examples import varied_examples
+from relulab.text.analysis.interventions import Intervention
+from relulab.text.analysis.ranking import leading_neurons
+from relulab.text.analysis.subject import Subject
+from relulab.text.controls import models
+from relulab.text.controls.library import Library
+from relulab.text.controls.splices import spliced
+from relulab.text.controls.state import SmsState
+from relulab.text.data.counts import Array, Split
+from relulab.text.data.withheld import is_withheld
+from relulab.text.network.weights import Forward, Pass, unchanged
+from relulab.text.results.run import Run
+from relulab.text.views import message
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Each part is computed when a topic first asks for it."""
+
+    state: SmsState
+    library: Library
+    forward: Forward  # the notebook's
+    narrow: bool = False
+    play_button: str = ""
+
+    @cached_property
+    def run(self) -> Run:
+        return self.library.open(self.state.run)
+
+    @property
+    def census(self) -> Census | None:
+        return models.census_of(self.run, self.state.census)
+
+    @property
+    def seed(self) -> int:
+        return self.run.settings.seed if self.state.seed is None else self.state.seed
+
+    def trained(self, seed: int) -> Subject:
+        return models.subject_of(self.run, self.census, seed, None, ())
+
+    def has_seed(self, seed: int) -> bool:
+        return models.has_history(self.run, seed) or (self.census is not None and seed in self.census.row_of)
+
+    @cached_property
+    def subject(self) -> Subject:
+        return models.subject_of(self.run, self.census, self.seed, self.state.epoch, self.state.weights)
+
+    @property
+    def split(self) -> Split:
+        return self.subject.test if self.state.split == "held-out" else self.subject.train
+
+    @property
+    def neuron(self) -> int:
+        return leading_neurons(self.trained(self.seed), 1)[0] if self.state.neuron is None else self.state.neuron
+
+    @property
+    def example(self) -> int | None:
+        """The number of the message of the data that is on the bench, edited or not."""
+        if self.state.message is not None:
+            return None
+        return varied_examples(self.run.subject)[0] if self.state.example is None else self.state.example
+
+    @cached_property
+    def original_text(self) -> str:
+        if self.example is None:
+            return self.state.message or ""
+        text = message.presentable_text(self.run.subject, self.example, self.example in self.state.reveal)
+        return text.replace("\r\n", "\n").replace("\r", "\n")  # as a text box holds it
+
+    @cached_property
+    def text(self) -> str:
+        return spliced(self.original_text, self.state.edits)
+
+    @cached_property
+    def counts(self) -> Array:
+        """(1, word)."""
+        return self.subject.counts(self.text)
+
+    @cached_property
+    def credit(self) -> Array:
+        """(word,)."""
+        return integrated_gradients(self.subject.network, self.counts)[0]
+
+    @cached_property
+    def before(self) -> Pass:
+        return self.forward(self.subject.network, self.counts, unchanged)
+
+    @property
+    def intervention(self) -> Intervention:
+        state, vocabulary = self.state, self.subject.vocabulary
+        donor = vocabulary.written(len(vocabulary) - 1) if state.donor is None else state.donor
+        return Intervention(state.neurons, state.method, state.factor, state.draw, donor)
+
+    @property
+    def is_guessing(self) -> bool:
+        """While the reader predicts, nothing may give an intervention's effect away."""
+        return self.state.predict and not self.state.marked
+
+    def reveal_button(self, number: int) -> str:
+        if not is_withheld(self.subject.message(number).text):
+            return ""
+        is_shown = number in self.state.reveal
+        listed = ",".join(map(str, set(self.state.reveal) ^ {number}))
+        return controls.setter("Hide again" if is_shown else "Reveal it", {"reveal": listed}, "link")
+
+    def quote(self, number: int) -> str:
+        """A message of the data, as a button that puts it on the bench and explains its score."""
+        excerpt = message.excerpt(self.subject, number, number in self.state.reveal)
+        return (
+            f"{controls.setter(excerpt, {'example': number, 'topic': 'words'}, 'quote')} {self.reveal_button(number)}"
+        )

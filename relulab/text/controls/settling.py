@@ -1,0 +1,99 @@
+"""Making the reader's choices fit each other and the open run."""
+
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
+from relulab.kit.numbers import shortened
+from relulab.text.analysis.examples import numbers_by_text
+from relulab.text.controls import models, splices
+from relulab.text.controls.scene import Scene
+from relulab.text.controls.state import SmsState
+
+_DEFAULTS = SmsState()
+_ABOUT_ONE_RUN = "seed epoch weights example edits reveal neurons neuron word page census pair compare".split()  # noqa: SIM905
+_THE_QUESTION = "run seed epoch weights message example edits neurons method factor draw donor predict".split()  # noqa: SIM905
+_THE_LISTING = "run seed epoch weights split outcome search whole_words sort neuron".split()  # noqa: SIM905
+FORM_KEYS = [field.name for field in fields(SmsState) if field.name.startswith("new_")]
+
+
+def reset(state: SmsState, *names: str) -> SmsState:
+    return replace(state, **{name: getattr(_DEFAULTS, name) for name in names})
+
+
+def with_consequences(state: SmsState, before: SmsState) -> SmsState:
+    """What one change undoes."""
+
+    def changed(*names: str) -> bool:
+        return any(getattr(state, name) != getattr(before, name) for name in names)
+
+    if changed("run"):
+        state = reset(state, *_ABOUT_ONE_RUN)
+    if changed(*_THE_QUESTION):
+        state = reset(state, "guess_score", "guess_class", "marked")
+    if changed(*_THE_LISTING):
+        state = reset(state, "page")
+    if changed("new_data"):
+        state = reset(state, "new_text_column", "new_label_column")
+    if changed("new_data", "new_label_column", "new_encoding"):
+        state = reset(state, "new_positive_label")
+    return state
+
+
+def with_message(scene: Scene, text: str) -> SmsState | None:
+    """The state that gives this text without putting a user's own message in the link, if that needs care."""
+    state = scene.state
+    if text == scene.text:
+        return state
+    if scene.run.settings.data is None:
+        return None
+    if (number := numbers_by_text(scene.run.subject).get(text)) is not None:
+        return replace(state, message=None, example=number, edits=())
+    if scene.example is not None and (edits := splices.between(scene.original_text, text)) is not None:
+        return replace(state, example=scene.example, edits=edits)
+    return None
+
+
+def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
+    """Each key that does not fit the run, and why. A later check may rely on the earlier ones."""
+    state, run = scene.state, scene.run
+    subject, hidden = run.subject, run.settings.hidden
+    if state.census is not None and scene.census is None:
+        yield "census", f"A census of {state.census:,} seeds has not been trained here. Train it under “Census”."
+    for name, seed in (("seed", state.seed), ("pair", state.pair)):
+        if seed is not None and not scene.has_seed(seed):
+            yield name, f"Seed {seed} is not in the census, and this model is too large to train it on the spot."
+    if state.epoch is not None and state.epoch not in models.epochs_of(run):
+        yield "epoch", f"Epoch {state.epoch} was not kept. This run has {run.settings.epochs:,} epochs."
+    if state.epoch is not None and not models.has_history(run, scene.seed):
+        yield "epoch", f"Seed {scene.seed}'s epochs are not saved. Train it again under “Replay”."
+    if not all(place.is_in(subject.network) for place, _ in state.weights):
+        yield "weights", "The link edits a weight that this network does not have."
+    for name, neurons in (("neurons", state.neurons), ("neuron", [state.neuron or 0])):
+        if max(neurons, default=0) >= hidden:
+            yield name, f"There is no neuron {max(neurons)}. This network's are numbered 0 to {hidden - 1}."
+    if state.example is not None and state.example >= (count := len(subject.train) + len(subject.test)):
+        yield "example", f"There is no message {state.example:,}. This run's are numbered 0 to {count - 1:,}."
+    if state.edits and not splices.fit(scene.original_text, state.edits):
+        yield "edits", "The link's edits do not fit its message."
+    if state.word is not None and state.word not in subject.vocabulary.position:
+        yield "word", f"This model does not count “{shortened(state.word, 30)}”."
+    if state.marked and not (state.guess_score and state.guess_class):
+        yield "marked", "Choose what happens to the score and to the class, then press Reveal."
+    if state.compare is not None and not scene.library.has(_run_key(state.compare)):
+        yield "compare", "The run to compare with is not here."
+
+
+def _run_key(compare: str) -> str:
+    return "" if compare == "main" else compare
+
+
+def tidied(scene: Scene) -> SmsState:
+    """One spelling for one page."""
+    state, settings = scene.state, scene.run.settings
+    return replace(
+        state,
+        seed=None if state.seed == settings.seed else state.seed,
+        epoch=None if state.epoch == settings.epochs else state.epoch,
+        example=state.example if state.message is None else None,
+        edits=state.edits if state.message is None else (),
+    )

@@ -1,0 +1,60 @@
+"""The topics that look into the bench's model and change nothing."""
+
+from relulab.errors import RelulabError
+from relulab.kit import controls, page
+from relulab.text.analysis.ceiling import has_ceiling
+from relulab.text.analysis.probes import Property, probe
+from relulab.text.analysis.ranking import leading_neurons
+from relulab.text.controls.scene import Scene
+from relulab.text.views import ceiling as ceiling_view
+from relulab.text.views import linearity
+from relulab.text.views import neurons as neurons_view
+from relulab.text.views import probes as probes_view
+
+_MOST_LISTED = 12
+_PROPERTIES: dict[Property, str] = {
+    "label": "its label",
+    "word": "whether a word occurs",
+    "length": "whether it is longer than the median",
+    "digit": "whether it has a digit",
+}
+
+
+def neurons(scene: Scene) -> str:
+    def button(neuron: int) -> str:
+        return controls.setter(f"neuron {neuron}", {"neuron": neuron}, "link", pressed=neuron == scene.neuron)
+
+    subject = scene.subject
+    return page.stack(
+        neurons_view.overview_table(subject, leading_neurons(subject, _MOST_LISTED), button),
+        page.toolbar(controls.number(scene.state, "neuron", value=scene.neuron))
+        if subject.hidden > _MOST_LISTED
+        else "",
+        neurons_view.card(subject, scene.neuron, scene.quote, tells_effects=not scene.is_guessing),
+    )
+
+
+def vectors_repeat(scene: Scene) -> bool:
+    return has_ceiling(scene.run.subject)
+
+
+def ceiling(scene: Scene) -> str:
+    return ceiling_view.section(scene.subject, scene.run.subject)
+
+
+def linear(scene: Scene) -> str:
+    return linearity.section(scene.subject, scene.quote)
+
+
+def probes(scene: Scene) -> str:
+    state, vocabulary = scene.state, scene.subject.vocabulary
+    typed = vocabulary.written(0) if state.probe_word is None else state.probe_word
+    box = controls.text(state, "probe_word", value=typed) if state.probe == "word" else ""
+    words = vocabulary.cutter.words(typed) if box else [""]
+    try:
+        if len(words) != 1:
+            raise RelulabError("Type one word, as it would be counted in a message.")
+        result = probes_view.result(probe(scene.subject, state.probe, words[0]))
+    except RelulabError as error:
+        result = page.named("probe-result", page.note(page.escape(str(error)), warning=True))
+    return page.stack(page.toolbar(controls.select(state, "probe", _PROPERTIES), box), result)

@@ -1,0 +1,60 @@
+"""Choosing a model from the census, and setting two side by side."""
+
+from relulab.kit import controls, numbers, page
+from relulab.text.controls import models
+from relulab.text.controls.scene import Scene
+from relulab.text.controls.topics import bench
+from relulab.text.network.weights import unchanged
+from relulab.text.views import census as census_view
+from relulab.text.views import census_map, diagram, message
+
+_EXAMPLE_SEED = 8  # with the default run's 42, the pair that the lesson is about
+
+
+def census(scene: Scene) -> str:
+    size, taken = models.larger_census_size(scene.run), scene.census
+    is_larger = taken is None or size > len(taken.seeds)
+    train = controls.action(f"Train {numbers.counted(size, 'seed')}", "census") if is_larger else ""
+    if taken is None:
+        return page.stack("This run has no census yet: it was trained from one start only.", train)
+    atlas = models.atlas_of(taken)
+    beside = page.stack(
+        census_view.tally(atlas, lambda seed: controls.setter(str(seed), {"seed": seed}, "link")),
+        page.toolbar(
+            controls.number(scene.state, "seed", value=scene.seed),
+            train,
+            controls.action("These seeds as CSV", "download", "census"),
+        ),
+    )
+    figure = census_map.clickable(atlas, scene.seed) + page.small(f"{census_map.description(atlas)} Click a dot.")
+    findings = [
+        census_view.failures(taken),
+        census_view.disputes(
+            atlas, lambda text: controls.setter(page.quoted(text), {"message": text, "topic": "pair"}, "link")
+        ),
+    ]
+    return page.stack(
+        page.lead(census_view.lead(atlas)), page.columns(figure, beside), page.columns(*filter(None, findings))
+    )
+
+
+def has_pair(scene: Scene) -> bool:
+    return scene.census is not None or models.is_quick_to_train(scene.run)
+
+
+def pair(scene: Scene) -> str:
+    own, other = scene.run.settings.seed, scene.state.pair
+    if other is None:
+        # From the saved census where there is one, so that training a larger one leaves the pair alone.
+        known = scene.run.census or scene.census
+        contrasting = known.contrasting_seed(own, _EXAMPLE_SEED) if known else _EXAMPLE_SEED
+        other = contrasting if scene.seed == own else own
+    subjects, panels = (scene.subject, scene.trained(other)), []
+    for subject, name, seed in zip(subjects, ("seed", "pair"), (scene.seed, other), strict=True):
+        passed = scene.forward(subject.network, scene.counts, unchanged)
+        box = controls.number(scene.state, name, "On the bench" if name == "seed" else None, seed)
+        drawn = diagram.network(subject, diagram.Flow(scene.counts[0], passed, passed), scene.narrow)
+        panels.append(page.named(f"{name}-model", page.panel(page.row(box, census_view.mechanism(subject)), drawn)))
+    finding = page.named("agreement", page.note(census_view.agreement(*subjects, scene.text)))
+    context = page.stack(finding, message.familiarity(scene.subject, scene.text))
+    return page.stack(page.columns(bench.message_controls(scene, rows=2), context), page.columns(*panels))

@@ -1,0 +1,44 @@
+"""Why a message has its score, and what would flip it."""
+
+from relulab.kit import controls, page
+from relulab.text.analysis.flipping import fewest_words
+from relulab.text.controls.scene import Scene
+from relulab.text.controls.topics import bench
+from relulab.text.views import credit, names
+
+
+def message_row(scene: Scene) -> str:
+    """The bench's message, for a topic that is about it."""
+    score, classes = scene.subject.score(scene.text), scene.subject.class_names
+    negative, positive = (names.coloured_class(classes, label) for label in (0, 1))
+    colours = f"A word's colour is where it pushes: {positive} or {negative}."
+    summary = page.named(
+        "score", f"Score <b>{page.score(score)}</b>: {names.coloured_class(classes, int(score > 0))}. {colours}"
+    )
+    shown = page.panel(
+        f'<div class="rl-fixed-height">{bench.marked_message(scene)}</div>', summary, bench.about_the_message(scene)
+    )
+    return page.columns(bench.message_controls(scene, rows=3), shown, widths=(1, 2))
+
+
+def _flip(scene: Scene, removing: bool) -> str:
+    subject = scene.subject
+    change = fewest_words(subject.network, subject.vocabulary, scene.text, removing)
+    sentence = credit.flip_note(subject.vocabulary, subject.class_names, change, removing)
+    button = (
+        controls.setter(f"Try {'removing' if removing else 'adding'}", {"message": change.message}) if change else ""
+    )
+    return page.named("flip-remove" if removing else "flip-add", page.note(page.stack(sentence, button)))
+
+
+def words(scene: Scene) -> str:
+    bars = credit.word_bars(scene.subject.vocabulary, scene.counts[0], scene.credit, scene.subject.score(""))
+    flips = page.panel(
+        page.heading("What would flip it?"),
+        _flip(scene, removing=True),
+        _flip(scene, removing=False),
+        page.small("The browser's Back button undoes a try."),
+    )
+    onward = controls.setter("Which training messages taught it this?", {"topic": "sources"}, "primary")
+    credits = page.panel(page.heading("Each word's credit"), page.named("credit-bars", bars))
+    return page.stack(message_row(scene), page.columns(credits, page.stack(flips, onward)))

@@ -1,0 +1,141 @@
+"""The form that trains a new run, and the comparison of two runs."""
+
+from relulab.errors import RelulabError
+from relulab.kit import controls, page
+from relulab.kit.lab import IN_BROWSER
+from relulab.kit.state import keys_of
+from relulab.text import limits
+from relulab.text.controls import new_run, uploads
+from relulab.text.controls.library import FIRST
+from relulab.text.controls.scene import Scene
+from relulab.text.views import runs
+
+_TOKENIZERS = {"words": "words", "shapes": "words, punctuation and numbers' lengths"}
+
+
+def _number(scene: Scene, name: str, placeholder: str = "") -> str:
+    try:
+        new_run.number(scene, name)
+        error = ""
+    except ValueError as wanted:
+        error = f"Must be {wanted}."
+    label = keys_of(scene.state)[f"new_{name}"].label
+    return controls.box(f"new_{name}", label, new_run.field(scene, name), new_run.NUMBERS[name], placeholder, error)
+
+
+def _about_the_upload(scene: Scene) -> str:
+    state = scene.state
+    encoding = controls.text(state, "new_encoding", placeholder="UTF-8 if it fits")
+    try:
+        found = uploads.survey(state.new_data, state.new_encoding, state.new_text_column, state.new_label_column)
+    except RelulabError as error:
+        return page.stack(page.note(page.literal(new_run.in_form_words(str(error))), True), page.toolbar(encoding))
+    columns = dict(found.columns)
+    labels = {at: f"{label[:60]} ({rows:,})" for at, (label, rows) in enumerate(found.labels)}
+    held_out = uploads.named(state.new_test_data)
+    return page.stack(
+        page.toolbar(
+            controls.dropdown("new_text_column", "Text column", columns, found.text_column or ""),
+            controls.dropdown("new_label_column", "Label column", columns, found.label_column or ""),
+            encoding,
+        ),
+        page.small("Labels to detect. Tick none for spam, 1, yes, true or positive.")
+        + controls.checkboxes(state, "new_positive_label", labels)
+        if labels
+        else "",
+        page.row(
+            f"Held out: {page.literal(held_out or 'a file that is gone')}",
+            controls.setter("Remove", {"new_test_data": None}),
+        )
+        if state.new_test_data
+        else controls.upload("upload-test-data", "Held-out file, if you have one", limits.FILE_BYTES),
+    )
+
+
+def _data(scene: Scene) -> str:
+    state, own, source = scene.state, scene.run.settings.data, new_run.source(scene)
+    options = ({"": f"{own}, as split in the open run"} if own else {}) | {new_run.CORPUS: "the SMS Spam Collection"}
+    if new_run.is_upload(scene):
+        options[source] = uploads.named(source) or "a file that is no longer here"
+    if IN_BROWSER:
+        upload = page.small("Reading a file or spreadsheet of your own needs relulab installed on your computer.")
+    else:
+        upload = controls.upload("upload-data", "or upload your own: CSV, text, xlsx, JSON or zip", limits.FILE_BYTES)
+    splitting = [
+        _number(scene, "test_fraction") if new_run.makes_a_split(scene) else "",
+        controls.tick("new_keep_duplicates", "Keep duplicates", new_run.field(scene, "keep_duplicates"))
+        if source
+        else "",
+        controls.text(state, "new_class_names", placeholder="negative, positive") if source != new_run.CORPUS else "",
+    ]
+    return page.panel(
+        page.heading("The messages"),
+        page.toolbar(controls.dropdown("new_data", "Data", options, source), upload),
+        _about_the_upload(scene) if new_run.is_upload(scene) and not IN_BROWSER else "",
+        page.toolbar(*splitting),
+        page.small("The saved run will hold your messages in full." if source != new_run.CORPUS else ""),
+    )
+
+
+def _model(scene: Scene) -> str:
+    state, count = scene.state, new_run.field(scene, "count")
+    words = page.wide(controls.text(state, "new_words", "Words, with commas between", new_run.field(scene, "words")))
+    return page.panel(
+        page.row(
+            page.heading("The model"),
+            "Start from",
+            controls.action("the three words", "preset", "default"),
+            controls.action("the full preset", "preset", "full"),
+        ),
+        page.toolbar(
+            controls.select(state, "new_count", {"words": "these words", "top": "the most telling words"}, value=count),
+            words if count == "words" else _number(scene, "top_words"),
+        ),
+        page.toolbar(
+            controls.select(state, "new_tokenizer", _TOKENIZERS, value=new_run.field(scene, "tokenizer")),
+            *(_number(scene, name) for name in ("hidden", "epochs", "learning_rate", "batch_size", "seed")),
+            _number(scene, "sweep", "automatic"),
+        ),
+    )
+
+
+def _comparison(scene: Scene) -> str:
+    state, library = scene.state, scene.library
+    options = {key or "main": words for key, words in library.choices().items() if key != state.run}
+    chosen = ("" if state.run == FIRST else "main") if state.compare is None else state.compare
+    picker = controls.dropdown(
+        "compare", "Compare with", {"": "no other run", **options}, chosen if chosen in options else ""
+    )
+    if chosen not in options:
+        return page.stack(picker, runs.results_table({"this run": scene.run}))
+    try:
+        return page.stack(picker, runs.comparison(scene.run, library.open(FIRST if chosen == "main" else chosen)))
+    except RelulabError as error:
+        problem = page.note(
+            f"<b>The other run cannot be verified.</b> This one is sound. {page.literal(str(error))}", True
+        )
+        return page.stack(picker, page.named("comparison", problem), runs.results_table({"this run": scene.run}))
+
+
+def form(scene: Scene) -> str:
+    run = scene.run
+    how = (
+        "Here in the browser, the many-seed trainer does the training, without torch. Download a run to keep it."
+        if IN_BROWSER
+        else "It is saved under <code>runs/</code>, and goes on the bench."
+    )
+    left = page.stack(
+        _data(scene),
+        _model(scene),
+        page.row(controls.action("Train and open", "train", look="primary"), page.small(how)),
+    )
+    right = page.panel(
+        page.heading("The open run"),
+        _comparison(scene),
+        page.folded(
+            "Its data, and the command that trains it",
+            runs.notes(run.archives.results.dataset.notes) + runs.command(run),
+        ),
+        controls.action("Download this run", "download", "run"),
+    )
+    return page.columns(left, right, widths=(3, 2))

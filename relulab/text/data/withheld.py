@@ -1,0 +1,20 @@
+"""Messages of the corpus that should not appear on a projector unasked. They still count in every number."""
+
+from functools import cache
+from pathlib import Path
+
+from relulab.text.data import corpus
+from relulab.text.data.messages import duplicate_key
+
+
+@cache
+def _withheld_keys() -> frozenset[str]:
+    rows = Path(__file__).with_name("withheld.tsv").read_text(encoding="utf-8").splitlines()
+    messages = corpus.parse(corpus.bundled())
+    lines = (int(row.split("\t")[0]) for row in rows if not row.startswith("#"))
+    return frozenset(duplicate_key(messages[line - 1].text) for line in lines)
+
+
+def is_withheld(text: str) -> bool:
+    """By its text, so that this also holds for a copy of the corpus given as a user's file."""
+    return duplicate_key(text) in _withheld_keys()

@@ -1,0 +1,53 @@
+"""A run as the bytes of its three files."""
+
+import hashlib
+import io
+import zipfile
+
+import msgspec
+
+from relulab.text.results import schema
+from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
+
+_A_ROW_A_LINE = {"records", "examples", "ablations", "history", "fixed_split_initialization_sweep"}
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def encode(archives: schema.Archives) -> dict[str, bytes]:
+    """Each file's bytes, by name."""
+    results, activations = to_json(archives.results), to_json(archives.activations)
+    interpretation = msgspec.structs.replace(
+        archives.interpretation,
+        results=schema.FileHash(sha256(results)),
+        activation_archive=schema.FileHash(sha256(activations)),
+    )
+    return {RESULTS_FILE: results, ACTIVATIONS_FILE: activations, INTERPRETATION_FILE: to_json(interpretation)}
+
+
+def zipped(archives: schema.Archives) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, file in encode(archives).items():
+            archive.writestr(name, file)
+    return content.getvalue()
+
+
+def to_json(archive: msgspec.Struct) -> bytes:
+    """A field a line, and a row a line in the long lists, so that grep and diff work on the file."""
+    as_bytes = msgspec.json.Encoder().encode
+    file = io.BytesIO()  # written piece by piece, since joining would hold a large sweep several times over
+    for number, (name, value) in enumerate(msgspec.structs.asdict(archive).items()):
+        file.write(b"%b\n%b: " % (b"," if number else b"{", as_bytes(name)))
+        if name in _A_ROW_A_LINE and value:
+            file.writelines(b"%b\n%b" % (b"," if at else b"[", as_bytes(row)) for at, row in enumerate(value))
+            file.write(b"\n]")
+        else:
+            file.write(as_bytes(value))
+    file.write(b"\n}\n")
+    content = file.getvalue()
+    for line_break in "\x85\u2028\u2029":  # JSON allows these bare, but many tools end a line at them
+        content = content.replace(line_break.encode(), b"\\u%04x" % ord(line_break))
+    return content

@@ -1,0 +1,40 @@
+"""A saved model's scores for many new messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from relulab.kit.spreadsheet import to_csv
+from relulab.text.data.counts import Array, count_words
+from relulab.text.data.messages import ClassNames
+from relulab.text.network.metrics import Metrics, measure
+from relulab.text.network.weights import forward, sigmoid
+from relulab.text.results.run import network_from, vocabulary_of
+from relulab.text.results.schema import Results
+
+_AT_A_TIME = 10_000  # messages, so that a wide model's hidden values stay small
+
+
+@dataclass(frozen=True)
+class Predictions:
+    texts: Sequence[str]
+    logits: Array  # (message,)
+    class_names: ClassNames
+
+    @classmethod
+    def of(cls, results: Results, texts: Sequence[str]) -> Self:
+        network, vocabulary = network_from(results.parameters), vocabulary_of(results)
+        pieces = (texts[start : start + _AT_A_TIME] for start in range(0, len(texts), _AT_A_TIME))
+        logits = np.concatenate([forward(network, count_words(vocabulary, piece)).logit for piece in pieces])
+        return cls(texts, logits, results.dataset.class_names)
+
+    def csv(self, for_excel: bool = True) -> bytes:
+        predicted = [self.class_names[is_positive] for is_positive in (self.logits > 0).tolist()]
+        rows = zip(self.texts, self.logits.tolist(), sigmoid(self.logits).tolist(), predicted, strict=True)
+        return to_csv(["message", "logit", "probability", "predicted"], rows, for_excel)
+
+    def metrics(self, labels: Sequence[int | None]) -> Metrics:
+        """A message without a label counts for neither class."""
+        return measure(self.logits, [[label == known for label in labels] for known in (0, 1)])

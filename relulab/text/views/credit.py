@@ -1,0 +1,54 @@
+"""A score shared out among the message's words, and what would flip it."""
+
+from collections import Counter
+
+import numpy as np
+
+from relulab.kit import numbers, page
+from relulab.kit.charts import Bar, bar_chart
+from relulab.text.analysis.flipping import MOST_WORDS, Change
+from relulab.text.analysis.ranking import largest
+from relulab.text.data.counts import Array
+from relulab.text.data.messages import ClassNames
+from relulab.text.data.words import Vocabulary
+from relulab.text.views import names
+
+_MOST_BARS = 12
+
+
+def word_bars(vocabulary: Vocabulary, counts: Array, credit: Array, empty_score: float) -> str:
+    """`counts` and `credit` are (word,). A waterfall: each bar starts where the one above it ends."""
+    present = np.flatnonzero(counts)
+    ranked = present[largest(np.abs(credit[present]), len(present))]
+    shown, rest = np.split(ranked, [_MOST_BARS if len(ranked) <= _MOST_BARS else _MOST_BARS - 1])
+    parts = [
+        (names.word(vocabulary, word) + (f" × {counts[word]:.0f}" if counts[word] > 1 else ""), credit[word])
+        for word in shown
+    ]
+    if len(rest):
+        parts.append((f"{len(rest)} other words", credit[rest].sum()))
+    bars = [Bar("the empty message", empty_score, numbers.signed(empty_score))]
+    for name, value in parts:
+        bars.append(Bar(name, bars[-1].end + value, numbers.signed(value), start=bars[-1].end))
+    bars.append(Bar("this message's score", bars[-1].end, numbers.score(bars[-1].end), bold=True))
+    return bar_chart("word-credit", bars, "; ".join(f"{bar.name} {bar.number}" for bar in bars), None)
+
+
+def flip_sentence(vocabulary: Vocabulary, classes: ClassNames, change: Change | None, removing: bool) -> str:
+    """Plain text, for the terminal and the page alike."""
+    verb = "Remove" if removing else "Add"
+    if change is None:
+        return f"{verb}: no change of up to {MOST_WORDS} words was found that flips it."
+    listed = [
+        f"“{numbers.shortened(vocabulary.name(vocabulary.position[word]), 20)}”" + (f" × {times}" if times > 1 else "")
+        for word, times in Counter(change.words).items()
+    ]
+    how_sure = "the smallest such change" if change.smallest else "found by search, and a smaller one may exist"
+    return (
+        f"{verb} {numbers.counted(len(change.words), 'word')} ({how_sure}): {numbers.joined(listed)}. "
+        f"The score becomes {numbers.score(change.logit)}, {classes[change.logit > 0]}."
+    )
+
+
+def flip_note(vocabulary: Vocabulary, classes: ClassNames, change: Change | None, removing: bool) -> str:
+    return page.escape(flip_sentence(vocabulary, classes, change, removing))

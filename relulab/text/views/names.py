@@ -1,0 +1,26 @@
+"""Classes and words as HTML. They may come from a user's file, so they are always escaped."""
+
+from relulab.kit import numbers, page
+from relulab.text.data.messages import ClassNames
+from relulab.text.data.words import Vocabulary
+
+
+def classes(names: ClassNames) -> ClassNames:
+    return ClassNames(*(page.escape(numbers.shortened(name, 40)) for name in names))
+
+
+def coloured_class(names: ClassNames, label: int) -> str:
+    return page.coloured(f"<b>{classes(names)[label]}</b>", 1 if label else -1)
+
+
+def verdict(names: ClassNames, logit: float) -> str:
+    return coloured_class(names, int(logit > 0)) + (page.small("on the decision boundary") if logit == 0 else "")
+
+
+def word(vocabulary: Vocabulary, position: int, length: int = 20) -> str:
+    return page.escape(numbers.shortened(vocabulary.name(position), length))
+
+
+def with_values(vocabulary: Vocabulary, values: list[tuple[int, float]]) -> list[str]:
+    """On a tint, since a word can be a comma or a quote."""
+    return [f"<mark>{word(vocabulary, position)}</mark>&nbsp;{numbers.signed(value)}" for position, value in values]

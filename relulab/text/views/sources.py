@@ -1,0 +1,83 @@
+"""The training messages behind a word and behind a score."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from relulab.kit import numbers, page
+from relulab.kit.charts import Bar, bar_chart
+from relulab.text.analysis.examples import presentable
+from relulab.text.analysis.influence import Retraining
+from relulab.text.analysis.subject import Subject
+from relulab.text.data.counts import Array
+from relulab.text.network.weights import forward
+from relulab.text.views import names
+from relulab.text.views.message import Quote
+
+_MOST_LISTED = 10
+
+
+def holders(subject: Subject, word: int, quote: Quote, each: int = 3) -> str:
+    train, counts = subject.train, subject.train.counts
+    rows = counts.rows[counts.words == word]
+    parts = []
+    for label in (1, 0):
+        of_class, total = rows[train.labels[rows] == label], int(train.class_counts[label].sum())
+        title = (
+            f"In <b>{len(of_class):,}</b> of the {total:,} {names.coloured_class(subject.class_names, label)} "
+            f"training messages ({numbers.percent(len(of_class) / total)})"
+        )
+        examples = [[quote(row)] for row in islice(presentable(train, of_class), each)]
+        parts.append(title + (page.table([], examples) if examples else ""))
+    return page.named("holders", page.stack(*parts))
+
+
+def pushers(subject: Subject, chosen: Sequence[int], pushes: Array, quote: Quote) -> str:
+    """`pushes` is positive towards the class that the message was given."""
+    total = pushes[pushes > 0].sum()
+    rows = [
+        [
+            quote(row),
+            names.coloured_class(subject.class_names, subject.train.labels[row]),
+            numbers.percent(pushes[row] / total),
+        ]
+        for row in chosen[:_MOST_LISTED]
+    ]
+    more = page.small(f"And {len(chosen) - _MOST_LISTED:,} more.") if len(chosen) > _MOST_LISTED else ""
+    return page.named(
+        "pushers", page.table(["training message", "label", "share of the push"], rows, "rl-messages") + more
+    )
+
+
+def retrained(subject: Subject, text: str, left_out: int, result: Retraining) -> str:
+    counts = subject.counts(text)
+    before, after = (forward(network, counts).logit.item() for network in (result.with_all, result.without_chosen))
+    by_chance = forward(result.without_random, counts).logit[:, 0]
+    back = -1 if before > 0 else 1  # the way that the score should go without what pushed it
+    move, widest = after - before, float(np.abs(by_chance - before).max())
+    if back * move > 2 * widest:
+        finding = "<b>These messages mattered.</b>"
+    elif back * move > widest:
+        finding = "<b>These messages mattered a little more than random ones.</b>"
+    else:
+        finding = (
+            "<b>The estimate does not hold up:</b> other messages teach the same, or chance moves the score as far."
+        )
+    flips = (
+        f" It is now called {names.coloured_class(subject.class_names, int(after > 0))}."
+        if (after > 0) != (before > 0)
+        else ""
+    )
+    sentence = (
+        f"{finding} Without them the score goes from {numbers.score(before)} to {numbers.score(after)}, a move of "
+        f"{numbers.signed(move)}.{flips} Without as many random ones it moves by at most {numbers.fixed(widest)}."
+    )
+    bars = [
+        Bar("with every message", before, numbers.score(before)),
+        Bar(f"without these {left_out:,}", after, numbers.score(after), bold=True),
+        *(Bar(f"without {left_out:,} at random", score, numbers.score(score)) for score in by_chance),
+    ]
+    return page.named(
+        "retrained", page.stack(page.note(sentence), bar_chart("retraining", bars, "The score after each training."))
+    )
