@@ -63,8 +63,8 @@ def the_lesson(MANY_STARTS, Topic, autoencoder_topics, summary, toy_topics):
             "Phases",
             toy_topics.phases,
             "When exactly does sharing pay?",
-            "Take the smallest case: two features and one dimension. The model can keep the first, the second, or "
-            "both. The best choice flips suddenly, as water freezes, so its regions are called phases.",
+            "Two features have one dimension. The model can keep the first, the second, or both. The best choice "
+            "flips suddenly, as water freezes, so its regions are called phases.",
         ),
         Topic(
             "autoencoder",

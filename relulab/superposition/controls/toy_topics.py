@@ -74,10 +74,7 @@ def packing(scene: Scene) -> str:
             + page.small("The two hidden units (neurons) make a plane. Each arrow is a column of the weights W."),
             page.heading("WᵀW: what reaches each output")
             + packing_view.overlaps(model.W, model.bias)
-            + page.small(
-                "On the diagonal is a feature's own signal. Every other cell is a leak. Each output then adds a number "
-                "of its own, the bias, and a ReLU turns a negative sum into 0."
-            ),
+            + packing_view.overlaps_caption(state.setup),
             page.stack(
                 page.heading("What does it cost?") + packing_view.costs(state.setup, model),
                 page.small(

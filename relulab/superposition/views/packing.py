@@ -19,7 +19,7 @@ def directions(W: Array) -> str:
     dropped = np.flatnonzero(~geometry.kept(W))
     parts = [*plane.grid(), plane.outline(W), *plane.features(W)]
     if len(dropped):
-        parts.append(svg.label(2, plane.side - 9, f"dropped: {words.named('feature', dropped)}", "rl-muted", svg.LEFT))
+        parts.append(svg.label(2, 10, f"dropped: {words.named('feature', dropped)}", "rl-muted", svg.LEFT))
     description = f"The features as arrows in a plane: {geometry.shape_name(W)}."
     return svg.drawing("directions", plane.size, description, parts, zoom=1)
 
@@ -51,6 +51,14 @@ def overlaps(W: Array, bias: Array) -> str:
         ]
     description = "How much of each feature reaches each output, and each output's bias."
     return svg.drawing("overlaps", (360, 330), description, parts, zoom=1.09)
+
+
+def overlaps_caption(setup: ToySetup) -> str:
+    return page.small(
+        "On the diagonal is a feature's own signal. Every other cell is a leak."
+        + " Each output adds a number of its own, the bias." * setup.use_bias
+        + " Last, a ReLU turns a negative sum into 0." * setup.use_relu
+    )
 
 
 def costs(setup: ToySetup, model: Model) -> str:

@@ -46,7 +46,7 @@ def diagram(grid: PhaseGrid, probability: float, importance: float) -> str:
 
     predicted = candidate_losses(grid.probabilities[:, None], grid.importances).argmin(axis=0)
     agreement = f"They agree in {(predicted == grid.phase).sum()} of {grid.phase.size} cells."
-    ring = "Click to move the ring." if is_inside else "Your probability lies below the diagram. Click to choose one."
+    ring = "Click a cell." if is_inside else "Your probability lies below the diagram. Click to choose one."
     picture = svg.drawing("phases", _AXES.size, "Which features training keeps.", parts, pick="phase", zoom=1.15)
     return picture + page.small(f"Each cell is a trained model. The lines are worked out exactly. {agreement} {ring}")
 
