@@ -222,6 +222,7 @@ def serious_faults(page):
 def test_the_index_needs_no_python_and_its_links_work(visit, host):
     page = visit("", "#lesson")
     assert host.bytes_sent < 300_000
+    assert not page.locator("#lesson .rl-note").count()  # the run is the shipped one
     assert page.locator(".site-lab svg").count() == len(labs.LABS)
     assert page.locator("#lesson ol > li").count() == page.locator("#lesson li:has(.site-question)").count() > 0
     links = page.locator("a:not([href^=http])").evaluate_all("links => links.map(link => link.href)")

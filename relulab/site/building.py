@@ -17,6 +17,7 @@ from relulab.text.results.schema import FILES
 from relulab.text.views.report import report_page
 
 _OPENS_THE_RUN = "sms"
+_SHIPPED = relulab.Settings(sweep=1000)  # known by its settings, because training in a checkout replaces its files
 _ONLY_FOR_INSTALLATIONS = ("__main__.py", "cli/", "launch.py", "shipped/", "site/")
 
 
@@ -37,7 +38,7 @@ def build_site(
             runtime = cached_runtime(say)
             say("Drawing the labs.")
             shutil.copytree(runtime / "public", new / runtime.name)
-            packing.write_folder(new, _own_files(run_folder, runtime))
+            packing.write_folder(new, _own_files(run_folder, run.settings == _SHIPPED, runtime))
             (new / "report.html").write_text(report_page(run), encoding="utf-8")
             (new / ".nojekyll").touch()  # or GitHub Pages would drop marimo's files that begin with _
     except OSError as error:
@@ -46,7 +47,7 @@ def build_site(
         ) from error
 
 
-def _own_files(run_folder: Path, runtime: Path) -> Files:
+def _own_files(run_folder: Path, has_shipped_run: bool, runtime: Path) -> Files:
     shipped = labs.shipped_folder()
     archives = {name: (run_folder / name).read_bytes() for name in FILES}
     package = _download("relulab", packing.compiled(_package(), runtime / "pyodide", keep_source=True))
@@ -63,7 +64,6 @@ def _own_files(run_folder: Path, runtime: Path) -> Files:
         files[f"{lab.name}/favicon.ico"] = (runtime / "favicon.ico").read_bytes()  # marimo asks for it there
         pictures[lab] = screen.picture
     lesson = (shipped / "docs" / "lesson.md").read_text(encoding="utf-8")
-    has_shipped_run = all(content == (shipped / name).read_bytes() for name, content in archives.items())
     return files | {"index.html": index_page(pictures, lesson, has_shipped_run).encode()}
 
 
