@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-NOTEBOOKS := notebook.py circles_notebook.py
+NOTEBOOKS := $(wildcard *notebook.py)
 
-.PHONY: train lab circles test test-install browser benchmarks pictures
+.PHONY: train lab circles superposition site test test-install test-site browser npm benchmarks pictures
 
 train: .venv/.runtime
 	$(BIN)/python train_sms.py --epochs 40 --seed 42
@@ -13,7 +13,13 @@ lab: .venv/.runtime
 circles: .venv/.runtime
 	$(BIN)/marimo edit --skip-update-check circles_notebook.py
 
-test test-install benchmarks pictures: export RELULAB_OFFLINE := 1
+superposition: .venv/.runtime
+	$(BIN)/marimo edit --skip-update-check superposition_notebook.py
+
+site: .venv/.runtime
+	$(BIN)/relulab site --output site
+
+test test-install test-site benchmarks pictures: export RELULAB_OFFLINE := 1
 
 test: browser
 	$(BIN)/ruff check .
@@ -21,14 +27,17 @@ test: browser
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/marimo check --strict $(NOTEBOOKS)
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # Apart from `test` because it installs torch twice. It tests what is committed.
 test-install: browser
 	$(BIN)/pytest -m install
 
-benchmarks: browser
-	for name in command_speed sweep_speed full_preset circles_speed lab_speed; do \
+test-site: browser npm
+	$(BIN)/pytest -m site
+
+benchmarks: browser npm
+	for name in command_speed sweep_speed full_preset explain_speed circles_speed superposition_speed lab_speed site_speed; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: browser
@@ -39,6 +48,10 @@ browser: .venv/.dev
 	@command -v "$${CHROMIUM:-chromium}" || command -v chromium-browser || command -v google-chrome \
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium && chromium --version; } \
 		|| $(BIN)/playwright install chromium
+
+# The site's runtime comes from npm.
+npm:
+	@command -v npm || { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq npm; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

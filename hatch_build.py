@@ -1,12 +1,16 @@
-"""Put the notebooks and the shipped run in the wheel, without a second copy in git."""
+"""Put the notebooks, the lessons and the shipped run in the wheel, without a second copy in git."""
 
+import runpy
+from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
+LABS = runpy.run_path(str(Path(__file__).parent / "relulab" / "labs.py"))["LABS"]  # relulab is not installed yet
 SHIPPED = (
-    "notebook.py",
-    "circles_notebook.py",
+    *(lab.notebook for lab in LABS),
+    "docs/lesson.md",
+    "docs/superposition-lesson.md",
     "example-results.json",
     "interpretability-results.json",
     "interpretability-results-activations.json",

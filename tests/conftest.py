@@ -6,9 +6,10 @@ from typing import NamedTuple
 import browser as browser_support
 import hypothesis
 import pytest
-from support import ACTIVATIONS, INTERPRETATION, RESULTS, ROOT, write_tickets
+from support import FILES, ROOT, write_tickets
 
 import relulab
+from relulab import cli
 
 os.environ["RELULAB_OFFLINE"] = "1"
 hypothesis.settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
@@ -29,7 +30,7 @@ def shipped():
 def shipped_copy(tmp_path):
     folder = tmp_path / "run"
     folder.mkdir()
-    for name in (RESULTS, ACTIVATIONS, INTERPRETATION):
+    for name in FILES:
         shutil.copy(ROOT / name, folder)
     return folder
 
@@ -64,8 +65,6 @@ class Outcome(NamedTuple):
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
     """Run `relulab ...` in this process, from an empty folder."""
-    from relulab import cli
-
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):

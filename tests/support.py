@@ -11,6 +11,7 @@ ROOT = Path(__file__).resolve().parents[1]
 RESULTS = "example-results.json"
 ACTIVATIONS = "interpretability-results-activations.json"
 INTERPRETATION = "interpretability-results.json"
+FILES = (RESULTS, ACTIVATIONS, INTERPRETATION)
 
 HOSTILE_TEXTS = [
     "<b>claim</b> <script>alert(1)</script> &amp; <img src=http://127.0.0.1:9/a.png>",
@@ -56,13 +57,14 @@ def read_json(path):
 
 
 def snapshot(folder):
-    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+    paths = (path for path in folder.rglob("*") if path.name != ".relulab.lock")
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in paths}
 
 
 @contextmanager
 def forging(folder):
     """Edit the three files' contents, and have the hashes brought up to date afterwards."""
-    files = {name: read_json(folder / name) for name in (RESULTS, ACTIVATIONS, INTERPRETATION)}
+    files = {name: read_json(folder / name) for name in FILES}
     yield files
     for name, key in ((RESULTS, "results"), (ACTIVATIONS, "activation_archive")):
         content = json.dumps(files[name]).encode()

@@ -1,8 +1,6 @@
-"""Saving and verifying."""
+"""Verifying."""
 
-import errno
 import functools
-import os
 import subprocess
 import sys
 import tempfile
@@ -12,12 +10,12 @@ import hypothesis
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ACTIVATIONS, INTERPRETATION, RESULTS, forging, read_json, snapshot, ticket_rows, write_csv
+from support import ACTIVATIONS, INTERPRETATION, RESULTS, forging, read_json, ticket_rows, write_csv
 
 import relulab
 from relulab import RelulabError, Settings
-from relulab.text.results import plan
-from relulab.text.results.saving import save_under_runs
+from relulab.text import limits
+from relulab.text.results import format1, sizing
 
 SWEEP = "fixed_split_initialization_sweep"
 
@@ -199,53 +197,37 @@ def test_any_valid_settings_give_a_run_that_verifies_and_can_be_shown(tickets, f
 
 
 def test_a_very_large_model_keeps_a_spread_of_epochs():
-    assert plan.kept_epochs(40, 3, 2) == list(range(41))
-    assert plan.kept_epochs(40, 3000, 128) == [0, 8, 16, 24, 32, 40]
-    assert plan.kept_epochs(40, 20_000, 256) == [0, 40]
+    assert format1.kept_epochs(40, 3, 2) == list(range(41))
+    assert format1.kept_epochs(40, 3000, 128) == [0, 8, 16, 24, 32, 40]
+    assert format1.kept_epochs(40, 20_000, 256) == [0, 40]
 
 
-def test_another_run_moves_aside_whole_and_the_same_run_does_not(shipped_copy, small_run):
-    before = snapshot(shipped_copy)
-    moved_to = relulab.save_run(small_run, shipped_copy)
-    assert moved_to.parent == shipped_copy / "runs" and moved_to.name.startswith("epochs40-seed42-")
-    assert snapshot(moved_to) == before
-    assert relulab.save_run(small_run, shipped_copy) is None
-    assert sorted(path.name for path in shipped_copy.iterdir()) == sorted([*before, "runs"])
+def test_verifying_ignores_todays_limits_and_speed_heuristics(shipped_copy, monkeypatch):
+    for name in ("MESSAGES_TIMES_NEURONS", "SEEDS_TIMES_PARAMETERS", "BATCH_TIMES_WORDS", "ROWS"):
+        monkeypatch.setattr(limits, name, 1)
+    monkeypatch.setattr(sizing, "_QUICK_SWEEP_COST", 1)
+    assert len(relulab.load_run(shipped_copy).census.seeds) == 1000
 
 
-def test_an_unreadable_run_is_kept_too(shipped_copy, small_run):
-    (shipped_copy / RESULTS).write_text('{"format_version": 9}')
-    before = snapshot(shipped_copy)
-    assert snapshot(relulab.save_run(small_run, shipped_copy)) == before
+@pytest.mark.parametrize("also_forget_the_word_rule", [False, True])
+def test_swapped_class_names_are_caught(small_run, tmp_path, also_forget_the_word_rule):
+    relulab.save_run(small_run, tmp_path)
+    with forging(tmp_path) as files:
+        files[RESULTS]["dataset"]["class_names"].reverse()
+        if also_forget_the_word_rule:
+            del files[RESULTS]["word_rule"]
+    with pytest.raises(RelulabError, match="class_names"):
+        relulab.verify_run(tmp_path)
 
 
-@pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
-@pytest.mark.parametrize(("step", "call"), [("fsync", 1), ("fsync", 6), ("replace", 1), ("replace", 2), ("replace", 3)])
-def test_a_failure_while_saving_leaves_the_earlier_run_whole(shipped_copy, small_run, monkeypatch, failure, step, call):
-    before, real, calls = snapshot(shipped_copy), getattr(os, step), []
-
-    def failing(*arguments):
-        calls.append(arguments)
-        if len(calls) == call:
-            raise failure
-        return real(*arguments)
-
-    monkeypatch.setattr(os, step, failing)
-    with pytest.raises((KeyboardInterrupt, RelulabError)):
-        relulab.save_run(small_run, shipped_copy)
-    assert {name: content for name, content in snapshot(shipped_copy).items() if content} == before
-
-
-def test_a_private_run_stays_private(shipped_copy, small_run):
-    (shipped_copy / ACTIVATIONS).chmod(0o600)
-    mode = (shipped_copy / ACTIVATIONS).stat().st_mode
-    moved_to = relulab.save_run(small_run, shipped_copy)
-    assert (moved_to / ACTIVATIONS).stat().st_mode == (shipped_copy / ACTIVATIONS).stat().st_mode == mode
-
-
-def test_the_lab_reuses_a_whole_run_and_saves_beside_a_damaged_one(small_run, tmp_path):
-    first = save_under_runs(small_run, tmp_path)
-    assert save_under_runs(small_run, tmp_path) == first
-    (first / RESULTS).write_text("damaged")
-    second = save_under_runs(small_run, tmp_path)
-    assert relulab.load_run(second).held_out == small_run.held_out and (first / RESULTS).read_text() == "damaged"
+def test_another_unicode_version_is_named_only_when_the_counts_differ(tmp_path):
+    rows = [(label, f"{text} é{at % 2}") for at, (label, text) in enumerate(ticket_rows(30))]
+    settings = Settings(data=write_csv(tmp_path / "in.csv", rows), positive_label=["urgent"], words=["é1"], epochs=1)
+    relulab.save_run(relulab.train_run(settings), tmp_path)
+    with forging(tmp_path) as files:
+        files[RESULTS]["unicode_version"] = "9.0.0"
+    relulab.verify_run(tmp_path)
+    with forging(tmp_path) as files:
+        files[ACTIVATIONS]["records"][0]["counts"][0] += 1
+    with pytest.raises(RelulabError, match=r"counts.*Unicode 9\.0\.0"):
+        relulab.verify_run(tmp_path)

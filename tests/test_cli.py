@@ -1,14 +1,20 @@
+import io
 import json
+import os
 import shlex
 import subprocess
 import sys
+import types
 
+import click
 import pandas
 import pytest
 from pytest import approx
-from support import RESULTS, ROOT, read_json, snapshot, write_csv, write_tickets
+from support import INTERPRETATION, RESULTS, forging, read_json, snapshot, write_csv, write_tickets
 
 import relulab
+from relulab import cli
+from relulab.kit import shell
 from relulab.text.settings import command_line
 
 QUICK = ("--epochs", 1, "--sweep", 2)
@@ -26,6 +32,7 @@ def test_training_prints_a_summary_and_gives_the_same_bytes_twice(command, tmp_p
         "MCC",
         "all-zero inputs  996",
         "Next: relulab open a",
+        "logistic regression on the same counts gets 928",
     ):
         assert part in first.out
     assert "moved to a/runs/epochs1-seed42-" in command("train", *QUICK, "--seed", 1, "--output-dir", "a").out.replace(
@@ -56,6 +63,9 @@ def test_training_prints_a_summary_and_gives_the_same_bytes_twice(command, tmp_p
         ("--data absent.csv", "absent.csv"),
         ("--output-dir run/example-results.json/inside", "cannot be written"),
         ("--output run/interpretability-results.json", "another name"),
+        ("--class-names a,b", "--data"),
+        ("--data a.csv --class-names a", "two different names"),
+        ("--data a.csv --encoding rot13", "not a known encoding"),
         ("--unknown", "--unknown"),
     ],
 )
@@ -66,12 +76,13 @@ def test_a_mistake_is_one_line_and_changes_nothing(command, shipped_copy, tmp_pa
     assert snapshot(tmp_path) == before
 
 
-@pytest.mark.parametrize(
-    "arguments", [["-m", "relulab", "show"], ["-m", "relulab", "--help"], ["train_sms.py", "--help"]]
-)
-def test_help_and_show_do_not_import_torch(arguments):
-    done = subprocess.run([sys.executable, "-X", "importtime", *arguments], cwd=ROOT, capture_output=True, text=True)
-    assert done.returncode == 0 and done.stdout and "relulab.cli" in done.stderr and " torch" not in done.stderr
+@pytest.mark.parametrize("line", ["--help", "show", "verify", "explain a", "report", "export --records r", "predict -"])
+def test_only_training_imports_torch(line, tmp_path):
+    command = [sys.executable, "-X", "importtime", "-m", "relulab", *line.split()]
+    done = subprocess.run(command, cwd=tmp_path, input="claim", capture_output=True, text=True)
+    imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
+    assert done.returncode == 0 and done.stdout and "relulab.cli" in imported
+    assert not imported & {"torch", "sklearn", "scipy", *(() if line == "report" else ["matplotlib"])}
 
 
 def test_show_and_explain(command, shipped_copy):
@@ -138,13 +149,109 @@ def test_exported_messages_stay_text_in_a_spreadsheet(command, tmp_path):
     run = relulab.load_run(tmp_path)
     assert list(records.logit) == approx([row.logit for row in run.archives.activations.records])
     assert list(sweep.initialization_seed) == [0, 1, 42]
-    assert list(sweep.W_weight_1_prize) == approx(run.census.models.read[:, 1, 1].tolist())
+    assert list(sweep.W_weight_1_prize) == approx(run.census.networks.read[:, 1, 1].tolist())
 
 
-def test_no_output_replaces_the_users_data(command, tmp_path):
-    before = write_tickets(tmp_path / "mine.csv").read_bytes()
-    train = ("train", *QUICK, "--data", "mine.csv", "--positive-label", "urgent")
+def test_no_output_replaces_the_users_data_by_any_route(command, tmp_path):
+    write_tickets(tmp_path / "mine.csv"), write_tickets(tmp_path / "later.csv", seed=1)
+    (tmp_path / "latest.csv").symlink_to("mine.csv")
+    (tmp_path / "next.csv").symlink_to("later.csv")
+    os.link(tmp_path / "mine.csv", tmp_path / "twin.csv")
+    train = ("train", *QUICK, "--data", "latest.csv", "--test-data", "next.csv", "--positive-label", "urgent")
     assert command(*train).status == 0
-    for arguments in ((*train, "--output"), ("export", "--records"), ("report", "--output")):
-        assert "another name" in command(*arguments, "mine.csv").err
-    assert (tmp_path / "mine.csv").read_bytes() == before
+    (tmp_path / "to-run.csv").symlink_to(INTERPRETATION)
+    before = snapshot(tmp_path)
+    writers = [
+        (*train, "--output"),
+        ("export", "--records"),
+        ("report", "--output"),
+        ("predict", "mine.csv", "--output"),
+    ]
+    for arguments in writers:
+        for name in ("mine.csv", "./x/../mine.csv", "latest.csv", "twin.csv", "later.csv", "to-run.csv"):
+            assert "another name" in command(*arguments, name).err, (arguments, name)
+    assert "same file" in command("export", "--records", "a.csv", "--sweep", "x/../a.csv").err
+    assert snapshot(tmp_path) == before
+
+
+@pytest.mark.parametrize("arguments", [("export", "--records"), ("report", "--output")])
+def test_an_output_keeps_its_permissions_and_its_link(command, tmp_path, arguments):
+    (private := tmp_path / "private").touch(0o600)
+    (tmp_path / "link").symlink_to(private)
+    assert command(*arguments, "link").status == 0
+    assert (tmp_path / "link").is_symlink() and private.stat().st_size and private.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_tilde_is_the_home_folder(command, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    command("train", *QUICK, "--output-dir=~/x")
+    assert (tmp_path / "home" / "x" / RESULTS).exists() and not (tmp_path / "~").exists()
+
+
+def test_a_file_name_that_is_not_utf8(command, tmp_path):
+    data = write_tickets(tmp_path / os.fsdecode(b"caf\xe9.csv"))
+    assert command("train", *QUICK, "--data", data, "--positive-label", "urgent", "--output-dir", data.stem).status == 0
+    assert "caf?.csv" in command("show", data.stem).out and command("verify", data.stem).status == 0
+
+
+def test_show_names_a_sweep_row_with_no_roles(command, shipped_copy):
+    with forging(shipped_copy) as files:
+        files[INTERPRETATION]["fixed_split_initialization_sweep"][3]["neuron_roles"] = []
+    assert "sweep[3]" in command("show", shipped_copy).err
+
+
+def test_on_windows_a_message_is_not_expanded_and_commands_get_double_quotes(command, tmp_path, monkeypatch):
+    (tmp_path / "prize").touch()
+    windows = types.SimpleNamespace(**vars(os) | {"name": "nt"})
+    monkeypatch.setattr(click.core, "os", windows)
+    assert json.loads(command("explain", "$HOME", "pri*", "--json").out)[1]["message"] == "pri*"
+    monkeypatch.setattr(shell, "sys", types.SimpleNamespace(platform="win32"))
+    assert shell.join(["open", "C:\\my runs\\", "C:\\a", "a&b", "it's"]) == 'open "C:\\my runs\\\\" C:\\a "a&b" "it\'s"'
+
+
+@pytest.mark.parametrize(
+    ("flags", "has_token", "warns"),
+    [((), True, False), (("--headless",), False, True), (("--headless", "--token"), True, False)],
+)
+def test_open_keeps_other_accounts_out_or_warns(command, small_run, monkeypatch, flags, has_token, warns):
+    served = []
+    monkeypatch.setattr(cli.opening, "_serve", lambda _, options, __: served.extend(options))
+    relulab.save_run(small_run, "runs/mine")
+    assert ("Add --token" in command("open", *flags).err) == warns and ("--token" in served) == has_token
+
+
+def test_explain_gives_word_credit_and_the_flip_and_points_a_file_to_predict(command, tmp_path):
+    (values,) = json.loads(command("explain", "claim claim the prize", "--json").out)
+    assert values["word_credit"] == approx({"claim": 16.945, "prize": 8.272}, abs=2e-3)
+    assert values["flip"]["remove"] | {"logit": 0} == {
+        "words": ["claim", "claim", "prize"],
+        "message": "the",
+        "logit": 0,
+        "smallest": True,
+    }
+    (tmp_path / "new.txt").touch()
+    assert "relulab predict new.txt" in command("explain", "new.txt").err
+
+
+def test_predict_writes_a_row_for_every_row_in_order(command, shipped, tmp_path, monkeypatch):
+    texts = ["Claim, your prize", "see you", "", "see you", "=claim", "two\nlines meeting"]
+    labels = ["spam", "ham", "ham", "spam", "", "ham"]
+    write_csv(tmp_path / "new.csv", [("text", "label"), *zip(texts, labels, strict=True)])
+    outcome = command("predict", "new.csv", "--output", "out.csv")
+    table = pandas.read_csv(tmp_path / "out.csv", keep_default_na=False)
+    expected = relulab.trace(shipped.model, texts)
+    assert list(table) == ["message", "logit", "probability", "predicted"] and "4/5" in outcome.out
+    assert list(table.message) == [text.replace("=", "'=") for text in texts]
+    assert list(table.logit) == approx(expected.logit.tolist(), abs=1e-5)
+    assert list(table.probability) == approx(expected.probability.tolist(), abs=1e-6)
+    assert list(table.predicted) == ["spam", "non-spam", "non-spam", "non-spam", "spam", "non-spam"]
+
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"well, claim it\nhello there\n")))
+    piped = pandas.read_csv(io.StringIO(command("predict", "-").out))
+    assert (list(piped.message), list(piped.predicted)) == (["well, claim it", "hello there"], ["spam", "non-spam"])
+
+
+def test_class_names_name_a_file_of_zeros_and_ones(command, tmp_path):
+    data = write_csv(tmp_path / "in.csv", [(at % 2, f"{'fine' if at % 2 else 'dull'} film {at}") for at in range(30)])
+    assert "good recall" in command("train", *QUICK, "--data", data, "--class-names", "bad,good", "--words", "fine").out
+    assert command("verify").status == 0 and "30 messages" in command("predict", data).err

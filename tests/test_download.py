@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from relulab.text.data import corpus
+from relulab.text.data import corpus, download
 
 CORPUS = corpus.bundled()
 
@@ -28,7 +28,7 @@ BODIES = {
     "page": b"\n<!DOCTYPE html><html>Down for maintenance</html>",
     "altered": zipped({"SMSSpamCollection": CORPUS + b"ham\tone more\n"}),
     "empty": zipped({"readme": "notes"}),
-    "huge": bytes(corpus.MAX_BYTES + 1),
+    "huge": bytes(download.MAX_BYTES + 1),
 }
 
 
@@ -74,7 +74,7 @@ def test_a_good_download_is_cached_and_replaces_a_bad_cache(server, tmp_path, na
     (tmp_path / corpus.MEMBER).write_bytes(b"left over")
     said = []
     for _ in range(2):
-        assert corpus.fetch(server.address + name, False, said.append) == CORPUS
+        assert download.fetch(server.address + name, False, said.append) == CORPUS
     assert (said, server.requests) == ([], [name])
     assert (tmp_path / corpus.MEMBER).read_bytes() == CORPUS
 
@@ -94,23 +94,23 @@ def test_a_good_download_is_cached_and_replaces_a_bad_cache(server, tmp_path, na
 )
 def test_a_failure_is_one_line_and_falls_back_without_caching(server, monkeypatch, tmp_path, name, reason):
     if reason == "timed out":
-        monkeypatch.setattr(corpus, "TIMEOUT_SECONDS", 0.3)
+        monkeypatch.setattr(download, "TIMEOUT_SECONDS", 0.3)
     said = []
-    assert corpus.fetch(server.address + name, False, said.append) == CORPUS
+    assert download.fetch(server.address + name, False, said.append) == CORPUS
     assert len(said) == 1 and reason in said[0] and "bundled copy" in said[0]
     assert not list(tmp_path.iterdir())
 
 
 def test_a_failed_tls_handshake_falls_back(server):
     said = []
-    assert corpus.fetch(server.address.replace("http", "https"), False, said.append) == CORPUS
+    assert download.fetch(server.address.replace("http", "https"), False, said.append) == CORPUS
     assert "bundled copy" in said[0]
 
 
 def test_offline_makes_no_request(server, monkeypatch):
-    assert corpus.fetch(server.address + "good", True, print) == CORPUS
+    assert download.fetch(server.address + "good", True, print) == CORPUS
     monkeypatch.setenv("RELULAB_OFFLINE", "1")
-    assert corpus.fetch(server.address + "good", False, print) == CORPUS
+    assert download.fetch(server.address + "good", False, print) == CORPUS
     assert server.requests == []
 
 

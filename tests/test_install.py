@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from browser import open_page, serving
+from browser import go_to, open_page, serving, settled
 from playwright.sync_api import expect
 from support import ROOT, snapshot, write_tickets
 
@@ -28,19 +28,17 @@ def test_an_installed_relulab_works_offline(source, tmp_path, browser):
     run(sys.executable, "-m", "venv", scripts.parent, cwd=work)
     run(scripts / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", target, cwd=work)
     (package,) = scripts.parent.glob("lib/*/site-packages/relulab")
-    assert not (package.parent / "notebook.py").exists()
+    assert not (package.parent / "notebook.py").exists() and (package / "shipped" / "docs" / "lesson.md").exists()
 
     def installed_files():
         return {name: content for name, content in snapshot(package).items() if "__pycache__" not in name}
 
     before, relulab = installed_files(), scripts / "relulab"
-    for options, part, text in (([], "#headline", "25 of 128 spam"), (["--circles"], "#study", "39 of 500")):
+    labs = (([], "Probes", "0.598"), (["--circles"], "Luck", "39 of 500"), (["--superposition"], "Census", "pentagon"))
+    for options, topic, text in labs:
         with serving([relulab, "open", *options], cwd=work) as address:
-            page = open_page(browser, address, part)
-            expect(page.locator(part)).to_contain_text(text, timeout=60_000)
-            if not options:
-                page.locator("#probes select").select_option(label="its label")
-                expect(page.locator("#probes")).to_contain_text("0.598", timeout=60_000)
+            page = go_to(settled(open_page(browser, address)), topic)
+            expect(page.locator(".rl-section")).to_contain_text(text)
             page.context.close()
     assert installed_files() == before and not list(work.iterdir())
 

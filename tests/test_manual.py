@@ -2,7 +2,7 @@
 
 import re
 
-import torch
+from labs import Reader, lab_of
 from support import ROOT
 
 import relulab
@@ -13,6 +13,7 @@ from relulab.circles.study import run_study
 from relulab.kit.numbers import percent, signed
 from relulab.text.analysis.ceiling import best_next_words, ceiling
 from relulab.text.analysis.interventions import Intervention, effect_on_split
+from relulab.text.network.weights import forward
 from relulab.text.settings import command_line
 
 
@@ -23,7 +24,7 @@ def page(name):
 def test_the_python_examples_run(shipped_copy, monkeypatch):
     monkeypatch.chdir(shipped_copy)
     examples, names = re.findall(r"```python\n(.*?)```", page("docs/python.md"), re.DOTALL), {}
-    assert len(examples) == 4
+    assert len(examples) == 6
     for example in examples:
         exec(example, names)
 
@@ -40,8 +41,8 @@ def test_links_lead_to_files():
 
 
 def test_the_lessons_answers(shipped):
-    subject, eight = shipped.subject, shipped.census.subject(8).model
-    claim, bag = relulab.trace(subject.model, ["Claim your prize"]), subject.vocabulary.bag("prize meeting")
+    subject, eight = shipped.subject, shipped.census.subject(8)
+    claim, bag = relulab.trace(shipped.model, ["Claim your prize"]), subject.vocabulary.bag("prize meeting")
 
     def effect(neuron, method):
         return effect_on_split(subject, subject.test, Intervention((neuron,), method))
@@ -50,22 +51,28 @@ def test_the_lessons_answers(shipped):
     weights, (points, labels) = history.weights[-1], history.points
     slopes = network.backward(weights, points[:1], labels[:1], network.forward(weights, points[:1])).weights
     setups = [(Setup(), 500), *((Setup(width=width, rate=0.001, updates=1000), 200) for width in (2, 8))]
-    assert not relulab.trace(eight, ["claim"]).activations.any()
+    assert not forward(eight.network, eight.counts("claim")).activations.any()
     computed = [
         [f"{claim.activations[0, 0]:.2f}", signed(claim.logit.item())],
         [shipped.held_out.false_negatives, shipped.held_out.all_zero_spam],
-        [ceiling(subject.test).correct, best_next_words(subject.train, subject.vocabulary)[0][0]],
+        [ceiling(subject.test).correct, best_next_words(subject)[0][0]],
         [len(effect(0, "zero").changed)],
         [f"{effect(1, method).after.cross_entropy:.4f}" for method in ("zero", "mean")],
         [
-            *(signed(model(torch.tensor([[0, 1, 1]])).item()) for model in (subject.model, eight)),
+            *(signed(model.score("prize meeting")) for model in (subject, eight)),
             sum(subject.train.occurrences(bag) + subject.test.occurrences(bag)),
         ],
-        [signed(eight.V.bias.item())],
+        [signed(eight.network.output_bias.item())],
         [f"{angle:.0f}°" for angle in pair_angles(weights.w1).values()],
         [percent(network.accuracy(network.forward(network.without(weights, [0]), points).logits, labels))],
         list(slopes.w1.any(axis=0).nonzero()[0]),
         [run_study(setup, history.points, range(seeds)).tally["success"] for setup, seeds in setups],
     ]
-    printed = [re.findall(r"\*\*(.+?)\*\*", line) for line in re.findall(r"(?m)^\| \d+ \|.*", page("docs/lesson.md"))]
+    printed = [re.findall(r"\*\*(.+?)\*\*", line) for line in re.findall(r"(?m)^\| \d+ \|.*", page("docs/answers.md"))]
     assert printed == [list(map(str, answer)) for answer in computed]
+
+
+def test_each_question_of_the_lesson_has_a_link_that_opens():
+    links = re.findall(r"`(sms|circles)/\?(.*?)`", page("docs/lesson.md"))
+    labs = {"sms": lab_of("notebook.py"), "circles": lab_of("circles_notebook.py")}
+    assert len(links) == 11 and not any(Reader(labs[name], query).notices for name, query in links)

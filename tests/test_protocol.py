@@ -1,8 +1,12 @@
 """The default experiment against an independent implementation's figures, and against torch and scikit-learn."""
 
 import json
+import random
 import re
+from concurrent.futures import ThreadPoolExecutor
 
+import hypothesis
+import msgspec
 import numpy as np
 import pytest
 import torch
@@ -10,16 +14,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn import metrics as sklearn_metrics
-from support import ACTIVATIONS, INTERPRETATION, RESULTS, ROOT, read_json
+from support import ACTIVATIONS, INTERPRETATION, RESULTS, ROOT, read_json, snapshot
 from torch.utils.data import DataLoader, TensorDataset
 
 import relulab
 import train_sms
-from relulab.text.data.counts import count_words
-from relulab.text.data.words import Vocabulary, tokenize
-from relulab.text.network import batches, model
+from relulab.text.data import messages
+from relulab.text.data.counts import Counts, count_words
+from relulab.text.data.tokens import Cutter
+from relulab.text.data.words import Vocabulary
+from relulab.text.network import batches, randomness
+from relulab.text.network.by_hand import HAND_CHOSEN
 from relulab.text.network.metrics import measure
-from relulab.text.results.saving import encode
+from relulab.text.network.module import module_of
+from relulab.text.network.weights import forward, network_of
+from relulab.text.network.with_torch import Loader
+from relulab.text.results.encoding import encode
+
+SAMPLES = ROOT / "tests" / "samples"
+SEEDS = st.integers(0, 2**32 - 1) | st.integers(2**32, 2**63)
 
 
 @pytest.fixture(scope="module", params=["shipped", "trained now"])
@@ -94,26 +107,87 @@ def test_every_record_matches_a_longhand_calculation(files):
 def test_batches_come_in_the_order_of_dataloader(shipped, monkeypatch, dense_cells):
     monkeypatch.setattr(batches, "_DENSE_CELLS", dense_cells)
     split = shipped.subject.train
-    rows = TensorDataset(split.dense(split.vector_of), split.labels.float())
+    rows = TensorDataset(torch.tensor(split.counts.dense()).float(), torch.tensor(split.labels).float())
     loader = DataLoader(rows, batch_size=64, shuffle=True, generator=torch.Generator().manual_seed(7))
-    ours = batches.Batches(split, 64, 7)
+    ours = Loader(split, relulab.Settings(seed=7))
     for _ in range(3):
         for found, expected in zip(ours, loader, strict=True):
             assert all(map(torch.equal, found, expected))
 
 
-def test_the_model_starts_as_the_seed_says_and_leaves_global_randomness_alone():
-    torch.manual_seed(42)
-    layers = torch.nn.Linear(3, 2), torch.nn.Linear(2, 1)
-    state = torch.get_rng_state()
-    ours = model.initial_model(Vocabulary.of(["a", "b", "c"]), 2, 42)
-    assert torch.equal(ours.W.weight, layers[0].weight) and torch.equal(ours.V.bias, layers[1].bias)
-    assert torch.equal(state, torch.get_rng_state())
+@given(SEEDS, st.sampled_from([1, 3, 7, 110, 111, 500]), st.integers(1, 9))
+def test_a_start_is_what_torch_draws_from_that_seed(seed, word_count, hidden):
+    torch.manual_seed(seed)
+    model = train_sms.ReadWriteClassifier([f"w{at}" for at in range(word_count)], hidden)
+    ours = randomness.initial_networks([5, seed], word_count, hidden)[1]
+    for found, expected in zip(ours.arrays, network_of(model).arrays, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1.2e-7, rtol=0)  # the last bit depends on the CPU
 
 
-def test_hand_chosen_weights_and_a_batch_of_one():
-    classifier = train_sms.ReadWriteClassifier()
-    classifier.load_state_dict({name: torch.tensor(values) for name, values in model.HAND_CHOSEN.items()})
+@given(SEEDS, st.integers(1, 3000))
+def test_a_shuffle_is_torchs(seed, count):
+    expected = torch.randperm(count, generator=torch.Generator().manual_seed(seed))
+    assert randomness.permutation(randomness.generator(seed), count).tolist() == expected.tolist()
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(0, 300))
+def test_the_split_shuffles_as_python_does(seed, count):
+    rows = [messages.Message(str(at), 0) for at in range(count)]
+    train, test = messages.hold_out(rows, 0.2, seed)
+    random.Random(seed).shuffle(rows)
+    assert test + train == rows
+
+
+def test_nothing_reads_or_moves_a_global_generator(tickets, tmp_path):
+    def trained(global_seed):
+        for seeder in (torch.manual_seed, np.random.seed, random.seed):
+            seeder(global_seed)
+        before = torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()
+        run = relulab.train_run(relulab.Settings(data=tickets, positive_label=["urgent"], epochs=2, sweep=2))
+        relulab.save_run(run, tmp_path)
+        relulab.trace(relulab.load_run(tmp_path).model, ["server"])
+        assert (torch.get_rng_state().tolist(), np.random.get_state()[1].tolist(), random.getstate()) == before
+        return encode(run.archives)
+
+    assert trained(1) == trained(2)
+
+
+def test_torchs_default_type_changes_nothing(small_run, tickets):
+    torch.set_default_dtype(torch.float64)
+    try:
+        again = relulab.train_run(msgspec.structs.replace(small_run.settings, data=tickets))
+        assert relulab.load_run(ROOT).model.W.weight.dtype == torch.float32
+    finally:
+        torch.set_default_dtype(torch.float32)
+    assert encode(again.archives) == encode(small_run.archives)
+
+
+def test_eight_threads_give_the_bytes_that_each_gives_alone(tmp_path):
+    def work(seed, folder):
+        relulab.save_run(relulab.train_run(relulab.Settings(seed=seed, epochs=2, sweep=20)), folder / str(seed))
+        return relulab.load_run(folder / str(seed)).model.W.weight.tolist()
+
+    with ThreadPoolExecutor(8) as threads:
+        together = list(threads.map(work, range(8), [tmp_path / "together"] * 8))
+    assert together == [work(seed, tmp_path / "alone") for seed in range(8)]
+    assert snapshot(tmp_path / "together") == snapshot(tmp_path / "alone")
+
+
+@given(st.integers(0, 999), st.sampled_from([3, 100]), st.integers(1, 12))
+def test_the_forward_pass_is_torchs_on_sparse_counts_and_many_seeds(seed, word_count, hidden):
+    generator = np.random.RandomState(seed)
+    bags = [tuple(sorted(generator.randint(word_count, size=size))) for size in (0, 5, 0, 1, 30, 0)]
+    dense = np.array([np.bincount(np.array(bag, dtype=int), minlength=word_count) for bag in bags])
+    networks = randomness.initial_networks([0, seed], word_count, hidden)
+    model = module_of(networks[1], Vocabulary.of([f"w{at}" for at in range(word_count)], Cutter())).double()
+    counts = Counts.of(bags, word_count)
+    for found, expected in zip(forward(networks, counts), model.trace(torch.tensor(dense)), strict=True):
+        np.testing.assert_allclose(found[1], expected.detach(), atol=1e-12)
+    np.testing.assert_allclose(np.arange(6.0) @ counts, np.arange(6) @ dense)
+
+
+def test_hand_chosen_weights_and_a_batch_of_one(shipped):
+    classifier = module_of(HAND_CHOSEN, shipped.subject.vocabulary)
     assert classifier(torch.tensor([[2.0, 1, 0]])).tolist() == [4]
     first, tie = train_sms.explain(classifier, ["Claim, CLAIM the prize! claims", ""])
     assert (first["counts"], first["hidden_activations"], first["logit"]) == ([2, 1, 0], [4, 0], 4)
@@ -124,7 +198,7 @@ def test_hand_chosen_weights_and_a_batch_of_one():
 def test_the_check_by_hand_notices_a_broken_model(monkeypatch):
     monkeypatch.setattr(torch, "relu", torch.abs)
     with pytest.raises(relulab.RelulabError, match="check by hand"):
-        model.check_by_hand()
+        relulab.train_run(relulab.Settings(epochs=1, sweep=0))
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -139,25 +213,34 @@ def test_metrics_match_scikit_learn(rows):
     assert ours.cross_entropy == approx(sklearn_metrics.log_loss(labels, 1 / (1 + np.exp(-logits)), labels=[0, 1]))
 
 
-@given(st.text(st.sampled_from("İıΣς aAb_9.!\n中文") | st.characters()), st.sampled_from(["words", "shapes"]))
-def test_any_token_can_be_a_word_and_is_found_where_it_is_written(text, tokenizer):
-    tokens = tokenize(text, tokenizer)
-    vocabulary = Vocabulary.of(list(dict.fromkeys(tokens)), tokenizer)
-    assert count_words(vocabulary, [text])[0].tolist() == [tokens.count(word) for word in vocabulary.words]
-    for token, (start, end) in zip(tokens, vocabulary.find(text), strict=True):
-        assert token.replace("ς", "σ") in "".join(tokenize(text[start:end], tokenizer)).replace("ς", "σ")
+@given(
+    st.text(st.sampled_from("İıΣς aAbJ_9.!\n中文\u0301\u030c\u093f\u0915\u0e31") | st.characters()),
+    st.sampled_from(["words", "shapes"]),
+    st.sampled_from([1, 2]),
+)
+@hypothesis.settings(max_examples=300)
+def test_any_token_can_be_a_word_and_is_found_where_it_is_written(text, tokenizer, rule):
+    cutter = Cutter(tokenizer, rule)
+    tokens = cutter.words(text)
+    vocabulary = Vocabulary.of(list(dict.fromkeys(tokens)), cutter)
+    assert count_words(vocabulary, [text]).dense()[0].tolist() == [tokens.count(word) for word in vocabulary.words]
+    for token, (word, start, end) in zip(tokens, vocabulary.find(text), strict=True):
+        written = "".join(cutter.words(cutter.composed(text)[start:end]))
+        assert vocabulary.words[word] == token and token.replace("ς", "σ") in written.replace("ς", "σ")
 
 
 def test_shapes_make_one_word_of_all_phone_numbers():
-    assert tokenize("Call 0871-555, 150p!! 中文", "shapes") == [
-        "call",
-        "0000",
-        "-",
-        "000",
-        ",",
-        "000",
-        "p",
-        "!!",
-        "中",
-        "文",
-    ]
+    assert " ".join(Cutter("shapes").words("Call 0871-555, 150p!! 中文")) == "call 0000 - 000 , 000 p !! 中 文"
+
+
+@pytest.mark.parametrize("tokenizer", ["words", "shapes"])
+def test_a_combining_mark_belongs_to_its_word(tokenizer):
+    def top_words(name):
+        settings = relulab.Settings(data=SAMPLES / name, tokenizer=tokenizer, top_words=5, epochs=1, sweep=0)
+        return relulab.train_run(settings).subject.vocabulary.words
+
+    assert "इनाम" in top_words("hindi.csv")
+    assert top_words("vietnamese_nfd.csv") == top_words("vietnamese_nfc.csv") and "miễn" in top_words(
+        "vietnamese_nfd.csv"
+    )
+    assert Cutter(tokenizer, rule=1).words("इनाम")[0] == "इन"

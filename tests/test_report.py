@@ -2,7 +2,7 @@
 
 from support import HOSTILE_TEXTS, RESULTS, ROOT, write_csv
 
-from relulab.text.results.reading import sha256
+from relulab.text.results.encoding import sha256
 
 
 def opened(browser, path):
@@ -26,6 +26,9 @@ def test_the_report_is_one_file_with_every_part(command, browser, tmp_path):
         "0.6119",
         "0.3212",
         "both silent",
+        "nearly linear",
+        "Where is it wrong?",
+        "Withheld",
     ):
         assert part in text
     assert sha256((ROOT / RESULTS).read_bytes()) in text

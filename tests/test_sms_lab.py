@@ -1,301 +1,293 @@
-"""The SMS lab in Chromium, used as a student would."""
+"""The SMS lab's behaviour, read without a browser."""
 
+import csv
+import html
+import io
 import re
 import shutil
+import zipfile
+from urllib.parse import parse_qs
 
+import numpy as np
 import pytest
-from browser import SCREEN, notebook, open_page
-from playwright.sync_api import expect
-from support import ACTIVATIONS, HOSTILE_TEXTS, ROOT, snapshot, write_tickets
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from labs import Reader, lab_of, text_of
+from support import HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_csv
 
 import relulab
-from relulab.text.analysis.attribution import integrated_gradients
-from relulab.text.results.schema import FILES
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def workspace(tmp_path_factory, full_run):
-    folder = tmp_path_factory.mktemp("workspace")
-    for place in (folder, folder / "runs" / "broken"):
-        place.mkdir(parents=True, exist_ok=True)
-        for name in FILES:
-            shutil.copy(ROOT / name, place)
-    (folder / "runs" / "broken" / ACTIVATIONS).write_text('{"records": [')
-    relulab.save_run(relulab.train_run(relulab.Settings(seed=7, epochs=12, sweep=0)), folder / "runs" / "seed7")
-    relulab.save_run(full_run, folder / "runs" / "full")
-    return folder
-
-
-@pytest.fixture(scope="module")
-def address(workspace, tmp_path_factory):
-    before = snapshot(workspace)
-    with notebook("notebook.py", cwd=tmp_path_factory.mktemp("elsewhere"), RELULAB_RUN=workspace) as running:
-        yield running
-    assert before.items() <= snapshot(workspace).items(), "the lab changed a saved run"
+from relulab.kit.state import keys_of
+from relulab.text.controls import splices
+from relulab.text.controls.state import SmsState
+from relulab.text.data import corpus
+from relulab.text.data.withheld import is_withheld
+from relulab.text.network.weights import Pass
+from relulab.text.views.report import report_page
 
 
 @pytest.fixture
-def lab(browser, address):
-    page = open_page(browser, address, "#failures")
-    yield page
-    assert_sound(page)
-    page.context.close()
+def visit(shipped_copy, monkeypatch):
+    """Open a link in a new tab, on a copy of the shipped run or on another folder."""
+
+    def open_link(address="", folder=shipped_copy):
+        monkeypatch.setenv("RELULAB_RUN", str(folder))
+        return Reader(lab_of("notebook.py"), address)
+
+    return open_link
 
 
-def assert_sound(page):
-    text = page.locator("#App").inner_text()
-    assert not re.search(r"Traceback|[Ee]rror occurred|internal error|\.\d{7}|[-−]0\.00\b|\bnan\b", text)
-    assert page.outside_requests == []
-    # Waits, because an accordion's arrow sticks out while it turns.
-    page.wait_for_function("[...document.querySelectorAll('#App, .rl')].every(e => e.scrollWidth <= e.clientWidth + 1)")
-    assert page.locator(".rl svg[role=img]:not([aria-label])").count() == 0
+def value_of(reader, key):
+    return html.unescape(re.search(rf'data-key="{key}" value="([^"]*)"', reader.html)[1])
 
 
-def shown(value, digits=2):
-    return f"{value:+.{digits}f}".replace("-", "−")
+def chosen(reader, key):
+    options = re.search(rf'data-key="{key}">(.*?)</select>', reader.html)[1]
+    return html.unescape(re.search(r" selected>(.*?)<", options)[1])
 
 
-def row(page, where, name):
-    return (
-        page.locator(f"{where} tr").filter(has=page.get_by_role("rowheader", name=name, exact=True)).first.locator("td")
+def as_csv(rows):
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue().encode()
+
+
+def test_a_link_gives_the_reference_scores_and_says_which_model_is_on_the_bench(visit):
+    assert "score +2.28" in visit("message=prize+meeting").text
+    reader = visit("message=prize+meeting&seed=8")
+    assert "score −4.12" in reader.text and "On the bench: seed 8" in reader.text and "never occur" in reader.text
+    assert reader.press("Back to the saved model").address == "message=prize+meeting"
+    assert "seed 5000" in visit("seed=5000").text  # beyond the census, and quick to train
+
+
+def test_the_first_sum_can_be_done_on_paper_from_what_is_shown(visit):
+    shown = visit("message=Claim+your+prize").text
+    assert all(
+        number in shown for number in ("+2.552", "+2.475", "−0.125", "3.107", "−0.176", "4.90", "+15.05", "rounded")
+    )
+    assert (round(2.552 + 2.475 - 0.125, 2), round((2.552 + 2.475 - 0.125) * 3.107 - 0.176, 2)) == (4.90, 15.05)
+
+
+@pytest.mark.parametrize(
+    "query",
+    "seed=x seed=2.5 neurons=2 neuron=7 epoch=41 example=5159 weights=w0.9:1 weights=c:nan edits=[[5,2,%22%22]] "  # noqa: SIM905
+    "method=drop topic=nowhere run=../.. census=777 word=zebra marked=yes compare=/etc sed=8".split(),
+)
+def test_a_bad_value_gets_a_notice_and_the_default(visit, query):
+    reader = visit(query)
+    assert reader.notices and reader.address == "" and reader.reply.again is None
+
+
+@settings(max_examples=120)
+@given(st.data())
+def test_any_link_draws_a_page_whose_own_link_draws_the_same(shared_lab, data):
+    texts = st.sampled_from(
+        ["0", "1", "8", "yes", "", "claim", "-1", "0,1", "b0:-9", "scale", "patch", "neuron", "changed"]
+    )
+    pairs = data.draw(st.dictionaries(st.sampled_from(list(keys_of(SmsState()))), texts, max_size=12))
+    topic = data.draw(st.sampled_from(shared_lab.topics)).key
+    first = Reader(shared_lab, data.draw(st.sampled_from(["", "run=full"]))).set(**pairs | {"topic": topic})
+    again = Reader(shared_lab, first.address)
+    assert again.address == first.address and again.html.split('id="dock"')[0] == first.html.split('id="dock"')[0]
+
+
+@pytest.fixture(scope="module")
+def shared_lab():
+    return lab_of("notebook.py")
+
+
+def test_interventions_and_the_list_of_changed_messages(visit):
+    reader = visit().set(neurons="1")
+    assert "cross-entropy 0.3215 0.6119" in reader.text and "0.3215 0.3224" in reader.set(method="mean").text
+    assert "25 messages" in reader.set(neurons="0", method="zero").press("List the 25").text
+
+
+def test_predict_first_hides_every_answer_and_keeps_its_marking(visit):
+    reader = visit("neurons=0&predict=yes")
+    for topic in ("neurons", "messages", "workbench"):
+        assert "0.3409" not in reader.set(topic=topic, outcome="changed").text and "25 messages" not in reader.text
+    assert "Choose what happens" in reader.press("Reveal").notices
+    assert "0.3409" not in reader.set(guess_score="falls").set(guess_class="stays").text
+    assert "Right: the score falls. ✗ Wrong: the class flips" in reader.press("Reveal").text and "0.3409" in reader.text
+    assert "Right: the score falls" in reader.set(split="training").text
+    assert "what will happen?" in reader.set(method="mean").text
+
+
+def test_an_edited_forward_changes_the_diagram_and_both_tables(visit):
+    def leaky(network, counts, intervene):
+        sums = counts @ network.read.T + network.hidden_bias
+        hidden = intervene(np.abs(sums))
+        return Pass(sums, hidden, hidden * network.write, hidden @ network.write + network.output_bias)
+
+    reader = visit("message=Claim+your+prize")
+    reader.lab._forward = leaky
+    reader.set(theme="dark")
+    assert "Neuron 1 holds 1.27" in reader.html and "score +13.03" in reader.text and "0.3215" not in reader.text
+    assert "has been changed" in reader.text
+
+
+def test_edits_survive_the_pickers_and_reach_every_topic(visit):
+    reader = visit("topic=editor&message=claim").set(**{"weight-w0-0": "1e0"}).set(**{"weight-c": "0,5"})
+    assert parse_qs(reader.address)["weights"] == ["c:0.5,w0.0:1"]
+    assert "must be a number" in reader.set(**{"weight-b0": "x"}).notices and value_of(reader, "weight-b0") == "-0.125"
+    assert "score +3.15" in reader.set(neuron=1, topic="workbench").text and "2 weights edited" in reader.text
+    assert "an exact tie" in reader.set(topic="editor", message="").press("Hand-chosen").text
+
+
+def test_a_replay_rests_on_the_last_epoch_of_any_seed(visit):
+    reader = visit("topic=replay&seed=8").act("play", wait=False)
+    assert "at epoch 0 of 40" in reader.text
+    assert reader.act("tick").address == "topic=replay&seed=8" and "bias +1.557" in reader.text
+
+
+def test_a_larger_census_keeps_the_pair_and_needs_its_button(visit, monkeypatch):
+    monkeypatch.setattr("relulab.text.controls.models.larger_census_size", lambda _: 1500)
+    reader = visit("topic=census&pair=3&seed=5")
+    assert "Stop" in reader.act("census", wait=False).text and reader.act("stop").reply.again is None
+    assert "1,500 random starts" in reader.press("Train 1,500").text and visit(reader.address).html == reader.html
+    assert [value_of(reader.set(topic="pair"), key) for key in ("seed", "pair")] == ["5", "3"]
+
+
+def test_the_records_are_those_of_the_model_on_the_bench(visit):
+    name, content = visit("topic=messages&seed=8").press("records as CSV").reply.download
+    claims = [row for row in csv.DictReader(io.StringIO(content.decode("utf-8-sig"))) if row["count_claim"] == "1"]
+    assert name == "records-seed8.csv" and float(claims[0]["logit"]) == pytest.approx(1.557, abs=1e-3)
+
+
+def test_the_table_filters_by_cell_and_by_whole_word(visit, shipped):
+    reader = visit("topic=messages")
+    assert "103 messages" in reader.press("✗ missed").text and "✓ right" not in reader.text
+    texts = [text.lower() for text, _ in shipped.subject.test.messages]
+    assert f"{sum('win' in text for text in texts)} messages" in reader.set(outcome=None, search="Win").text
+    assert (
+        f"{sum('win' in re.findall(r'[a-z0-9_]+', text) for text in texts)} messages"
+        in reader.set(whole_words="yes").text
     )
 
 
-def type_message(page, text):
-    page.locator("#message-box textarea").fill(text)
-    expect(page.locator("#marked")).to_have_text(text)
+def test_no_withheld_message_is_shown_until_it_is_revealed(visit, shipped, full_run):
+    withheld = [" ".join(text.split())[:45] for text, _ in corpus.parse(corpus.bundled()) if is_withheld(text)]
+    kept = "\n".join(" ".join(text.split()) for text, _ in corpus.parse(corpus.bundled()) if not is_withheld(text))
+    telltale = [start for start in withheld if start not in kept]
+    assert len(withheld) > 200
+    pages = [text_of(report_page(run)) for run in (shipped, full_run)]
+    for run in ("", "full"):
+        reader = visit(f"run={run}")
+        pages += [reader.set(topic=topic.key).text for topic in reader.lab.topics]
+        pages += [reader.set(topic="neurons", neuron=neuron).text for neuron in range(8)]
+        pages += [reader.set(topic="messages").set(page=number).text for number in range(1, 15)]
+    assert not [start for start in telltale if start in "\n".join(pages)]
+
+    number, text = next((at, text) for at, (text, _) in enumerate(shipped.subject.train.messages) if is_withheld(text))
+    reader = visit(f"example={number}")
+    score = re.search(r"score \S+ –", reader.text)[0]
+    assert text[:30] not in reader.text and text[:30] in reader.press("Reveal it").text and score in reader.text
 
 
-def tick(page, neuron):
-    page.locator("#neuron-choice").get_by_role("checkbox").nth(neuron).click()
+def test_from_the_worst_error_to_the_retraining(visit):
+    reader = visit().press("Try a real filter").set(topic="messages")
+    assert "What it misses" not in reader.text and "123 of 128" in reader.text
+    worst = re.search(r'id="listed".*?example&quot;, &quot;(\d+)', reader.html)[1]
+    assert "Misjudged" in reader.set(example=worst, topic="words").text and "00000" not in reader.text
+    assert "Score −6.63" in reader.text and "Score +" in Reader(reader.lab, reader.address).press("Try adding").text
+    reader.press("Which training messages").press("Retrain without")
+    assert "Without them the score goes from −6.63" in reader.text and visit(reader.address).html == reader.html
 
 
-def choose(page, where, label):
-    page.locator(f"{where} select").first.select_option(label=label)
+def test_a_link_never_holds_a_users_message(visit, tmp_path):
+    data = write_csv(tmp_path / "in.csv", [(label, f"{text} secret") for label, text in ticket_rows()])
+    run = relulab.train_run(relulab.Settings(data=data, positive_label=["urgent"], top_words=12, epochs=30, sweep=0))
+    relulab.save_run(run, tmp_path / "mine")
+    text = run.subject.message(7).text
+    reader = visit(folder=tmp_path / "mine")
+    assert reader.set(message=text).address == "example=7"
+    for step in (
+        lambda: reader.set(message=f"now {text} please"),
+        lambda: reader.set(topic="words").press("Try removing"),
+    ):
+        assert "secret" not in step().address and visit(reader.address, tmp_path / "mine").html == reader.html
+    assert reader.set(message="quite other words").address == "topic=words&message=quite+other+words"
 
 
-def open_run(page, name):
-    page.locator("#run select").select_option(label=name)
+@given(st.text("ab c.\n", max_size=30), st.text("ab c.\n", max_size=30))
+def test_splices_give_back_the_edited_text(original, changed):
+    found = splices.between(original, changed)
+    assert found is None or (splices.fit(original, found) and splices.spliced(original, found) == changed)
 
 
-def set_number(box, value):
-    box.fill(str(value))
-    box.press("Tab")
+def test_the_form_starts_from_the_open_run_and_drops_nothing(visit, shipped_copy):
+    reader = visit("topic=train").act("upload-data", "mine.csv", as_csv([("kind", "note"), *ticket_rows()]))
+    reader.set(new_words="outage, invoice").press("the full preset")
+    assert (chosen(reader, "new_data"), value_of(reader, "new_words")) == ("mine.csv", "outage, invoice")
+    assert value_of(reader, "new_hidden") == "8" and "mine" not in reader.address
+    assert "“Labels to detect”" in reader.press("Train and open").notices and "--" not in reader.notices
+    assert "“Neurons” must be a whole number" in reader.set(new_hidden="2.5", new_positive_label=1).act("train").notices
+    assert value_of(reader, "new_hidden") == "2.5" and not (shipped_copy / "runs").exists()
 
-
-def test_the_first_screen_fits_and_the_page_answers_its_questions(lab):
-    expect(lab.locator("#headline")).to_contain_text("✓ verified 90.0% right on 1,031 held-out messages, against 87.6%")
-    tick(lab, 0)
-    expect(lab.locator("#changed")).to_contain_text("25 of 1,031")
-    bench = lab.locator("#workbench").bounding_box()
-    assert bench["y"] + bench["height"] <= SCREEN["height"]
-    expect(lab.locator("#ceiling")).to_contain_text("996 of the 1,031 held-out messages contain no counted word")
-    expect(lab.locator("#ceiling")).to_contain_text("More words. It is at the ceiling")
-    expect(row(lab, "#ceiling", "the rule “claim or prize occurs”")).to_have_text(["928", "90.0%", "–"])
-    expect(row(lab, "#ceiling", "none")).to_have_text(["3,587", "419", "893", "103", "−2.24"])
-    expect(lab.locator("#neuron-1")).to_contain_text("nearly a bias")
-    expect(lab.locator("#credit")).to_contain_text("CC BY 4.0")
-    lab.get_by_role("button", name="The training loop").click()
-    source = lab.get_by_role("region", name="The training loop").locator("pre")
-    expect(source).to_contain_text("# 4. Backward")
-    assert "\n    optimizer = " in source.inner_text()
-
-
-def test_select_a_message_ablate_a_neuron_and_type_a_probe(lab):
-    search = lab.locator("#messages").get_by_placeholder("Search")
-    search.fill("claim the holiday or call")
-    search.press("Enter")
-    expect(lab.locator("#messages")).to_contain_text("No results")
-    search.fill("Costa Del Sol")
-    search.press("Enter")
-    expect(lab.locator("#messages marimo-table tbody tr").first).to_contain_text("Costa Del Sol")
-    lab.locator("#messages marimo-table tbody").get_by_role("checkbox").first.click()
-    expect(lab.locator("#marked")).to_contain_text("Costa Del Sol")
-    expect(row(lab, "#traced", "neuron 1")).to_have_text(["+1.30", "1.30", "−1.59", "−2.06"])
-    lab.locator("#messages marimo-table tbody").get_by_role("checkbox").first.click()
-    choose(lab, "#messages", "training")
-    expect(lab.locator("#messages")).to_contain_text("WELL DONE! Your 4*")
-    expect(lab.locator("#traced")).to_contain_text("Costa Del Sol")
-
-    tick(lab, 1)
-    expect(row(lab, "#message-effect", "score")).to_have_text(["−2.24", "−0.18"])
-    expect(row(lab, "#split-effect", "cross-entropy")).to_have_text(["0.3215", "0.6119"])
-    lab.locator("#method select").press("ArrowDown")
-    expect(row(lab, "#split-effect", "cross-entropy")).to_have_text(["0.3215", "0.3224"])
-
-    type_message(lab, "Prize meeting?")
-    expect(lab.locator("#marked mark")).to_have_text(["Prize", "meeting"])
-    expect(row(lab, "#message-effect", "score").first).to_have_text("+2.28")
-    expect(lab.locator("#familiarity")).to_contain_text("never occur")
-    expect(lab.locator("#vote")).to_contain_text("50.3% of the 1,000 models")
-
-
-@pytest.mark.parametrize("name", ["main run", "runs/seed7"])
-def test_the_eight_tools(lab, workspace, name):
-    run = relulab.load_run(workspace / name.removeprefix("main run"))
-    subject, held_out = run.subject, run.held_out
-    open_run(lab, name)
-    expect(lab.locator("#compare")).to_contain_text(f"2, {run.settings.epochs}, {run.settings.seed}")
-    text = "claim claim prize"
-    type_message(lab, text)
-    traced = relulab.trace(subject.model, [text])
-    score = traced.logit.item()
-
-    # Intervene.
-    tick(lab, 0)
-    tick(lab, 1)
-    bias = subject.model.V.bias.item()
-    expect(row(lab, "#message-effect", "score")).to_have_text([shown(score), shown(bias)])
-    choose(lab, "#method", "a multiple of their own (scale)")
-    expect(row(lab, "#message-effect", "score").last).to_have_text(shown(bias + (score - bias) / 2))
-    choose(lab, "#method", "a random message's (resample)")
-    expect(lab.locator("#changed")).to_contain_text("taken from a random training message")
-    choose(lab, "#method", "another message's (patch)")
-    patched = relulab.trace(subject.model, ["meeting"]).logit.item()
-    expect(row(lab, "#message-effect", "score").last).to_have_text(shown(patched))
-
-    # Predict, then reveal.
-    lab.get_by_role("switch").click()
-    expect(row(lab, "#message-effect", "score").last).to_have_text("–")
-    expect(lab.locator("#changed, #split-effect")).to_have_count(0)
-    lab.locator("#guess select").first.select_option(label="falls")
-    lab.locator("#guess select").last.select_option(label="stays")
-    lab.get_by_role("button", name="Reveal").click()
-    assert patched < 0 < score
-    expect(lab.locator("#prediction")).to_contain_text("✓ Right: the score falls. ✗ Wrong: the class flips.")
-    expect(lab.locator("#prediction")).to_contain_text(shown(patched - score))
-    tick(lab, 0)
-    expect(lab.locator("#guess")).to_be_visible()
-
-    # Attribute, read a card, and see the ceiling.
-    credit = integrated_gradients(subject.model, subject.counts(text))[0]
-    expect(row(lab, "#words", "claim × 2").first).to_have_text(shown(credit[0]))
-    expect(lab.locator("#neuron-0")).to_contain_text(f"({shown(subject.model.V.weight[0, 0])})")
-    best = run.archives.interpretation.ceiling
-    expect(row(lab, "#ceiling", "ceiling: the best with these counts").last).to_have_text(f"{best.cross_entropy:.4f}")
-
-    # Edit the weights.
-    loss = f"{held_out.cross_entropy:.4f}"
-    lab.locator("#editor td[tabindex]").last.press("ArrowUp")
-    expect(row(lab, "#editor", "cross-entropy").last).not_to_have_text(loss)
-    lab.get_by_role("button", name="Reset").click()
-    expect(row(lab, "#editor", "cross-entropy")).to_have_text([loss, loss])
-    choose(lab, "#editor", "hand-chosen")
-    expect(lab.locator("#editor svg[role=img]")).to_contain_text("+4.00")
-    type_message(lab, "claim claim claim meeting")
-    expect(lab.locator("#editor svg[role=img]")).to_contain_text("on the decision boundary")
-
-    # Replay.
-    lab.locator("#replay").get_by_role("slider").press("Home")
-    start = run.archives.interpretation.history[0]
-    expect(row(lab, "#replay", "cross-entropy")).to_have_text([f"{start.held_out.cross_entropy:.4f}", loss])
-    expect(row(lab, "#replay", "neuron 0").first).to_have_text(shown(start.parameters.read[0][0], 3))
-
-    # Probe. The best that a probe can do is the model's own rule.
-    choose(lab, "#probes", "its label")
-    expect(row(lab, "#probes", "on the raw word counts").first).to_have_text(f"{(1 + held_out.spam_recall) / 2:.3f}")
-    choose(lab, "#probes", "whether it is longer than the median")
-    expect(lab.locator("#probes")).to_contain_text("near guessing")
-
-
-def test_any_message_stays_text(lab):
-    for text in [*HOSTILE_TEXTS, "prize " * 16_666 + "done"]:
-        type_message(lab, text)
-        assert lab.locator("#marked").text_content() == text
-        assert lab.locator("#marked :is(b, img, a, script, marimo-tex)").count() == 0
-    expect(lab.locator("#words")).to_contain_text("prize × 16666")
-    lab.locator("#message-box textarea").fill("")
-    expect(row(lab, "#message-effect", "score").first).to_have_text("−2.24")
-
-
-def test_from_a_click_on_the_map_to_that_seeds_numbers(lab, large_census):
-    expect(lab.locator("#pair-b")).to_contain_text("Seed 8 non-spam + silent; a bias is released")
-    expect(lab.locator("#pair")).to_contain_text("the same decision on every held-out message")
-    lab.get_by_role("button", name="Train 10,000 seeds").click()
-    expect(row(lab, "#tally", "both silent").first).to_have_text("811")
-    expect(lab.locator("#failures")).to_contain_text("818 of 10,000")
-    expect(row(lab, "#disputes", "“prize meeting”")).to_have_text(["56.7%", "never"])
-
-    lab.locator("#map canvas").first.click(position={"x": 500, "y": 270})  # positive bias, non-spam
-    expect(lab.locator("#selected-seed")).to_contain_text("a bias is released")
-    seed = int(re.match(r"Seed (\d+)", lab.locator("#selected-seed").inner_text())[1])
-    type_message(lab, "prize meeting")
-    score = relulab.trace(large_census.census.subject(seed).model, ["prize meeting"]).logit.item()
-    expect(row(lab, "#message-effect", "score").first).to_have_text(shown(score))
-
-    set_number(lab.locator("#census input"), 8)
-    expect(row(lab, "#message-effect", "score").first).to_have_text("−4.12")
-    expect(row(lab, "#replay", "output").nth(3)).to_have_text("+1.557")
-    expect(lab.locator("#neuron-1")).to_contain_text("It is silent")
-    set_number(lab.locator("#census input"), 123456)
-    expect(lab.locator("#census")).to_contain_text("Seed 123456 has not been trained")
-    with lab.expect_download() as download:
-        lab.get_by_text("These seeds as CSV").click()
-    assert download.value.path().read_bytes().count(b"\n") == 10_001
-
-
-def test_a_broken_run_shows_its_cause_and_no_results_and_the_full_preset_opens(lab, full_run):
-    open_run(lab, "runs/broken")
-    expect(lab.get_by_role("alert")).to_contain_text("is truncated")
-    expect(lab.locator("#headline, #workbench, #ceiling, #census, #replay, #compare")).to_have_count(0)
-    open_run(lab, "runs/full")
-    expect(lab.locator("#headline")).to_contain_text(f"{full_run.held_out.true_positives} of 128 spam")
-    text = "URGENT! Call 09061701461 to claim your £900 prize now, or txt STOP"
-    type_message(lab, text)
-    expect(row(lab, "#message-effect", "score").first).to_have_text(
-        shown(relulab.trace(full_run.model, [text]).logit[0])
+    assert (
+        "spots urgent messages with 2 word counts and 3 neurons"
+        in reader.set(new_hidden=3, new_sweep=2).act("train").text
     )
-    expect(lab.locator("#diagram")).to_contain_text("5 others")
-    expect(lab.locator("#comparison")).to_contain_text("same held-out messages")
-    expect(lab.locator("#failures")).to_be_visible()
-
-
-def test_train_on_an_uploaded_file_with_other_class_names(lab, workspace, tmp_path):
-    data = write_tickets(tmp_path / "tickets.csv", extra=[("routine", f"{text} invoice") for text in HOSTILE_TEXTS])
-    data.write_bytes(data.read_bytes().replace(b"urgent,", b"<i>urgent,"))
-    form = lab.locator("#train")
-    form.locator("input[type=file]").first.set_input_files(data)
-    form.get_by_label("Words, with commas between").fill("outage, invoice")
-    expect(form).to_contain_text("Uploaded 1 file")
-    form.get_by_role("button", name="Train and open").click()
-    expect(lab.locator("#trained")).to_contain_text("Say which to detect with --positive-label")
-
-    form.get_by_label("Labels to detect").fill("<i>URGENT")
-    form.get_by_role("button", name="Train and open").click()
-    expect(lab.locator("#trained")).to_contain_text(
-        "--words outage,invoice --data tickets.csv --positive-label '<i>URGENT'"
+    assert (
+        chosen(reader.set(topic="train"), "run")
+        == "mine.csv, outage invoice, 3 neurons, epochs 3, tokenizer shapes, learning rate 0.03, "
+        "positive label urgent, 2 seeds"
     )
-    run = relulab.load_run(next(workspace.glob("runs/tickets-*")))
-    expect(lab.locator("#headline")).to_contain_text(f"{run.held_out.true_positives} of 8 <i>urgent")
-    type_message(lab, "outage " * 9)
-    expect(row(lab, "#message-effect", "class").first).to_have_text("<i>urgent")
-    expect(lab.locator("#pair")).to_contain_text("<i>urgent")
-    assert "spam" not in lab.locator("#App").inner_text().replace("UCI SMS Spam", "")
-
-    choose(lab, "#messages", "training")
-    search = lab.locator("#messages").get_by_placeholder("Search")
-    expect(lab.locator("#messages")).to_contain_text("101 rows")
-    search.fill("127.0.0.1")
-    search.press("Enter")
-    expect(lab.locator("#messages marimo-table tbody tr").first).to_contain_text("127.0.0.1")
-    assert lab.locator("#messages marimo-table tbody :is(a, img, i, b)").count() == 0
-    with lab.expect_download() as download:
-        lab.get_by_text("Saved records as CSV").click()
-    assert b'"\'=1+1 invoice"' in download.value.path().read_bytes()
+    assert reader.act("train").address.startswith("run=") and len(list(shipped_copy.glob("runs/*"))) == 1
+    assert "with 2 word counts and 4 neurons" in reader.set(new_hidden=4).act("train").text
+    for folder in shipped_copy.glob("runs/*"):
+        relulab.verify_run(folder)
 
 
-def test_the_editor_runs_by_itself_and_shows_the_workbench_unclipped(browser, tmp_path):
-    for name in ("notebook.py", "pyproject.toml", *FILES):
-        shutil.copy(ROOT / name, tmp_path)
-    with notebook(tmp_path / "notebook.py", "edit") as address:
-        page = open_page(browser, address, "#workbench")
-        tick(page, 0)
-        expect(page.locator("#changed")).to_contain_text("25 of 1,031")
-        assert page.locator("#workbench").evaluate(
-            "e => (a => a.scrollHeight <= a.clientHeight + 1)(e.closest('.output-area'))"
-        )
-        page.mouse.wheel(0, 600)
-        expect(page.locator(".cm-content", has_text="activations * V.weight[0]")).to_be_visible()
-        page.context.close()
+def test_a_label_with_a_comma_can_be_chosen(visit):
+    rows = [(label.replace("urgent", "late, lost"), text) for label, text in ticket_rows()]
+    reader = visit("topic=train&new_epochs=1&new_sweep=0").act("upload-data", "a.csv", as_csv(rows))
+    assert (
+        "late, lost (40)" in reader.text
+        and "spots late, lost messages" in reader.set(new_positive_label=1).act("train").text
+    )
+
+
+def test_a_run_trained_without_torch_downloads_and_verifies(visit, monkeypatch, tmp_path, shipped):
+    for module in ("library", "new_run"):
+        monkeypatch.setattr(f"relulab.text.controls.{module}.IN_BROWSER", True)
+    reader = visit("topic=train&new_sweep=5").act("train")
+    assert "many-seed trainer" in reader.notices
+    zipfile.ZipFile(io.BytesIO(reader.act("download", "run").reply.download.content)).extractall(tmp_path / "got")
+    run = relulab.load_run(tmp_path / "got")
+    np.testing.assert_allclose(run.subject.network.read, shipped.subject.network.read, atol=1e-3)
+
+
+def test_damage_is_on_top_is_noticed_and_is_blamed_on_the_right_run(visit, shipped_copy, small_run):
+    relulab.save_run(small_run, other := shipped_copy / "runs" / "other")
+    reader, whole = visit("topic=train"), (shipped_copy / RESULTS).read_bytes()
+    key = re.search(r'value="(\w{8})"', reader.html)[1]
+    (other / INTERPRETATION).unlink()
+    assert "The other run cannot be verified" in reader.set(compare=key).text and "90.0% right" in reader.text
+
+    (shipped_copy / RESULTS).write_bytes(whole[:99])
+    assert "is truncated" in reader.set(theme="dark").text[:200] and "90.0%" not in reader.text
+    (shipped_copy / RESULTS).write_bytes(whole)
+    assert "90.0% right" in reader.press("Try again").text
+    shutil.rmtree(other)
+    relulab.save_run(small_run, shipped_copy)
+    assert "changed on disk" in reader.set(compare=None).notices and "spots urgent" in reader.text
+
+
+def test_a_users_text_stays_text_in_every_topic(visit, tmp_path):
+    rows = [
+        (label, f"{text} {at} {label}") for at in range(5) for label in ("<u>a", '"><s>b') for text in HOSTILE_TEXTS
+    ]
+    data = write_csv(tmp_path / "<u>in.csv", [("label", "text"), *rows])
+    options = {"positive_label": ["<u>a"], "tokenizer": "shapes", "top_words": 9, "sweep": 20}
+    relulab.save_run(relulab.train_run(relulab.Settings(data=data, **options)), tmp_path / "odd")
+    reader = visit(folder=tmp_path / "odd").act("upload-data", "<u>up.csv", data.read_bytes())
+    reader.set(
+        message=HOSTILE_TEXTS[0] + "<u>",
+        neurons=0,
+        method="patch",
+        donor="<u>",
+        predict="yes",
+        search="<u>",
+        seed="<u>",
+    )
+    for topic in reader.lab.topics:
+        assert not re.search("<(u|s|script|img)[ >]", reader.html + reader.set(topic=topic.key).html), topic.key

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
@@ -11,47 +12,67 @@ from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 import relulab
+import train_sms
+from relulab.kit.jobs import finish
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.failures import explain_failures, head_starts
 from relulab.text.analysis.mechanisms import kind_name, kind_of, roles_and_routes, share_interval
 from relulab.text.data.messages import SPAM_CLASSES
-from relulab.text.network.batches import Batches
-from relulab.text.network.ensemble import Ensemble
-from relulab.text.network.loop import train
-from relulab.text.network.model import initial_model
-from relulab.text.network.sweep import Block, reduce_batches, train_many
+from relulab.text.network.batches import epochs, reduced_batches
+from relulab.text.network.block import Block
+from relulab.text.network.module import module_of
+from relulab.text.network.randomness import initial_networks
+from relulab.text.network.sweep import train_many, train_one, train_without
+from relulab.text.network.weights import Network, network_of
+from relulab.text.network.with_torch import train_by_loop
 
 
-@given(seed=st.integers(0, 2**32 - 1), hidden=st.integers(1, 7), batch=st.integers(1, 400))
-def test_starts_and_gradients_match_autograd(shipped, seed, hidden, batch):
-    split = shipped.subject.train
-    messages = torch.randperm(len(split.labels), generator=torch.Generator().manual_seed(seed))[:batch]
-    start = Ensemble.initial([1, seed], 3, hidden)
-    block = Block(start, 0.01)
-    block.train(reduce_batches(split, messages, batch))
+def assert_alike(one, other, within):
+    for found, expected in zip(one.arrays, other.arrays, strict=True):
+        np.testing.assert_allclose(found, expected, atol=within, rtol=0)
 
-    model = initial_model(shipped.subject.vocabulary, hidden, seed)
-    scores = model(split.dense(split.vector_of[messages]))
-    torch.nn.functional.binary_cross_entropy_with_logits(scores, split.labels[messages].float()).backward()
-    torch.testing.assert_close(start.state_of(1), dict(model.state_dict()), atol=2e-7, rtol=0)
-    gradients = {name: weights.grad for name, weights in model.named_parameters()}
-    torch.testing.assert_close(block.as_ensemble(block.gradients).state_of(1), gradients, atol=1e-6, rtol=1e-4)
+
+def as_tensors(split, messages):
+    return torch.tensor(split.counts.dense(messages)).float(), torch.tensor(split.labels[messages]).float()
+
+
+@given(seed=st.integers(0, 2**32 - 1), hidden=st.integers(1, 7), size=st.integers(1, 400))
+def test_gradients_match_autograd(shipped, seed, hidden, size):
+    split, start = shipped.subject.train, initial_networks([1, seed], 3, hidden)
+    messages = np.random.RandomState(seed).permutation(len(split))[:size]
+    (batch,) = reduced_batches(split, messages, size)
+
+    model, (counts, labels) = module_of(start[1], shipped.subject.vocabulary), as_tensors(split, messages)
+    torch.nn.functional.binary_cross_entropy_with_logits(model(counts), labels).backward()
+    expected = Network(model.W.weight.grad, model.W.bias.grad, model.V.weight.grad[0], model.V.bias.grad[0])
+    assert_alike(Block(start, 0.01).gradients_on(batch)[1], expected, 1e-6)
 
 
 def by_the_plain_loop(run, seed):
-    settings = run.settings
-    model = initial_model(run.subject.vocabulary, settings.hidden, seed)
-    train(
-        model, Batches(run.subject.train, settings.batch_size, settings.seed), settings.epochs, settings.learning_rate
-    )
-    return dict(model.double().state_dict())
+    return train_by_loop(run.subject.train, run.subject.vocabulary, seed, run.settings).network
 
 
-@pytest.mark.parametrize("seed", [0, 8, 42, 94, 5000, 9999])
+def test_one_start_has_the_plain_loops_losses_and_history(shipped):
+    training = finish(train_one(shipped.subject.train, 42, shipped.settings, range(41)))
+    assert training.losses == approx(shipped.archives.results.train_loss, abs=1e-5)
+    for row in shipped.archives.interpretation.history:
+        np.testing.assert_allclose(training.history[row.epoch].read, row.parameters.read, atol=1e-3)
+
+
+def test_training_without_messages_is_the_plain_loop_on_the_thinned_batches(small_run):
+    split, settings, left_out = small_run.subject.train, small_run.settings, list(range(0, 90, 4))
+    with_all, without = (finish(train_without(split, 42, settings, [[], left_out]))[at] for at in (0, 1))
+    model = module_of(initial_networks([42], 3, 2)[0], small_run.subject.vocabulary)
+    batches = [order[start : start + 64] for (order,) in epochs(split, settings) for start in range(0, len(order), 64)]
+    train_sms.train(model, [as_tensors(split, batch[~np.isin(batch, left_out)]) for batch in batches], epochs=1)
+    assert_alike(without, network_of(model), 1e-5)
+    assert_alike(with_all, small_run.subject.network, 1e-5)
+    assert np.abs(without.read - with_all.read).max() > 1e-4
+
+
+@pytest.mark.parametrize("seed", [0, 8, 94, 9999])
 def test_sampled_seeds_agree_with_the_plain_loop(large_census, seed):
-    torch.testing.assert_close(
-        large_census.census.models.state_of(seed), by_the_plain_loop(large_census, seed), atol=1e-3, rtol=0
-    )
+    assert_alike(large_census.census.networks[seed], by_the_plain_loop(large_census, seed), 1e-3)
 
 
 def test_a_wide_model_agrees_with_the_plain_loop(tickets):
@@ -60,17 +81,13 @@ def test_a_wide_model_agrees_with_the_plain_loop(tickets):
     )
     run = relulab.train_run(settings)
     assert run.census.seeds == [0, 1, 42]
-    torch.testing.assert_close(run.census.models.state_of(1), by_the_plain_loop(run, 1), atol=1e-3, rtol=0)
+    assert_alike(run.census.networks[1], by_the_plain_loop(run, 1), 1e-3)
 
 
 @pytest.mark.parametrize("seeds", [[8], [9999, 3, 8], list(range(70, 0, -1))])
 def test_a_seed_does_not_depend_on_its_company(large_census, seeds):
-    threads = torch.get_num_threads()
-    models = train_many(large_census.subject.train, seeds, large_census.settings)
-    torch.testing.assert_close(
-        models.state_of(seeds.index(8)), large_census.census.models.state_of(8), atol=1e-6, rtol=0
-    )
-    assert torch.get_num_threads() == threads
+    networks = finish(train_many(large_census.subject.train, seeds, large_census.settings))
+    assert_alike(networks[seeds.index(8)], large_census.census.networks[8], 1e-6)
 
 
 def test_ten_thousand_seeds_give_the_reference_tally_and_verify(large_census, tmp_path):
@@ -101,19 +118,18 @@ def test_the_search_finds_the_message_that_the_data_never_decides(large_census):
 def test_failures_are_explained_and_foretold(large_census):
     census = large_census.census
     found = explain_failures(census)
-    starts, _ = head_starts(Ensemble.initial(census.seeds, 3, 2), census.saved.train)
+    starts, _ = head_starts(initial_networks(census.seeds, 3, 2), census.saved.train)
     assert (found.count, found.end_silent) == (818, 811)
     assert [sum(column) for column in zip(*found.by_head_starts, strict=True)] == [10_000, 818]
-    assert found.auc == approx(roc_auc_score(census.beats_baseline, starts.amax(dim=1))) and found.auc > 0.95
+    assert found.auc == approx(roc_auc_score(census.learned, starts.max(axis=1))) and found.auc > 0.95
 
 
 @given(st.permutations([0, 1]), st.tuples(st.floats(0.01, 100), st.floats(0.01, 100)))
 def test_a_mechanism_keeps_its_name_when_neurons_are_swapped_or_rescaled(shipped, order, scales):
-    models, scale = shipped.census.models, torch.tensor(scales, dtype=torch.float64)
-    layers = models.read * scale[:, None], models.hidden_bias * scale, models.write / scale
-    roles, routes = roles_and_routes(
-        Ensemble(*(layer[:, order] for layer in layers), models.output_bias), shipped.subject.train
-    )
+    networks, scale = shipped.census.networks, np.array(scales)
+    layers = networks.read * scale[:, None], networks.hidden_bias * scale, networks.write / scale
+    swapped = Network(*(layer[:, order] for layer in layers), networks.output_bias)
+    roles, routes = roles_and_routes(swapped, shipped.subject.train)
     assert (list(map(kind_of, roles)), routes) == (shipped.census.kinds, shipped.census.routes)
 
 

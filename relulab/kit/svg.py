@@ -18,7 +18,7 @@ LEFT, RIGHT = 'text-anchor="start"', 'text-anchor="end"'
 
 
 def drawing(
-    name: str, size: tuple[float, float], description: str, parts: Iterable[str], pick: str = "", zoom: float = 1.4
+    name: str, size: tuple[float, float], description: str, parts: Iterable[str], pick: str = "", zoom: float = 1.3
 ) -> str:
     """A figure that can be saved as `name`.svg, shown at up to `zoom` times its size.
 

@@ -176,12 +176,12 @@ def train(scene: Scene, notify: Callable[[str], None]) -> Steps[str]:
         key, folder = scene.library.add(run)
     except RelulabError as error:
         raise RelulabError(in_form_words(str(error))) from None
-    trainer = "" if "torch" in run.archives.results.versions else " by the many-seed trainer, without torch"
+    trainer = "" if "torch" in run.archives.results.versions else " The many-seed trainer made it, without torch."
     where = (
         f"saved in {RUNS_FOLDER}/{folder.name}"
         if folder
         else "kept until this page closes. Download it under “Your run”"
     )
     warnings = [in_form_words(line) for line in said if line.startswith("Warning")]
-    notify("\n".join([f"The new run is on the bench. It was trained{trainer}, and is {where}.", *warnings]))
+    notify("\n".join([f"The new run is on the bench. It is {where}.{trainer}", *warnings]))
     return key

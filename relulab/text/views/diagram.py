@@ -55,6 +55,10 @@ def nodes(importance: Array, candidates: Sequence[int], most: int) -> list[Node]
     return [*([at] for at in sorted(shown)), [at for at in candidates if at not in shown]]
 
 
+def shows_every_weight(subject: Subject) -> bool:
+    return subject.hidden <= 2 and len(subject.vocabulary) <= _MOST_WORDS
+
+
 def network(subject: Subject, flow: Flow, narrow: bool = False) -> str:
     columns = _NARROW if narrow else _WIDE
     candidates = range(len(flow.counts)) if len(flow.counts) <= _MOST_WORDS else np.flatnonzero(flow.counts).tolist()
@@ -62,7 +66,7 @@ def network(subject: Subject, flow: Flow, narrow: bool = False) -> str:
     importance = np.abs(flow.before.contributions[0])
     importance[list(flow.replaced)] += importance.max() + 1
     neurons = nodes(importance, range(subject.hidden), _MOST_NEURONS)
-    shows_weights = len(neurons) <= 2 and len(flow.counts) <= _MOST_WORDS
+    shows_weights = shows_every_weight(subject)
 
     parts = []
     for word, y in zip(words, _spread(len(words)), strict=True):

@@ -29,7 +29,7 @@ def banner(scene: Scene) -> str:
 def _other_model(scene: Scene) -> str:
     state, subject = scene.state, scene.subject
     metrics = subject.metrics(subject.test)
-    score = f"{metrics.correct:,} of {metrics.count:,} right"
+    score = f"It gets {metrics.correct:,} of {metrics.count:,} right"
     if state.seed is None and state.epoch is None and not state.weights:
         # Topics that change the model keep this line's room, so that their controls do not jump.
         changes_model = state.topic in ("editor", "replay", "census", "pair")
@@ -41,7 +41,7 @@ def _other_model(scene: Scene) -> str:
         parts.append(f"with {numbers.counted(len(state.weights), 'weight')} edited")
     back = controls.setter("Back to the saved model", dict.fromkeys(("seed", "epoch", "weights")), "link")
     return page.note(
-        f"On the bench: <b>{' '.join(parts)}</b>. {score}; {census.mechanism(subject)}. &nbsp;{back}", True
+        f"On the bench: <b>{' '.join(parts)}</b>. {score}. Its neurons: {census.mechanism(subject)}. &nbsp;{back}", True
     )
 
 

@@ -4,7 +4,7 @@ from relulab.kit import controls, page
 from relulab.text.controls import models
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics import bench
-from relulab.text.views import intervention, training
+from relulab.text.views import diagram, intervention, training
 
 
 def train_again_button(scene: Scene) -> str:
@@ -26,4 +26,5 @@ def replay(scene: Scene) -> str:
         training.loss_curves(models.snapshots_of(scene.run, scene.seed), epoch),
         page.named("replayed", intervention.metrics_table(subject.class_names, page.caption("Held out"), metrics)),
     )
-    return page.columns(left, page.stack(bench.network_panel(scene), training.weights_table(subject)), widths=(4, 5))
+    weights = "" if diagram.shows_every_weight(subject) else training.weights_table(subject)
+    return page.columns(left, page.stack(bench.network_panel(scene), weights), widths=(4, 5))

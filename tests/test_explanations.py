@@ -1,0 +1,133 @@
+"""Is it linear, what would flip it, and where did it learn that: against scikit-learn, brute force and autograd."""
+
+import itertools
+import random
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from support import write_csv
+
+import relulab
+from relulab.kit.jobs import finish
+from relulab.text.analysis import flipping, influence
+from relulab.text.analysis.examples import has_outcome
+from relulab.text.analysis.linearity import linearity
+from relulab.text.data.tokens import Cutter
+from relulab.text.data.words import Vocabulary
+from relulab.text.network.module import module_of
+from relulab.text.network.weights import Network, forward
+from relulab.text.views.linearity import verdict
+
+WORDS = Vocabulary.of(list("abcde"), Cutter())
+
+
+def test_the_full_preset_is_nearly_linear_as_scikit_learn_finds(full_run):
+    subject, found = full_run.subject, linearity(full_run.subject)
+    train, test = subject.train.counts.dense(), subject.test.counts.dense()
+    regression = LogisticRegression(tol=1e-9, max_iter=1000).fit(train, subject.train.labels)
+    np.testing.assert_allclose(found.regression_scores, regression.decision_function(test), atol=0.02)
+    imitator = LinearRegression().fit(train, subject.scores(subject.train))
+    assert found.r_squared == approx(imitator.score(test, subject.scores(subject.test)), abs=1e-4)
+    strengths = np.linalg.svd(subject.network.read, compute_uv=False) ** 2
+    assert found.one_direction == approx(strengths[0] / strengths.sum()) == approx(0.85, abs=0.01)
+    assert (found.regression.correct, found.network.correct, round(found.r_squared, 3)) == (1026, 1026, 0.985)
+    assert "nearly linear" in verdict(found)
+
+
+def test_one_word_or_the_other_but_not_both_needs_the_neurons(tmp_path):
+    rows = [(at % 2 ^ at // 2 % 2, f"note {at} {'left' * (at % 2)} {'right' * (at // 2 % 2)}") for at in range(400)]
+    data = write_csv(tmp_path / "in.csv", rows)
+    found = linearity(
+        relulab.train_run(relulab.Settings(data=data, words=["left", "right"], hidden=8, sweep=0)).subject
+    )
+    assert found.network.accuracy == 1 and found.regression.accuracy <= 0.8 and found.r_squared < 0.2
+    assert verdict(found).startswith("The network needs its neurons")
+
+
+def test_a_network_with_one_score_gets_no_fit(shipped):
+    silent = shipped.census.subject(shipped.census.kinds.index(("silent",)))
+    assert "one score" in verdict(linearity(silent))
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 10_000), st.integers(1, 5), st.lists(st.sampled_from("abcdex"), max_size=9), st.booleans())
+def test_a_flip_is_as_small_as_brute_force_finds(seed, hidden, message, removing):
+    draw = np.random.RandomState(seed).randn
+    network = Network(draw(hidden, 5), draw(hidden), draw(hidden), 2 * draw())
+    counts = np.array([message.count(word) for word in WORDS.words])
+
+    def is_spam(counts):
+        return np.maximum(counts @ network.read.T + network.hidden_bias, 0) @ network.write + network.output_bias > 0
+
+    changes = np.array(list(itertools.product(*(range(count + 1 if removing else 6) for count in counts))))
+    sizes = changes[is_spam(counts + (-changes if removing else changes)) != is_spam(counts)].sum(axis=1)
+    found = flipping.fewest_words(network, WORDS, " ".join(message), removing)
+    if len(sizes) and (removing or sizes.min() <= 5):
+        assert len(found.words) == sizes.min() and found.smallest
+    else:
+        assert found is None or (not removing and len(found.words) > 5)
+    if found:
+        after = np.array([found.message.split().count(word) for word in WORDS.words])
+        assert is_spam(after) == (found.logit > 0) != is_spam(counts) and np.abs(after - counts).sum() == len(
+            found.words
+        )
+
+
+def test_one_removal_flips_nine_caught_spam_and_a_cut_short_search_says_found(full_run, monkeypatch):
+    test = full_run.subject.test
+    caught = [test.messages[row].text for row in np.flatnonzero(has_outcome(full_run.subject, test, "caught"))]
+    flips = [relulab.flip(full_run, text) for text in caught]
+    assert (len(flips), sum(len(flip.remove.words) == 1 for flip in flips)) == (123, 9)
+    changed = [change.message for flip in flips for change in (flip.remove, flip.add)]
+    assert (relulab.trace(full_run.model, changed).logit <= 0).all()
+
+    monkeypatch.setattr(flipping, "_BUDGET", 0)
+    unproved = [flip for text in caught if not (flip := relulab.flip(full_run, text)).remove.smallest]
+    assert unproved and "found by search" in unproved[0]._repr_html_()
+
+
+def test_a_push_is_a_product_of_gradients(small_run):
+    subject, text = small_run.subject, "outage of the server"
+    model, train = module_of(subject.network, subject.vocabulary).double(), subject.train
+
+    def gradient(value):
+        return torch.autograd.grad(value, model.W.weight)[0].numpy()
+
+    ours, rarity = (
+        gradient(model(torch.tensor(subject.counts(text)))),
+        1 / np.sqrt((train.counts.dense() > 0).sum(axis=0)),
+    )
+    expected = []
+    for message, label in train.messages:
+        score = model(torch.tensor(subject.counts(message)))
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(score, torch.tensor([label]).double())
+        expected.append(-(gradient(loss) * ours * rarity).sum())
+    assert np.any(expected) and influence.pushes(subject, [subject.network], text) == approx(np.array(expected))
+
+
+def test_retraining_without_planted_messages_undoes_what_they_taught(tmp_path):
+    chooser = random.Random(0)
+    rows = [(at % 2, f"{chooser.choice(['fine', 'great'] if at % 2 else ['dull', 'poor'])} {at}") for at in range(300)]
+    data = write_csv(tmp_path / "in.csv", rows + [(1, f"dull zebra z{at}") for at in range(8)])
+    words = ["fine", "great", "dull", "poor", "zebra"]
+    run = relulab.train_run(relulab.Settings(data=data, words=words, hidden=8, learning_rate=0.03, sweep=0))
+    subject = run.subject
+    planted = {row for row, (text, _) in enumerate(subject.train.messages) if "zebra" in text}
+    chosen = np.argsort(-influence.pushes(subject, [subject.network], "dull zebra"))[: len(planted)].tolist()
+    result, counts = finish(influence.retrain(subject, 42, run.settings, chosen)), subject.counts("dull zebra")
+    assert set(chosen) == planted and forward(result.with_all, counts).logit == approx(
+        subject.score("dull zebra"), abs=1e-3
+    )
+    assert forward(result.without_chosen, counts).logit < 0 < forward(result.without_random, counts).logit.min()
+
+
+@pytest.mark.parametrize("word", ["00000000000", "0"])
+def test_a_numbers_shape_is_named_for_people(full_run, word):
+    vocabulary = full_run.subject.vocabulary
+    assert vocabulary.name(vocabulary.position[word]) == f"{len(word)}-digit number"
+    assert vocabulary.bag(vocabulary.written(vocabulary.position[word])) == (vocabulary.position[word],)

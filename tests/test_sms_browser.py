@@ -1,0 +1,132 @@
+"""The SMS lab in Chromium."""
+
+import shutil
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from browser import ROOT, go_to, notebook, open_page, serving, settled
+from labs import check_every_topic_fits, check_the_address_is_the_state
+from playwright.sync_api import expect
+from support import FILES, HOSTILE_TEXTS
+
+import relulab
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    for name in (*FILES, "notebook.py", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def address(workspace):
+    with notebook(workspace / "notebook.py") as served:
+        yield served
+
+
+@pytest.fixture
+def lab(browser, address):
+    page = settled(open_page(browser, address))
+    yield page
+    assert not page.outside_requests
+    page.context.close()
+
+
+def test_random_choices_survive_a_reload_and_a_new_tab(lab):
+    check_the_address_is_the_state(lab, seed=1, rounds=3)
+
+
+def test_the_editor_keeps_the_state_too_and_its_forward_cell_is_real(browser, workspace):
+    with notebook(workspace / "notebook.py", "edit") as address:
+        page = settled(open_page(browser, f"{address}/?message=Claim+your+prize"))
+        cell = page.locator(".cm-content", has_text="def forward")
+        source = "\n".join(cell.locator(".cm-line").all_text_contents())
+        cell.fill(source.replace("np.maximum(preactivations, 0)", "np.abs(preactivations)"))
+        page.keyboard.press("Control+Enter")
+        for part in ("#diagram", "#message-effect"):
+            expect(page.locator(part)).to_contain_text("+13.03", timeout=30_000)
+        check_the_address_is_the_state(settled(page), seed=2, rounds=1, choices=12)
+        page.context.close()
+    shutil.copy(ROOT / "notebook.py", workspace)
+
+
+def test_every_topic_fits_a_projector_and_a_phone(lab):
+    check_every_topic_fits(lab)
+    go_to(lab, "Census").mouse.wheel(0, 2000)
+    expect(lab.locator("#topics")).to_be_in_viewport()
+
+
+def test_a_real_filters_topics_fit_too(lab):
+    lab.get_by_role("button", name="Try a real filter").click()
+    check_every_topic_fits(settled(lab))
+
+
+def test_a_control_shows_what_is_in_use_after_quick_or_odd_input(lab):
+    lab.get_by_label("or pick one from the data").focus()
+    for key in ["ArrowDown"] * 5 + ["ArrowUp"]:
+        lab.keyboard.press(key)
+    picked = settled(lab).locator("#example-control option:checked").inner_text().split(": ", 1)[1][:20]
+    assert lab.get_by_label("Type a message").input_value().startswith(picked) and picked in lab.inner_text("#marked")
+
+    box = go_to(lab, "Census").get_by_label("Seed", exact=True)
+    for typed, in_use in (("1e1", "10"), ("2.5", "10"), ("", "42")):
+        box.fill(typed)
+        box.press("Enter")
+        assert settled(lab) and box.input_value() == in_use and f"seed {in_use}" in lab.inner_text("#banner")
+    lab.locator("[data-pick]").click(position={"x": 480, "y": 260})
+    assert "non-spam" in settled(lab).inner_text("#banner") and f"seed={box.input_value()}" in lab.url
+    lab.go_back()
+    expect(lab.locator("#diagram")).to_be_visible()
+
+
+def test_any_message_stays_text(lab):
+    for text in HOSTILE_TEXTS:
+        lab.get_by_label("Type a message").fill(text)
+        assert settled(lab).locator("#marked").text_content() == text
+    assert settled(lab.reload() and lab).get_by_label("Type a message").input_value() == HOSTILE_TEXTS[-1]
+
+
+def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(browser, address):
+    page = settled(open_page(browser, f"{address}/#census", color_scheme="dark"))  # an anchor of release 1.0
+    assert page.url.endswith("?topic=census")
+    for theme, orange in (("system", "rgb(247, 160, 75)"), ("light", "rgb(173, 73, 0)")):
+        go_to(page, "Workbench").get_by_label("Theme").select_option(theme)
+        with page.expect_download() as saved:
+            settled(page).get_by_role("button", name="Save SVG").click()
+        figure = ElementTree.parse(saved.value.path())
+        assert orange in {part.get("stroke") for part in figure.iter()} and "+7.29" in figure.getroot().itertext()
+    page.context.close()
+
+
+def test_two_tabs_train_at_once(browser, address, workspace):
+    tabs = [settled(open_page(browser, f"{address}/?topic=train&new_epochs=5&new_seed={seed}")) for seed in (1, 2)]
+    for tab in tabs:
+        tab.get_by_role("button", name="Train and open").click()
+    for tab in tabs:
+        assert "on the bench" in settled(tab).inner_text("#notices")
+        tab.context.close()
+    for run in map(relulab.load_run, folders := list(workspace.glob("runs/*"))):
+        assert relulab.train_run(run.settings).archives.results == run.archives.results
+    assert len(folders) == 2
+
+
+def test_the_labs_and_the_readers_commands_need_no_heavy_library(browser, tmp_path):
+    for name in ("torch", "sklearn", "scipy", "matplotlib"):
+        (tmp_path / "blocked" / name).mkdir(parents=True)
+        (tmp_path / "blocked" / name / "__init__.py").write_text("raise ImportError('blocked')")
+    command, blocked = [sys.executable, "-m", "relulab"], {"PYTHONPATH": str(tmp_path / "blocked")}
+    for arguments in (["verify"], ["explain", "claim"]):
+        subprocess.run([*command, *arguments], cwd=tmp_path, env=blocked, check=True, capture_output=True)
+    for flags in (["--circles"], ["--superposition"], []):
+        with serving([*command, "open", *flags], cwd=tmp_path, **blocked) as address:
+            page = settled(open_page(browser, address))
+            for name in page.locator("#topics button").all_inner_texts():
+                assert not go_to(page, name).locator("#crash").count(), name
+            if not flags:
+                go_to(page, "Your run").get_by_role("button", name="Train and open").click()
+                assert "many-seed trainer" in settled(page).inner_text("#notices")
+            page.context.close()
