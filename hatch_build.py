@@ -9,8 +9,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 LABS = runpy.run_path(str(Path(__file__).parent / "relulab" / "labs.py"))["LABS"]  # relulab is not installed yet
 SHIPPED = (
     *(lab.notebook for lab in LABS),
-    "docs/lesson.md",
-    "docs/superposition-lesson.md",
+    *(lab.lesson for lab in LABS),
     "example-results.json",
     "interpretability-results.json",
     "interpretability-results-activations.json",

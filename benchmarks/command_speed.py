@@ -13,7 +13,7 @@ from timing import report
 from relulab.text.data import corpus
 
 ROOT = Path(__file__).resolve().parents[1]
-REPEATS = 7
+REPEATS = 5
 MEGABYTE = 2**20 if sys.platform == "darwin" else 2**10  # of ru_maxrss
 
 
@@ -39,30 +39,33 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         commands = {
             "torch": ["-c", "import torch"],
+            "verify": ["-m", "relulab", "verify", ROOT],
+            "explain": ["-m", "relulab", "explain", "Claim your prize", "--run", ROOT],
             "plain": [ROOT / "benchmarks" / "plain_script.py"],
             "default": train,
             "census": [*train, "--sweep", 10_000],
             "full": [*train, "--preset", "full"],
         }
         slow_commands = {
-            "huge census": [*train, "--sweep", 100_000],
+            "largest sweep": [*train, "--top-words", 47, "--sweep", 200_000, "--epochs", 1],
             "one copy": [*train, "--data", write_corpus(Path(folder, "one.tsv"), 1)],
             "ten copies": [*train, "--data", write_corpus(Path(folder, "ten.tsv"), 10)],
         }
         rounds = [{name: measure(command) for name, command in commands.items()} for _ in range(REPEATS)]
-        rounds += [{name: measure(command) for name, command in slow_commands.items()} for _ in range(3)]
+        rounds += [{name: measure(command) for name, command in slow_commands.items()} for _ in range(2)]
     seconds, memory = (
         {name: median(each[name][part] for each in rounds if name in each) for name in commands | slow_commands}
         for part in (0, 1)
     )
 
+    for name in ("verify", "explain"):
+        report(f"{name} / importing torch", seconds[name], seconds["torch"])
     report("default command / plain one-seed script", seconds["default"], seconds["plain"])
     report("--sweep 10000 / plain one-seed script", seconds["census"], seconds["plain"])
     report("--preset full / default command", seconds["full"], seconds["default"])
-    report("--sweep 100000 / --sweep 10000", seconds["huge census"], seconds["census"])
     report("ten times the corpus / the corpus", seconds["ten copies"], seconds["one copy"])
-    for name in ("census", "huge census", "one copy", "ten copies"):
-        print(f"peak memory above importing torch, {name}: {memory[name] - memory['torch']:.0f} MB")
+    for name in ("torch", "census", "largest sweep", "one copy", "ten copies"):
+        print(f"peak memory, {name}: {memory[name]:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,38 +1,29 @@
-"""`--preset full` beside a linear SVM, on both held-out sets. Nothing is chosen here."""
+"""`--preset full` beside a tuned linear SVM, on both held-out sets. Nothing is chosen on them."""
 
-import time
 from statistics import median
 
-from sklearn.metrics import matthews_corrcoef
-from splits import Splits, default_split, fit_svm, paper_split
+from splits import default_split, paper_split, svm_scores, tuned_svm
 
 from relulab.text.data.dataset import Dataset
 from relulab.text.data.messages import SPAM_CLASSES
-from relulab.text.results.training import no_progress, run_experiment
+from relulab.text.results.training import Experiment
 from relulab.text.settings import Settings
 
-SEEDS = range(21)
+SEEDS = range(21)  # the split is fixed, and the seed sets the start and the batches
 
 
-def compare(name: str, splits: Splits) -> None:
-    train, test = splits
-    dataset = Dataset(name, "", None, SPAM_CLASSES, train, test, [])
-    scores, seconds = [], []
-    for seed in SEEDS:  # the split is fixed, and the seed sets the start and the batches
-        start = time.perf_counter()
-        run = run_experiment(Settings.from_preset("full", seed=seed, sweep=0), dataset, print, no_progress)
-        seconds.append(time.perf_counter() - start)
-        scores.append(run.held_out.mcc)
-    start = time.perf_counter()
-    said = fit_svm(train).predict([text for text, _ in test])
-    svm_seconds = time.perf_counter() - start
-    print(
-        f"{name}: median MCC {median(scores):.3f} ({min(scores):.3f} to {max(scores):.3f}) over {len(SEEDS)} seeds, "
-        f"in {median(seconds):.2f} s. SVM "
-        f"{matthews_corrcoef([label for _, label in test], said):.3f}, in {svm_seconds:.2f} s."
-    )
+def main() -> None:
+    ngrams, penalty, validated = tuned_svm()
+    print(f"The SVM takes {ngrams}-grams and C = {penalty}, with a cross-validated MCC of {validated:.3f}.")
+    for name, splits in (("the paper's split", paper_split()), ("the default split", default_split())):
+        dataset = Dataset(name, "", None, SPAM_CLASSES, *splits, [])
+        plans = (Experiment.plan(Settings.from_preset("full", seed=seed, sweep=0), dataset, print) for seed in SEEDS)
+        scores = [plan.with_torch().held_out.mcc for plan in plans]
+        print(
+            f"{name}: median MCC {median(scores):.3f} ({min(scores):.3f} to {max(scores):.3f}) of {len(SEEDS)} seeds. "
+            f"SVM {svm_scores(splits, ngrams, [penalty])[0]:.3f}."
+        )
 
 
 if __name__ == "__main__":
-    compare("the paper's split", paper_split())
-    compare("the default split", default_split())
+    main()

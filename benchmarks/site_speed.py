@@ -1,6 +1,5 @@
-"""How soon the SMS lab answers from a link, and after how many bytes, against a bare notebook built the same way."""
+"""The labs from a link against a bare notebook built the same way: the start, its bytes, and the controls."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -9,9 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from browser import ROOT, SCREEN, chromium, settled
-from test_site import hosting
+from controls import BARE, SPARSITY, WORKBENCH, compare
 from timing import report
 
 from relulab.site import packing
@@ -20,22 +17,10 @@ from relulab.site.first_screen import FirstScreen
 from relulab.site.lab_page import lab_page
 from relulab.site.runtime import cached_runtime
 
-VISITS = 5
+# isort: split
+from browser import ROOT, SCREEN, chromium, hosting, settled  # `controls` puts it on the path
 
-BARE = """import marimo
-app = marimo.App()
-@app.cell
-def _():
-    import marimo as mo
-    import numpy as np
-    slider = mo.ui.slider(0, 10, value=5)
-    slider
-    return mo, np, slider
-@app.cell
-def _(mo, np, slider):
-    mo.Html(f'<p id="out">{np.square(slider.value)}</p>')
-    return
-"""
+VISITS = 5
 
 
 @contextmanager
@@ -44,7 +29,9 @@ def both_served() -> Iterator[Any]:
     with tempfile.TemporaryDirectory() as scratch:
         site = Path(scratch) / "site"
         build_site(ROOT, site)
-        bare = lab_page("A bare notebook", BARE, FirstScreen("", ""), cached_runtime(print), packages={})
+        bare = lab_page(
+            "A bare notebook", BARE.format(library="numpy"), FirstScreen("", ""), cached_runtime(print), packages={}
+        )
         packing.write_folder(site, {"bare/index.html": bare.encode()})
         with hosting(site) as server:
             yield server
@@ -59,7 +46,7 @@ def open_bare(page: Any, address: str) -> None:
 def use_bare(page: Any, address: str) -> None:
     open_bare(page, address)
     page.get_by_role("slider").press("ArrowRight")
-    page.wait_for_function("() => document.querySelector('#out')?.textContent === '36'")
+    page.wait_for_function("() => document.querySelector('#out')?.textContent === '6'")
 
 
 def use_sms_lab(page: Any, address: str) -> None:
@@ -83,6 +70,12 @@ def main() -> None:
     with both_served() as server, chromium() as browser:
         # They take turns, so that a busy moment slows both.
         visits = [first_visit(browser, server, use) for _ in range(VISITS) for use in (use_sms_lab, use_bare)]
+        open_bare(bare := browser.new_context(viewport=SCREEN).new_page(), server.address)
+        for lab, controls in (("sms", WORKBENCH), ("superposition", [SPARSITY])):
+            with browser.new_context(viewport=SCREEN) as context:
+                (page := context.new_page()).goto(f"{server.address}{lab}/")
+                page.locator("#before").wait_for(state="detached", timeout=120_000)
+                compare(page, controls, bare)
     seconds, size = map(median, zip(*visits[0::2], strict=True))
     bare_seconds, bare_size = map(median, zip(*visits[1::2], strict=True))
     report("until a control of the SMS lab answers", seconds, bare_seconds)

@@ -1,28 +1,31 @@
 """Every row of the default sweep against the plain loop. It trains 1,000 models one by one, so it takes minutes."""
 
+import numpy as np
 import torch
 
 import relulab
-from relulab.text.network.batches import Batches
 from relulab.text.network.loop import train
-from relulab.text.network.model import initial_model
+from relulab.text.network.module import module_of
+from relulab.text.network.randomness import initial_networks
+from relulab.text.network.weights import network_of
+from relulab.text.network.with_torch import Loader
 
 
 def main() -> None:
     run = relulab.train_run(offline=True)
-    loader = Batches(run.subject.train, run.settings.batch_size, run.settings.seed)
+    loader, census = Loader(run.subject.train, run.settings), run.census
     batches = [batch for _ in range(run.settings.epochs) for batch in loader]
     torch.set_num_threads(1)
 
-    def plain(seed: int) -> torch.Tensor:
-        model = initial_model(run.subject.vocabulary, run.settings.hidden, seed)
+    def gap(seed: int) -> float:
+        model = module_of(initial_networks([seed], 3, 2)[0], run.subject.vocabulary)
         train(model, batches, epochs=1)
-        return torch.cat([weights.flatten() for weights in model.state_dict().values()])
+        pairs = zip(network_of(model).arrays, census.networks[seed].arrays, strict=True)
+        return max(np.abs(plain - swept).max() for plain, swept in pairs)
 
-    swept = torch.cat([layer.reshape(len(run.census.seeds), -1) for layer in run.census.models.tensors], dim=1)
-    gaps = torch.stack([(plain(seed) - swept[seed]).abs().max() for seed in run.census.seeds])
-    outliers = {seed: f"{gaps[seed]:.1e}" for seed in (gaps > 1e-3).nonzero()[:, 0].tolist()}
-    print(f"largest weight difference in a row: median {gaps.median():.1e}; rows past 1e-3: {outliers}")
+    gaps = np.array([gap(seed) for seed in census.seeds])
+    outliers = {int(seed): f"{gaps[seed]:.1e}" for seed in np.flatnonzero(gaps > 1e-3)}
+    print(f"largest weight difference in a row: median {np.median(gaps):.1e}; rows past 1e-3: {outliers}")
 
 
 if __name__ == "__main__":

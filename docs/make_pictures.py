@@ -5,21 +5,28 @@ from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent / "tests"))
-from browser import chromium, notebook, open_page  # noqa: E402
+from browser import chromium, notebook, open_page, settled  # noqa: E402
+
+PICTURES = {
+    "notebook.py": {
+        "workbench": "neurons=1",
+        "explaining": "run=full&topic=words&message=WIN+a+free+prize,+call+09061701461+now",
+    },
+    "circles_notebook.py": {"circles": ""},
+    "superposition_notebook.py": {"superposition": ""},
+}
 
 
 def main() -> None:
     with chromium() as browser:
-        with notebook("notebook.py") as address:
-            page = open_page(browser, address, "#failures")
-            page.locator("#neuron-choice").get_by_role("checkbox").last.click()
-            page.locator("#changed").wait_for()
-            page.wait_for_timeout(1000)
-            page.screenshot(path=DOCS / "workbench.png", clip={"x": 80, "y": 30, "width": 1206, "height": 590})
-            page.locator("#census").screenshot(path=DOCS / "census.png")
-        with notebook("circles_notebook.py") as address:
-            page = open_page(browser, address, "#study-results")
-            page.screenshot(path=DOCS / "circles.png", clip={"x": 80, "y": 30, "width": 1206, "height": 640})
+        for path, links in PICTURES.items():
+            with notebook(path) as address:
+                for name, link in links.items():
+                    page = settled(open_page(browser, f"{address}/?{link}"))
+                    box = page.locator(".rl-live").bounding_box()
+                    page.screenshot(
+                        path=DOCS / f"{name}.png", clip=box | {"x": box["x"] - 10, "width": box["width"] + 20}
+                    )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ class LabEntry(NamedTuple):
     title: str
     notebook: str
     teaches: str
+    lesson: str  # the page with its questions, which the site shows
 
 
 LABS = (
@@ -18,12 +19,14 @@ LABS = (
         "notebook.py",
         "Follow a message through a spam filter with two neurons. Switch neurons off, edit weights, "
         "and compare a thousand trainings. Then explain a real filter.",
+        "docs/lesson.md",
     ),
     LabEntry(
         "circles",
         "The circles lab",
         "circles_notebook.py",
         "Backpropagation written by hand. Watch three neurons learn to fence in a class, one update at a time.",
+        "docs/lesson.md",
     ),
     LabEntry(
         "superposition",
@@ -31,6 +34,7 @@ LABS = (
         "superposition_notebook.py",
         "Why a network packs in more features than it has neurons, what that costs, "
         "and whether a sparse autoencoder finds them again.",
+        "docs/superposition-lesson.md",
     ),
 )
 

@@ -5,8 +5,11 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -85,3 +88,40 @@ def settled(page, timeout=90_000):
 def go_to(page, topic):
     page.locator("#topics").get_by_role("button", name=topic, exact=True).click()
     return settled(page)
+
+
+class PlainHost(SimpleHTTPRequestHandler):
+    """Knows only the oldest MIME types, and compresses nothing."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def guess_type(self, path):
+        known = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
+        return known.get(Path(path).suffix, "application/octet-stream")
+
+    def copyfile(self, source, destination):
+        self.server.bytes_sent += os.fstat(source.fileno()).st_size
+        super().copyfile(source, destination)
+
+    def send_error(self, code, *details):
+        self.server.missing.append(self.path)
+        super().send_error(code, *details)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def hosting(site):
+    """A server on loopback, whose `address` is the site's, in a sub-folder."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=site.parent)) as server:
+        server.address = f"http://127.0.0.1:{server.server_port}/{site.name}/"
+        server.bytes_sent, server.missing = 0, []
+        server.socket.listen(64)  # a browser opens several connections at once
+        server.handle_error = lambda *_: None  # a closed page drops its connections
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -5,19 +5,16 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 import zipfile
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browser import SCREEN, go_to, open_page, settled
+from browser import SCREEN, go_to, hosting, open_page, settled
 from labs import PHONE, topic_names
 from support import RESULTS, ROOT, snapshot
+from test_superposition_lab import drive_the_slider_to_the_pentagon
 
 import relulab
 from relulab import RelulabError, labs
@@ -32,48 +29,7 @@ See [the answers](answers.md).
 ## Second part
 
 4. What does `prize meeting` score? `sms/?message=prize+meeting&seed=8`
-
-## Answers
-
-It scores 123.
 """
-
-
-class PlainHost(SimpleHTTPRequestHandler):
-    """Knows only the oldest MIME types, and compresses nothing."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def guess_type(self, path):
-        known = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
-        return known.get(Path(path).suffix, "application/octet-stream")
-
-    def copyfile(self, source, destination):
-        self.server.bytes_sent += os.fstat(source.fileno()).st_size
-        super().copyfile(source, destination)
-
-    def send_error(self, code, *details):
-        self.server.missing.append(self.path)
-        super().send_error(code, *details)
-
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def hosting(site):
-    """A server on loopback, whose `address` is the site's, in a sub-folder. The benchmark uses this too."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=site.parent)) as server:
-        server.address = f"http://127.0.0.1:{server.server_port}/{site.name}/"
-        server.bytes_sent, server.missing = 0, []
-        server.socket.listen(64)  # a browser opens several connections at once
-        server.handle_error = lambda *_: None  # a closed page drops its connections
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
 
 
 # Quick tests, which fetch nothing.
@@ -176,7 +132,7 @@ def test_the_lesson_gets_links_and_no_answers():
     pictures = dict.fromkeys(labs.LABS, "")
     shown = index_page(pictures, LESSON, has_shipped_run=True)
     assert 'href="sms/?message=prize+meeting&amp;seed=8"' in shown and '<ol start="4">' in shown
-    assert "answers.md" not in shown and "scores 123" not in shown
+    assert "answers.md" not in shown
     assert "CC BY 4.0" in shown and "three-word run" not in shown
     assert "three-word run" in index_page(pictures, LESSON, has_shipped_run=False)
 
@@ -277,6 +233,26 @@ def test_a_reader_intervenes_and_trains_a_run_that_verifies(visit, command, tmp_
     (results,) = (tmp_path / "run").rglob(RESULTS)
     assert command("verify", results.parent).status == 0
     assert "txt" in relulab.load_run(results.parent).settings.words
+
+
+@pytest.mark.site
+def test_a_real_filter_is_explained_and_a_larger_census_is_trained(visit):
+    page = settled(visit("sms/?topic=census"))
+    page.get_by_role("button", name="Train 10,000 seeds").click()
+    assert "9,182 do better" in settled(page, timeout=300_000).inner_text("#census")
+
+    page.get_by_role("button", name="Try a real filter").click()
+    assert "R² 0.985" in go_to(page, "Is it linear?").inner_text("#verdict")
+    go_to(page, "Errors").locator("#listed .rl-quote").first.click()
+    assert "Misjudged" in settled(page).inner_text("#words") and "Try adding" in page.inner_text("#words")
+    go_to(page, "Learned from").get_by_role("button", name="Retrain without").click()
+    assert "the score goes from −6.63" in settled(page).inner_text("#retrained")
+    assert "0.89" in go_to(page, "Neurons").inner_text("#card")
+
+
+@pytest.mark.site
+def test_the_sparsity_slider_reaches_the_pentagon(visit):
+    drive_the_slider_to_the_pentagon(settled(visit("superposition/")))
 
 
 @pytest.mark.site

@@ -63,7 +63,8 @@ def _own_files(run_folder: Path, has_shipped_run: bool, runtime: Path) -> Files:
         files[f"{lab.name}/index.html"] = lab_page(lab.title, code, screen, runtime, downloads).encode()
         files[f"{lab.name}/favicon.ico"] = (runtime / "favicon.ico").read_bytes()  # marimo asks for it there
         pictures[lab] = screen.picture
-    lesson = (shipped / "docs" / "lesson.md").read_text(encoding="utf-8")
+    lessons = dict.fromkeys(lab.lesson for lab in pictures)
+    lesson = "\n\n".join((shipped / path).read_text(encoding="utf-8") for path in lessons)
     return files | {"index.html": index_page(pictures, lesson, has_shipped_run).encode()}
 
 

@@ -36,7 +36,7 @@ def _card(lab: LabEntry, picture: str) -> str:
 
 def _lesson(text: str, lab_names: Iterable[str]) -> str:
     shown = markdown.markdown(
-        text.partition("\n## Answers")[0],
+        text,
         extensions=["sane_lists", "tables", "toc"],
         extension_configs={"toc": {"baselevel": 2}},  # the page has its own first heading
     )

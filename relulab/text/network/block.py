@@ -3,6 +3,7 @@
 The seed is the last axis, so every operation runs along long, contiguous rows, into buffers that are made once.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,14 +14,22 @@ from relulab.text.network.weights import Network
 
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8  # torch.optim.Adam's defaults
 _FEW_NEURONS = 4
+_LINE = 16  # floats in a cache line
 _TINY = 1e-30  # a dead neuron's sums decay into denormal floats, which CPUs handle slowly
+
+
+def _buffer(*shape: int) -> Array:
+    """Zeros that start on a cache line. NumPy's own often do not, which halves the speed of a sum."""
+    room = np.zeros(math.prod(shape) + _LINE, np.float32)
+    start = -room.ctypes.data // room.itemsize % _LINE
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
 class _Scratch:
     """Views of the buffers for batches with one number of rows. Making a view costs as much as a sum."""
 
-    def __init__(self, hidden: Array, is_on: Array, output: Array) -> None:
-        self.hidden, self.hidden_flat, self.is_on = hidden, hidden.reshape(len(hidden), -1), is_on
+    def __init__(self, hidden: Array, on: Array, output: Array) -> None:
+        self.hidden, self.hidden_flat, self.on = hidden, hidden.reshape(len(hidden), -1), on
         # (row, neuron + 1, seed): a product for each neuron and then the score, in the order of V and its bias.
         self.output_flat = output.reshape(len(output), -1)
         self.product, self.score, self.score_spread = output[:, :-1], output[:, -1], output[:, -1:]
@@ -39,8 +48,9 @@ class Block:
             start.write.T,
             start.output_bias[None],
         ]
-        self.weights = np.ascontiguousarray(np.concatenate(layers), dtype=np.float32)
-        self.gradients, self._sum, self._square_sum = (np.zeros_like(self.weights) for _ in range(3))
+        shape = sum(map(len, layers)), self.seed_count
+        self.weights, self.gradients, self._sum, self._square_sum = (_buffer(*shape) for _ in range(4))
+        self.weights[:] = np.concatenate(layers)
         self._steps_taken = 0
         self.losses: list[float] | None = [] if keep_losses else None  # the first seed's, summed over each batch
 
@@ -74,17 +84,14 @@ class Block:
 
     def _scratch_for(self, batches: Sequence[Batch]) -> dict[int, _Scratch]:
         row_counts = {len(batch.inputs) for batch in batches}
-        hidden = np.empty((max(row_counts), self.hidden, self.seed_count), np.float32)
-        is_on = np.empty(hidden.shape, bool)
-        output = np.empty((max(row_counts), self.hidden + 1, self.seed_count), np.float32)
-        return {rows: _Scratch(hidden[:rows], is_on[:rows], output[:rows]) for rows in row_counts}
+        hidden, on, output = (_buffer(max(row_counts), self.hidden + extra, self.seed_count) for extra in (0, 0, 1))
+        return {rows: _Scratch(hidden[:rows], on[:rows], output[:rows]) for rows in row_counts}
 
     def _find_gradients(self, batch: Batch, scratch: _Scratch) -> None:
         # Forward: activations = relu(inputs @ W), and score = activations · V + bias.
         activations, score = scratch.hidden, scratch.score  # (row, neuron, seed) and (row, seed)
         np.matmul(batch.inputs, self._read_flat, out=scratch.hidden_flat)
-        np.greater(activations, 0, out=scratch.is_on)
-        on = scratch.is_on.astype(np.float32)
+        on = np.greater(activations, 0, out=scratch.on)  # as 1.0 and 0.0
         activations *= on
         np.multiply(activations, self._write, out=scratch.product)
         total = self._output_bias

@@ -1,6 +1,7 @@
 """The many-seed trainer: the plain loop's batches and Adam updates, for thousands of starts and without torch.
 
 Each batch shrinks to its distinct count vectors, and seeds are cut into blocks that stay in a core's cache.
+It uses one core: the operations are so short that threads lose more in waiting for Python than they gain.
 """
 
 import math

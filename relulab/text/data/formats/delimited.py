@@ -59,4 +59,13 @@ def _find_separator(text: str) -> str:
 def _dialect(text: str) -> Any:
     import clevercsv  # slow to import, and most files of new messages do without it
 
-    return clevercsv.Detector().detect(text[:20_000].replace("\0", ""), delimiters=list(SEPARATORS))
+    sample = text[:20_000].replace("\0", "")
+    return clevercsv.Detector().detect(sample, delimiters=_candidates(sample))
+
+
+def _candidates(sample: str) -> list[str]:
+    """Without a separator that the first line lacks and far fewer lines hold: it belongs to some messages' text."""
+    lines = sample.lstrip().split("\n")
+    holding = {separator: sum(separator in line for line in lines) for separator in SEPARATORS}
+    rival = max((holding[separator] for separator in SEPARATORS if separator in lines[0]), default=0)
+    return [separator for separator in SEPARATORS if separator in lines[0] or 4 * holding[separator] >= rival]
