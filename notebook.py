@@ -79,7 +79,7 @@ def the_lesson(Topic, background, topics):
             "Edit weights",
             topics.editor,
             "Can you choose better weights by hand?",
-            "Type a number, or use the up and down arrow keys. Every other topic then shows your model.",
+            "Type a number, or use the up and down arrow keys. Your model stays on the bench in the other topics.",
         ),
         Topic(
             "replay",
@@ -102,7 +102,7 @@ def the_lesson(Topic, background, topics):
             "Two models",
             topics.pair,
             "Do equal predictions mean equal mechanisms?",
-            "Two starts, one message. Try a message on which the census disagrees.",
+            "Two starts, one message. Can you find a message on which they disagree?",
             topics.has_pair,
         ),
         Topic(

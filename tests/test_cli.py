@@ -186,6 +186,22 @@ def test_a_tilde_is_the_home_folder(command, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     command("train", *QUICK, "--output-dir=~/x")
     assert (tmp_path / "home" / "x" / RESULTS).exists() and not (tmp_path / "~").exists()
+    command("train", *QUICK, "--output-dir", "~draft")
+    assert (tmp_path / "~draft" / RESULTS).exists() and command("verify", "~draft").status == 0
+
+
+def test_predict_spares_a_file_that_is_redirected_in_or_out(tmp_path):
+    data, log = write_csv(tmp_path / "in.csv", [("text",), ("claim",)]), tmp_path / "log"
+    before, predict = data.read_bytes(), [sys.executable, "-m", "relulab", "predict", "-", "--output"]
+    log.write_text("earlier\n")
+    with data.open() as source, log.open("a") as out:
+        assert subprocess.run([*predict, data], stdin=source, cwd=tmp_path, capture_output=True).returncode == 1
+        subprocess.run([*predict, "/dev/stdout"], stdin=source, stdout=out, cwd=tmp_path, check=True)
+    assert data.read_bytes() == before and [line[:7] for line in log.read_text().splitlines()] == [
+        "earlier",
+        '"messag',
+        '"claim"',
+    ]
 
 
 def test_a_file_name_that_is_not_utf8(command, tmp_path):

@@ -1,5 +1,6 @@
 """Is it linear, what would flip it, and where did it learn that: against scikit-learn, brute force and autograd."""
 
+import dataclasses
 import itertools
 import random
 
@@ -9,6 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.stats import binomtest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from support import write_csv
 
@@ -47,6 +49,23 @@ def test_one_word_or_the_other_but_not_both_needs_the_neurons(tmp_path):
     )
     assert found.network.accuracy == 1 and found.regression.accuracy <= 0.8 and found.r_squared < 0.2
     assert verdict(found).startswith("The network needs its neurons")
+
+
+def test_a_network_with_no_bend_is_never_said_to_need_or_have_one(tmp_path):
+    rows = [(int(at % 10 == 0), f"{f'rare{at // 10 % 40}' if at % 10 == 0 else 'plain'} n{at}") for at in range(2000)]
+    data = write_csv(tmp_path / "rare.csv", rows)
+    one_neuron = relulab.train_run(relulab.Settings(data=data, top_words=41, hidden=1, sweep=0)).subject
+    assert "needs" not in verdict(linearity(one_neuron))
+
+    few = relulab.train_run(relulab.Settings(top_words=2000, test_fraction=0.95, epochs=1, sweep=0)).subject
+    always_on = few.with_network(dataclasses.replace(few.network, hidden_bias=np.full(2, 100.0)))
+    assert linearity(always_on).r_squared == approx(1)
+
+
+@given(st.integers(0, 60), st.integers(1, 60))
+def test_the_sign_test_is_scipys(shipped, wins, losses):
+    found = dataclasses.replace(linearity(shipped.subject), only_network_right=wins, only_regression_right=losses)
+    assert (found.winner is not None) == (binomtest(wins, wins + losses).pvalue < 0.05)
 
 
 def test_a_network_with_one_score_gets_no_fit(shipped):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relulab.kit import jobs, svg
+from relulab.kit.shelf import Shelf
 from relulab.kit.state import Flag, Number, Several, State, Text, changed, key, link, whole
 
 
@@ -17,7 +18,7 @@ from relulab.kit.state import Flag, Number, Several, State, Text, changed, key, 
 class Choices(State):
     rate: float = key(0.5, Number(1e-6, 5000), "Rate")
     count: int = key(3, whole(1, 5000), "Count")
-    note: str | None = key(None, Text(), "Note")
+    note: str | None = key(None, Text(one_line=False), "Note")
     ticked: tuple[int, ...] = key((), Several(whole(0, 9)), "Ticked")
     on: bool = key(False, Flag(), "On")
 
@@ -53,7 +54,13 @@ def test_a_number_that_is_wrong_or_ambiguous_changes_nothing_and_gets_a_notice(n
     assert state == Choices() and notices[name].startswith(name.title()) and "It stays" in notices[name]
 
 
-@given(st.floats(1e-6, 5000), st.integers(1, 5000), st.none() | st.text(), st.sets(st.integers(0, 9)), st.booleans())
+@given(
+    st.floats(1e-6, 5000),
+    st.integers(1, 5000),
+    st.none() | st.text(st.characters(codec="utf-8", exclude_characters="\r")),
+    st.sets(st.integers(0, 9)),
+    st.booleans(),
+)
 def test_a_link_gives_back_its_state(rate, count, note, ticked, on):
     state = Choices(rate=rate, count=count, note=note, ticked=tuple(sorted(ticked)), on=on)
     assert changed(Choices(), parse_qsl(link(state), keep_blank_values=True)) == (state, {})
@@ -80,3 +87,10 @@ def test_closing_a_job_stops_its_thread():
     assert 0.75 in steps
     steps.close()
     assert ended.wait(10)
+
+
+def test_a_shelf_keeps_only_the_newest():
+    shelf = Shelf(2)
+    for name in "abac":
+        shelf.put(name, name)
+    assert [shelf.get(name) for name in "abc"] == ["a", None, "c"]

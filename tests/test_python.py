@@ -1,5 +1,6 @@
 """The public Python names: right answers or clear refusals, never a silent wrong one."""
 
+import pickle
 import warnings
 
 import marimo
@@ -43,9 +44,14 @@ def test_neurons_that_mean_nothing_are_refused(shipped, neurons):
 
 @pytest.mark.parametrize("texts", ["claim", pandas.DataFrame({"claim": MESSAGES}), {"claim": MESSAGES}, ["a", None]])
 def test_what_is_not_a_list_of_texts_is_refused(shipped, texts):
-    for call in (relulab.trace, train_sms.explain, lambda _, words: train_sms.ReadWriteClassifier(words)):
+    for call in (relulab.trace, train_sms.explain):
         with pytest.raises(TypeError, match="Pass a list"):
             call(shipped.model, texts)
+
+
+def test_one_word_is_not_a_list_of_letters():
+    with pytest.raises(TypeError, match="Pass a list of words"):
+        train_sms.ReadWriteClassifier(words="claim")
 
 
 @pytest.mark.parametrize("wrap", [pandas.Series, np.array, iter])
@@ -104,3 +110,14 @@ def test_results_display_as_html_and_words_stay_text(shipped):
     }
     for words, result in shown.items():
         assert words in result._repr_html_() and result._repr_html_() in marimo.as_html(result).text
+
+
+def test_a_run_crosses_between_processes(shipped):
+    relulab.flip(shipped, "claim")
+    again = pickle.loads(pickle.dumps(shipped))
+    assert again.held_out == shipped.held_out and again.subject.metrics(again.subject.test).correct == 928
+
+
+def test_a_misspelled_tokenizer_is_refused():
+    with pytest.raises(RelulabError, match="words or shapes"):
+        train_sms.ReadWriteClassifier(tokenizer="shape")

@@ -84,7 +84,7 @@ def test_any_link_draws_a_page_whose_own_link_draws_the_same(shared_lab, data):
     )
     pairs = data.draw(st.dictionaries(st.sampled_from(list(keys_of(SmsState()))), texts, max_size=12))
     topic = data.draw(st.sampled_from(shared_lab.topics)).key
-    first = Reader(shared_lab, data.draw(st.sampled_from(["", "run=full"]))).set(**pairs | {"topic": topic})
+    first = Reader(shared_lab, data.draw(st.sampled_from(["run=main", "run=full"]))).set(**pairs | {"topic": topic})
     again = Reader(shared_lab, first.address)
     assert again.address == first.address and again.html.split('id="dock"')[0] == first.html.split('id="dock"')[0]
 
@@ -169,7 +169,7 @@ def test_no_withheld_message_is_shown_until_it_is_revealed(visit, shipped, full_
     telltale = [start for start in withheld if start not in kept]
     assert len(withheld) > 200
     pages = [text_of(report_page(run)) for run in (shipped, full_run)]
-    for run in ("", "full"):
+    for run in ("main", "full"):
         reader = visit(f"run={run}")
         pages += [reader.set(topic=topic.key).text for topic in reader.lab.topics]
         pages += [reader.set(topic="neurons", neuron=neuron).text for neuron in range(8)]
@@ -194,7 +194,9 @@ def test_from_the_worst_error_to_the_retraining(visit):
 
 def test_a_link_never_holds_a_users_message(visit, tmp_path):
     data = write_csv(tmp_path / "in.csv", [(label, f"{text} secret") for label, text in ticket_rows()])
-    run = relulab.train_run(relulab.Settings(data=data, positive_label=["urgent"], top_words=12, epochs=30, sweep=0))
+    run = relulab.train_run(
+        relulab.Settings(data=data, positive_label=["urgent"], top_words=12, hidden=8, epochs=30, sweep=0)
+    )
     relulab.save_run(run, tmp_path / "mine")
     text = run.subject.message(7).text
     reader = visit(folder=tmp_path / "mine")
@@ -205,12 +207,16 @@ def test_a_link_never_holds_a_users_message(visit, tmp_path):
     ):
         assert "secret" not in step().address and visit(reader.address, tmp_path / "mine").html == reader.html
     assert reader.set(message="quite other words").address == "topic=words&message=quite+other+words"
+    assert reader.set(message="the secret is my own").address == "topic=words&message=the+secret+is+my+own"
+    for pasted in (f" {text}", text.upper().lower() + " and more"):
+        assert "example=7&edits=" in reader.set(message="").set(message=pasted).address
+    assert "donor=%237" in reader.set(donor=text).address and "are gone" in reader.set(run="full").notices
 
 
 @given(st.text("ab c.\n", max_size=30), st.text("ab c.\n", max_size=30))
 def test_splices_give_back_the_edited_text(original, changed):
     found = splices.between(original, changed)
-    assert found is None or (splices.fit(original, found) and splices.spliced(original, found) == changed)
+    assert splices.fit(original, found) and splices.spliced(original, found) == changed
 
 
 def test_the_form_starts_from_the_open_run_and_drops_nothing(visit, shipped_copy):
@@ -235,6 +241,17 @@ def test_the_form_starts_from_the_open_run_and_drops_nothing(visit, shipped_copy
     assert "with 2 word counts and 4 neurons" in reader.set(new_hidden=4).act("train").text
     for folder in shipped_copy.glob("runs/*"):
         relulab.verify_run(folder)
+
+
+def test_what_is_typed_during_training_stays_and_both_notices_show(visit):
+    reader = visit("topic=train&weights=c:1&new_epochs=1&new_sweep=0").act("train", wait=False).set(new_hidden=7)
+    assert value_of(reader, "new_hidden") == "7" and "saved in runs/" in reader.notices and "are gone" in reader.notices
+
+
+def test_a_word_can_be_given_as_the_page_names_it(visit):
+    reader = visit("run=full&topic=editor")
+    assert value_of(reader.set(word="FREE"), "word") == "free" and "word" not in reader.set(word=" ").address
+    assert value_of(reader.set(word="11-digit number"), "word") == "11-digit number" and not reader.notices
 
 
 def test_a_label_with_a_comma_can_be_chosen(visit):

@@ -134,13 +134,6 @@ def test_a_large_model_waits_for_its_button_can_be_stopped_and_is_kept(visit):
     assert visit(reader.address).html == finished.html
 
 
-def test_only_the_newest_results_are_kept():
-    shelf = results._Shelf(2)
-    for name in "abac":
-        shelf.put(name, name)
-    assert [shelf.get(name) for name in "abc"] == ["a", None, "c"]
-
-
 def test_a_shape_loads_with_the_loss_that_the_census_lists(visit):
     link = "topic=census&probability=0.15"
     listed = re.findall(

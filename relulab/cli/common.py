@@ -6,15 +6,14 @@ from pathlib import Path
 
 import click
 
+from relulab.kit.files import user_path
 from relulab.kit.shell import safe
 from relulab.labs import shipped_folder
 
 
 class _UserPath(click.Path):
-    """Shells leave the ~ of --output-dir=~/x as it is."""
-
     def convert(self, value: str | os.PathLike[str], param: click.Parameter | None, ctx: click.Context | None) -> Path:
-        return Path(os.path.expanduser(value))  # noqa: PTH111 (Path's own raises for an unknown ~name)
+        return user_path(value)
 
 
 PATH = _UserPath()

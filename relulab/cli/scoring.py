@@ -11,8 +11,9 @@ from typing import Any
 import click
 
 from relulab.cli.common import PATH, json_option, run_folder, run_option, say, say_all
+from relulab.errors import ArchiveError
 from relulab.kit import shell
-from relulab.kit.files import write_whole
+from relulab.kit.files import is_open_as, is_standard_output, write_whole
 from relulab.kit.numbers import MINUS, counted
 from relulab.text import limits
 from relulab.text.settings import check_encoding
@@ -72,6 +73,10 @@ def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any
     from relulab.text.views import terminal
 
     folder, is_piped = run_folder(folder), str(file) == "-"
+    if output and (str(output) == "-" or is_standard_output(output)):
+        output = None
+    if output and is_piped and is_open_as(output, 0):
+        raise ArchiveError(f"{output} would be written over your data, which is read from it. Choose another name.")
     if reading["encoding"] is not None:
         check_encoding(reading["encoding"])
     outputs.check_outputs([output] if output else [], folder, [] if is_piped else [file])

@@ -24,7 +24,7 @@ def homework(folder: Path | None, students: int, address: str, output: Path) -> 
     """Give each student a network of their own from the census, with a sheet and an answer key."""
     from relulab.text.analysis.homework import assignments
     from relulab.text.results.verifying import load_run
-    from relulab.text.views.homework import files
+    from relulab.text.views.homework import files, link
 
     try:
         parts = urlsplit(address.strip())
@@ -32,10 +32,11 @@ def homework(folder: Path | None, students: int, address: str, output: Path) -> 
         parts = urlsplit("")
     if parts.scheme not in ("http", "https") or not parts.netloc or parts.query or parts.fragment:
         raise click.UsageError("--site takes the site's front page, such as https://example.org/relulab/.")
-    site = parts.geturl().removesuffix("index.html").rstrip("/").removesuffix("/sms")
+    site = parts.geturl().removesuffix("index.html").rstrip("/")
     check_writable(output)
     run = load_run(run_folder(folder))
-    contents = files(run, assignments(run.census, students, run.settings.seed), site)
+    tasks = assignments(run.census, students, run.settings.seed)
+    contents = files(run, tasks, site)
     # The same command may be run again, but sheets that were handed out must not part from their key.
     for path in output.iterdir() if output.exists() else ():
         if not path.name.startswith(".") and not (path.is_file() and contents.get(path.name) == path.read_bytes()):
@@ -43,3 +44,4 @@ def homework(folder: Path | None, students: int, address: str, output: Path) -> 
     for name, content in contents.items():
         write_whole(output / name, content)
     say(f"Wrote {counted(students, 'sheet')} in {output}. Print all-sheets.html, and keep answer-key.csv to yourself.")
+    say(f"Try the first link before you print: {link(site, tasks[0])}")

@@ -7,7 +7,7 @@ import click
 
 from relulab.cli.common import PATH, say, say_all
 from relulab.kit import shell
-from relulab.kit.files import check_writable, is_same_file, write_whole
+from relulab.kit.files import check_writable, is_same_file, user_path, write_whole
 from relulab.labs import shipped_folder
 from relulab.text.data import corpus
 from relulab.text.settings import DEFAULT_SWEEP, DEFAULT_WORDS, PRESETS, Settings, Tokenizer, split_words
@@ -90,7 +90,7 @@ def _check_before_work(settings: Settings, output_dir: Path, copy: Path | None) 
     from relulab.text.results import outputs, schema
 
     Vocabulary.of(settings.words or (), Cutter(settings.tokenizer))  # refuses words that can never match
-    inputs = [Path(name).expanduser() for name in (settings.data, settings.test_data) if name]
+    inputs = [user_path(name) for name in (settings.data, settings.test_data) if name]
     check_writable(output_dir)
     for name in schema.FILES:
         outputs.check_not_input(output_dir / name, inputs)

@@ -116,6 +116,11 @@ def checkboxes(state: State, name: str, options: Mapping[int, str], label: str |
     return f'<div class="rl-row" role="group" id="{name}-field" aria-label="{title}">{boxes}</div>'
 
 
+def undoable(control: str) -> str:
+    """For a control whose change replaces something that the reader may want back. The browser's Back undoes it."""
+    return f"<div data-undoable>{control}</div>"
+
+
 def _button(content: str, attributes: str, look: str) -> str:
     return f'<button type="button" class="rl-button {look and f"rl-{look}"}" {attributes}>{content}</button>'
 

@@ -8,6 +8,12 @@ from pathlib import Path
 from relulab.errors import ArchiveError
 
 
+def user_path(name: str | os.PathLike[str]) -> Path:
+    """Shells leave the ~ of --output-dir=~/x as it is. A name that only starts with one, such as ~draft, is a name."""
+    path = Path(name)
+    return Path.home().joinpath(*path.parts[1:]) if os.fspath(name).startswith("~") and path.parts[0] == "~" else path
+
+
 def real(path: Path) -> Path:
     """Where a path leads, through links and `..`, also if nothing is there yet."""
     return Path(os.path.realpath(path))
@@ -28,8 +34,20 @@ def check_writable(folder: Path) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Such as /dev/stdout, which is written to and must not be replaced."""
-    return path.exists() and not path.is_file() and not path.is_dir()
+    """Such as a pipe, which is written to and must not be replaced."""
+    return is_standard_output(path) or (path.exists() and not path.is_file() and not path.is_dir())
+
+
+def is_open_as(path: Path, descriptor: int) -> bool:
+    """Whether a standard stream was redirected to or from this file."""
+    try:
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except OSError:
+        return False
+
+
+def is_standard_output(path: Path) -> bool:
+    return str(path) in ("/dev/stdout", "/dev/fd/1")
 
 
 def write_to_disk(path: Path, content: bytes, like: Path) -> None:
@@ -46,7 +64,8 @@ def write_whole(path: Path, content: bytes) -> None:
     """Replace one file. A link stays a link, and the file behind it is replaced."""
     try:
         if is_stream(path):
-            path.write_bytes(content)
+            with path.open("ab") as stream:  # appending, since standard output may lead to a log
+                stream.write(content)
             return
         target = real(path)
         target.parent.mkdir(parents=True, exist_ok=True)

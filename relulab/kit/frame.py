@@ -35,7 +35,7 @@ def topic_section(topic: Topic, scene: Any) -> str:
 
 
 def dock(notices: Iterable[str], job: tuple[str, float] | None) -> str:
-    said = "".join(f"<p>{page.literal(text)}</p>" for text in notices if text)
+    said = "".join(f"<p>{page.literal(text)}</p>" for text in notices)
     notice = said and f"<div>{said}</div>{controls.action('OK', 'dismiss')}"
     progress = ""
     if job:

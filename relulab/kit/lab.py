@@ -79,6 +79,7 @@ class Lab(Generic[S]):
     """A lab names its state record, and overrides `settle`, `scene` and `act`."""
 
     state_type: type[S]
+    fresh_start_keys: tuple[str, ...] = ("topic",)  # a change to one of these clears every notice
 
     def __init__(self, title: str, lead: str, topics: Sequence[Topic]) -> None:
         self.title, self.lead, self.topics = title, lead, topics
@@ -124,7 +125,10 @@ class Lab(Generic[S]):
 
     def notify(self, text: str, about: str = "") -> None:
         """A notice about a key stays until that key is set again, and any other until the next change."""
-        self._notices[about] = text
+        self._notices[about or text] = text
+
+    def withdraw(self, about: str) -> None:
+        self._notices.pop(about, None)
 
     def refuse(self, state: S, name: str, why: str, before: S | None = None) -> S:
         """Put a key back to its earlier value, or to its default, and say why."""
@@ -189,7 +193,9 @@ class Lab(Generic[S]):
         state = before = self.settle(state, None)
         if request.changes or request.action not in ("", "tick"):
             touched = {name for name, _ in request.changes}
-            outdated = set(self._notices) if "topic" in touched or request.action == "dismiss" else touched
+            outdated = (
+                set(self._notices) if touched & set(self.fresh_start_keys) or request.action == "dismiss" else touched
+            )
             self._notices = {
                 about: text
                 for about, text in self._notices.items()

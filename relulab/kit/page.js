@@ -3,7 +3,7 @@
 const HOST_KEYS = /^(access_token|file|session_id|kiosk|view-as|show-code|include-code|show-chrome|utm_.*|fbclid|gclid)$/;
 const NARROW_PIXELS = 640;
 const TYPING_PAUSE = 450; // milliseconds before a half-typed line is tried
-const LOST_AFTER = 30_000; // an unanswered request stops holding up the next
+const LOST_AFTER = 45_000; // milliseconds before an unanswered request is sent again
 
 function addressInBar() {
   const ours = [...new URLSearchParams(location.search)].filter(([name]) => !HOST_KEYS.test(name));
@@ -66,11 +66,17 @@ function render({ model, el }) {
   const isNarrow = () => innerWidth < NARROW_PIXELS;
 
   function sendNext() {
-    if ((sent && performance.now() - sent.at < LOST_AFTER) || !waiting.length) return;
+    if (sent || !waiting.length) return;
     const { file, ...request } = waiting.shift();
-    sent = { address, narrow: isNarrow(), ...request, id: Math.random().toString(36), at: performance.now() };
+    sent = { address, narrow: isNarrow(), ...request, id: Math.random().toString(36) };
     model.send(sent, undefined, file ? [file] : []);
     root.dataset.waiting = "";
+    later("lost", LOST_AFTER, () => {
+      // Choices can safely be sent twice. An action cannot, so the reader must press its button again.
+      waiting.unshift({ ...request, action: "" });
+      sent = null;
+      sendNext();
+    });
     later("busy", 300, () => root.setAttribute("aria-busy", "true"));
   }
 
@@ -84,7 +90,7 @@ function render({ model, el }) {
     const change = [control.dataset.key, valueOf(control, root)];
     const last = waiting.at(-1);
     if (last?.control === change[0]) last.changes = [change]; // only the latest value of a drag matters
-    else ask({ control: change[0], changes: [change] });
+    else ask({ control: change[0], changes: [change], isStep: !!control.closest("[data-undoable]") });
   }
 
   function showValues() {
@@ -98,9 +104,10 @@ function render({ model, el }) {
     if (reply.id !== sent?.id) return; // another tab of the same editor asked for this
     const topicOf = (query) => new URLSearchParams(query).get("topic");
     const isNewTopic = !sent.opening && topicOf(reply.address) !== topicOf(address);
-    const isNewPlace = isNewTopic || sent.isStep || sent.control === "run"; // what Back undoes
+    const isNewPlace = isNewTopic || sent.isStep; // what Back undoes
     [sent, address] = [null, reply.address];
     clearTimeout(timers.busy);
+    clearTimeout(timers.lost);
     root.removeAttribute("aria-busy");
     if (reply.again === null) delete root.dataset.waiting;
     morphChildren(root, Object.assign(document.createElement("template"), { innerHTML: reply.html }).content);
@@ -120,7 +127,11 @@ function render({ model, el }) {
 
   const stop = new AbortController();
   const on = (target, type, listener) => target.addEventListener(type, listener, { signal: stop.signal });
-  const open = () => ask({ address: addressInBar(), opening: true });
+  const open = () => {
+    draft = null; // Back and Forward overrule what is being typed
+    clearTimeout(timers.typing);
+    ask({ address: addressInBar(), opening: true });
+  };
   const endDraft = () => {
     const box = draft;
     draft = null;

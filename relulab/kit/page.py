@@ -113,11 +113,6 @@ def small(content: str) -> str:
     return content and f'<p class="rl-small">{content}</p>'
 
 
-def spoken(content: str) -> str:
-    """For screen readers only."""
-    return f'<span class="rl-spoken">{content}</span>'
-
-
 def note(content: str, warning: bool = False) -> str:
     return content and f'<div class="rl-note{" rl-warning" if warning else ""}">{content}</div>'
 

@@ -86,11 +86,13 @@ class Flag:
 @dataclass(frozen=True)
 class Text:
     longest: int = 5000  # web servers refuse much longer addresses
+    one_line: bool = True
 
     def read(self, text: str) -> str:
         if len(text) > self.longest:
             raise ValueError(f"at most {self.longest:,} characters long")
-        return text
+        # As a browser's boxes hold it.
+        return re.sub(r"\r\n?|\n", " " if self.one_line else "\n", text)
 
     def write(self, value: str) -> str:
         return value
@@ -98,17 +100,16 @@ class Text:
 
 @dataclass(frozen=True)
 class Several:
-    """Values with commas between, as a tuple."""
+    """Values with commas between, as a sorted tuple without repeats."""
 
     each: Kind
-    as_set: bool = True  # sorted, and without repeats
 
     def read(self, text: str) -> tuple[Any, ...]:
         try:
             values = [self.each.read(part) for part in re.split(r"[,\s]+", text) if part]
         except ValueError as error:
             raise ValueError(f"a list with commas between, each {error}") from None
-        return tuple(sorted(set(values)) if self.as_set else values)
+        return tuple(sorted(set(values)))
 
     def write(self, value: Iterable[Any]) -> str:
         return ",".join(map(self.each.write, value))

@@ -47,6 +47,8 @@ class Flip:
 def _parts(model: Any) -> tuple[Network, Vocabulary, ClassNames]:
     if isinstance(model, Run):
         return model.subject.network, model.subject.vocabulary, model.subject.class_names
+    if not hasattr(model, "vocabulary"):
+        raise TypeError(f"Pass a Run or a ReadWriteClassifier first, not a {type(model).__name__}.")
     return network_of(model), model.vocabulary, _UNNAMED_CLASSES
 
 

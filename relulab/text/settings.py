@@ -102,8 +102,6 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
         names = self.class_names
         if names is not None and not (len(names) == 2 and all(map(str.strip, names)) and names[0] != names[1]):
             raise SettingsError("--class-names takes two different names, the negative class first: bad,good.")
-        if self.encoding is not None:
-            check_encoding(self.encoding)
 
     @classmethod
     def from_preset(cls, preset: str | None, **changes: Any) -> Self:
@@ -117,6 +115,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def check_encoding(encoding: str) -> None:
+    """Only when a file is to be read: a saved run may name an encoding that this system lacks."""
     try:
         "a".encode(encoding)
     except (LookupError, ValueError):
@@ -175,7 +174,7 @@ def _real(value: object) -> float | None:
     if not isinstance(number, numbers.Real):
         return None
     # By way of its spelling, so that a 32-bit 0.01 is 0.01 and not 0.009999999776.
-    return float(str(value)) if type(value).__name__ in ("float16", "float32") else float(number)
+    return float(str(value)) if str(getattr(value, "dtype", "")) in ("float16", "float32") else float(number)
 
 
 def _strings(field: str, values: object) -> tuple[str, ...] | None:

@@ -1,12 +1,12 @@
 """Trained results, kept for every tab, so that a reload or a link finds them again."""
 
-import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from relulab.kit.jobs import Steps, finish, part
+from relulab.kit.shelf import Shelf
 from relulab.superposition import autoencoder_training, geometry, phases, training
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.census import Census, take_census
@@ -21,26 +21,9 @@ SWEPT_PROBABILITIES = (1, 0.7, 0.6, 0.5, 0.3, 0.2, 0.15, 0.12, 0.1, 0.05, 0.02)
 TIE = 0.02  # losses this near each other count as equal
 
 
-class _Shelf:
-    """The newest few results."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._results: dict[Hashable, Any] = {}  # the oldest first
-        self._lock = threading.Lock()  # tabs are threads of one process
-
-    def get(self, name: Hashable) -> Any:
-        return self._results.get(name)
-
-    def put(self, name: Hashable, result: object) -> None:
-        with self._lock:
-            self._results.pop(name, None)
-            self._results[name] = result
-            if len(self._results) > self._size:
-                del self._results[next(iter(self._results))]
-
-
-_quick, _long = _Shelf(128), _Shelf(32)  # apart, so that a slider cannot push out what the reader waited for
+# Apart, so that a slider cannot push out what the reader waited for.
+_quick: Shelf[Any] = Shelf(128)
+_long: Shelf[Any] = Shelf(32)
 
 
 @dataclass(frozen=True)
@@ -60,8 +43,7 @@ class Work(Generic[T]):
     def steps(self) -> Steps[T]:
         shelf = _quick if self.is_quick else _long
         result: T = shelf.get(self.name) or (yield from self.begin())
-        shelf.put(self.name, result)
-        return result
+        return shelf.put(self.name, result)
 
 
 class Bench(NamedTuple):

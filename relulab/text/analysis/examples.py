@@ -82,3 +82,12 @@ def word_sets(subject: Subject, split: Split) -> list[set[str]]:
 @remembered
 def numbers_by_text(subject: Subject) -> dict[str, int]:
     return {text: number for number, (text, _) in enumerate([*subject.train.messages, *subject.test.messages])}
+
+
+def nearest_message(subject: Subject, text: str) -> int:
+    """The number of the message whose words overlap most with this text's."""
+    if (number := numbers_by_text(subject).get(text)) is not None:
+        return number
+    words = set(subject.vocabulary.cutter.words(text))
+    others = (each for split in (subject.train, subject.test) for each in word_sets(subject, split))
+    return int(np.argmax([(shared := len(words & other)) / (len(words) + len(other) - shared + 1) for other in others]))

@@ -14,6 +14,7 @@ from relulab.text.network.weights import forward
 
 _CLEAR = 0.2  # a score or a sum this far from zero cannot change side by rounding
 _CLEAR_LOSS = 0.002
+_MOST_NEURONS = 3
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,12 @@ def assignments(census: Census | None, students: int, saved_seed: int) -> list[A
     """The lowest seeds that suit, so that a larger class keeps the sheets of a smaller one."""
     if census is None:
         raise RelulabError("This run has no census to draw networks from. Train it again with --sweep 1000.")
-    vocabulary, words = census.saved.vocabulary, leading_words(census.saved, 4)
-    pairs = [(one, other) for one in words for other in words if one < other]
+    if census.saved.hidden > _MOST_NEURONS:
+        raise RelulabError(
+            f"The sums of {census.saved.hidden} neurons are too long for paper. Use a run with at most {_MOST_NEURONS}."
+        )
+    vocabulary, words = census.saved.vocabulary, leading_words(census.saved, 3)
+    pairs = [(one, other) for one in words for other in words if one < other] + [(word, word) for word in words]
     disputed = vocabulary.spell(find_disputes(census, tied_models(census))[0].bag)
     messages = [text for bag in [*pairs, *((word,) for word in words)] if (text := vocabulary.spell(bag)) != disputed]
     chosen: dict[tuple[float, ...], Assignment] = {}
@@ -66,7 +71,7 @@ def assignments(census: Census | None, students: int, saved_seed: int) -> list[A
             chosen.setdefault(tuple(np.round([found.activation, found.score, found.disputed_score], 2)), found)
         if len(chosen) == students:
             return list(chosen.values())
+    remedy = "Lower --students, or publish a run with a larger --sweep." if chosen else "Use the shipped run."
     raise RelulabError(
-        f"Only {len(chosen):,} of the census's {len(census.seeds):,} networks give clear answers. "
-        "Lower --students, or train and publish a run with a larger --sweep."
+        f"Only {len(chosen):,} of the census's {len(census.seeds):,} networks give clear answers. {remedy}"
     )

@@ -25,14 +25,18 @@ class Linearity:
     only_regression_right: int
     imitation: Array  # (message,) the weighted sum that best fits the network's own scores
     r_squared: float | None  # of that sum. None where the network gives every message one score
+    neurons: int
     one_direction: float  # the share of the squared input weights along their first singular vector
 
     @property
     def winner(self) -> Literal["network", "regression"] | None:
         """The better of the two, where a sign test on the messages that part them rules out luck at 5%."""
         wins, losses = self.only_network_right, self.only_regression_right
-        as_lopsided = sum(math.comb(wins + losses, count) for count in range(min(wins, losses) + 1))
-        if 2 * 20 * as_lopsided >= 2 ** (wins + losses):
+        tosses, chance = wins + losses, 0.0
+        for count in range(min(wins, losses) + 1):  # in logarithms, since the counts of ways are huge
+            ways = math.lgamma(tosses + 1) - math.lgamma(count + 1) - math.lgamma(tosses - count + 1)
+            chance += math.exp(ways - tosses * math.log(2))
+        if 2 * chance >= 0.05:
             return None
         return "network" if wins > losses else "regression"
 
@@ -45,8 +49,7 @@ def linearity(subject: Subject) -> Linearity:
     regression_scores = logistic(train.vectors, negatives, positives).scores(test.vectors)[0, test.vector_of]
     network_right, regression_right = ((said > 0) == test.labels for said in (scores, regression_scores))
 
-    imitator = least_squares(train.vectors, subject.on_vectors(train).logit, train.sizes)
-    imitation = imitator.scores(test.vectors)[0, test.vector_of]
+    imitation = _imitation(subject)[test.vector_of]
     read = subject.network.read
     strengths = np.linalg.eigvalsh(read @ read.T)  # the squared singular values
     return Linearity(
@@ -57,5 +60,19 @@ def linearity(subject: Subject) -> Linearity:
         only_regression_right=int((regression_right & ~network_right).sum()),
         imitation=imitation,
         r_squared=float(1 - np.mean((scores - imitation) ** 2) / scores.var()) if np.ptp(scores) > 1e-9 else None,
+        neurons=subject.hidden,
         one_direction=float(strengths.max() / (strengths.sum() or 1)),
     )
+
+
+def _imitation(subject: Subject) -> Array:
+    """(held-out vector,) by least squares on the network's training scores."""
+    train, test, passed = subject.train, subject.test, subject.on_vectors(subject.train)
+    guess = np.zeros(len(subject.vocabulary))
+    if len(train.bags) < 1.25 * len(guess):
+        # So few messages leave many sums that fit. Take the one nearest the network's own mean slope,
+        # or even a network with no bend would seem to have one.
+        share_on = train.sizes @ (passed.preactivations > 0) / len(train)
+        guess = (share_on * subject.network.write) @ subject.network.read
+    correction = least_squares(train.vectors, passed.logit - train.vectors @ guess, train.sizes)
+    return test.vectors @ guess + correction.scores(test.vectors)[0]

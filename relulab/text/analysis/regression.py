@@ -55,8 +55,9 @@ def least_squares(features: Features, targets: Array, sizes: Array) -> Lines:
     """Fit (row,) targets, where a row stands for `sizes` messages. One Newton step is exact."""
     penalty = 1e-8  # only to share the weight evenly among words that always occur together
     weights = np.zeros((1, features.shape[1] + 1))
-    slope = _slope(features, -(sizes * targets)[None], weights, penalty)
-    return Lines(-_newton_step(features, slope, sizes[None], penalty, 1e-6))
+    weights[0, -1] = np.average(targets, weights=sizes)  # or the words would share in an offset that is not theirs
+    slope = _slope(features, (sizes * (weights[0, -1] - targets))[None], weights, penalty)
+    return Lines(weights - _newton_step(features, slope, sizes[None], penalty, 1e-6))
 
 
 def logistic(features: Features, negatives: Array, positives: Array) -> Lines:

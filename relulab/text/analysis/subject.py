@@ -1,10 +1,11 @@
 """A model together with its data: what every analysis starts from."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from relulab.kit.shelf import Shelf
 from relulab.text.data.counts import Array, Split, count_words
 from relulab.text.data.messages import SPAM_CLASSES, ClassNames, Message
 from relulab.text.data.words import Vocabulary
@@ -21,13 +22,9 @@ def remembered(question: Callable[Concatenate["Subject", P], T]) -> Callable[Con
 
     @wraps(question)
     def ask(subject: "Subject", /, *arguments: P.args, **options: P.kwargs) -> T:
-        key, answers = (question, arguments, tuple(options.items())), subject.answers
-        # Tabs are threads that may share a subject, so each step here is a single operation on the dict.
-        answer = answers.pop(key, None)
-        answers[key] = answer = question(subject, *arguments, **options) if answer is None else answer
-        for oldest in list(answers)[:-_MOST_REMEMBERED]:
-            answers.pop(oldest, None)
-        return answer
+        key = question, arguments, tuple(options.items())
+        answer = subject.answers.get(key)
+        return subject.answers.put(key, question(subject, *arguments, **options) if answer is None else answer)
 
     return ask
 
@@ -39,7 +36,14 @@ class Subject:
     train: Split
     test: Split
     class_names: ClassNames = SPAM_CLASSES
-    answers: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def answers(self) -> Shelf[Any]:
+        return Shelf(_MOST_REMEMBERED)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A run is pickled to cross between processes, and what is remembered need not go along."""
+        return {name: value for name, value in vars(self).items() if name != "answers"}
 
     @property
     def hidden(self) -> int:

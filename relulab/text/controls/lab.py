@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from relulab.errors import RelulabError
@@ -11,7 +12,7 @@ from relulab.kit.lab import IN_BROWSER, Action, Lab
 from relulab.kit.numbers import counted
 from relulab.kit.state import Text, spelled
 from relulab.text.analysis.influence import retrain
-from relulab.text.controls import models, new_run, settling, uploads
+from relulab.text.controls import models, new_run, privacy, settling, uploads
 from relulab.text.controls.library import FIRST, Library
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.state import SmsState
@@ -24,10 +25,12 @@ from relulab.text.results.training import take_census
 from relulab.text.views import census_map
 
 _MOST_FRAMES = 40  # in one replay
+_REPLAY_MILLISECONDS = 4000
 
 
 class SmsLab(Lab[SmsState]):
     state_type = SmsState
+    fresh_start_keys = ("topic", "run")
 
     def __init__(self, topics: Sequence[Topic], forward: Forward, notebook_folder: Path | None) -> None:
         super().__init__("relulab", "", topics)
@@ -53,37 +56,51 @@ class SmsLab(Lab[SmsState]):
     def apply(self, state: SmsState, changes: Sequence[tuple[str, str | None]]) -> SmsState:
         for name, text in changes:
             if name.startswith(editing.BOX_PREFIX):
-                try:
-                    state = editing.with_typed(self.scene(state), name, text or "")
-                    self.notify("", "weights")
-                except ValueError as wanted:
-                    self.notify(f"A weight must be {wanted}. It stays as it was.", "weights")
-            elif name == "message" and text is not None and (private := settling.with_message(self.scene(state), text)):
-                fits_a_link = len(spelled(private, "edits")) <= Text.longest
-                state = (
-                    private
-                    if fits_a_link
-                    else self.refuse(state, "edits", "Those edits are too long for a link.", state)
-                )
+                state = self._with_weight(state, name, text or "")
+            elif name == "message" and text is not None:
+                state = self._with_message(state, text)
+            elif name == "donor" and text is not None:
+                state = super().apply(state, [(name, privacy.donor_by_number(self.scene(state), text))])
+            elif name == "example":
+                state = super().apply(settling.reset(state, "message", "edits"), [(name, text)])
             else:
-                state = super().apply(
-                    settling.reset(state, "message", "edits") if name == "example" else state, [(name, text)]
-                )
+                state = super().apply(state, [(name, text)])
         return state
+
+    def _with_weight(self, state: SmsState, box: str, text: str) -> SmsState:
+        self.withdraw("weights")
+        try:
+            return editing.with_typed(self.scene(state), box, text)
+        except ValueError as wanted:
+            self.notify(f"A weight must be {wanted}. It stays as it was.", "weights")
+            return state
+
+    def _with_message(self, state: SmsState, text: str) -> SmsState:
+        scene = self.scene(state)
+        if text == scene.text:
+            return state
+        if (private := privacy.by_number(scene, text)) is None:
+            return super().apply(state, [("message", text)])
+        if len(spelled(private, "edits")) > Text.longest:
+            self.notify("Those edits are too long for a link, so the message stays as it was.", "message")
+            return state
+        return private
 
     def settle(self, state: SmsState, before: SmsState | None) -> SmsState:
         if not self._library.has(state.run):
             gone = " A run trained in the browser lasts until its page is closed or reloaded." if IN_BROWSER else ""
             self.notify(f"The link's run is not here, so this is the main one.{gone}", "run")
-            state, before = replace(state, run=FIRST), state
+            state, before = replace(state, run=FIRST), state  # as if the reader had switched, which resets its keys
         if before:
-            if before.weights and state.run != before.run:
-                self.notify("Your edited weights were the other run's, so they are gone. Back brings them back.")
+            if (before.weights or before.edits) and state.run != before.run:
+                self.notify("Your edits belong to the other run, so they are gone. The browser's Back restores them.")
             state = settling.with_consequences(state, before)
         try:
             self._notice_a_change_on_disk(state)
         except RelulabError:
             return state  # drawing the page meets the same error, and shows it
+        if state.word is not None:
+            state = replace(state, word=settling.counted_word(self.scene(state), state.word))
         earlier = before if before and before.run == state.run else None
         while misfit := next(settling.misfits(self.scene(state)), None):
             name, why = misfit
@@ -117,17 +134,16 @@ class SmsLab(Lab[SmsState]):
             case "upload-data" | "upload-test-data":
                 return self._take_upload(action, state)
             case "train":
-                self.start("Training", new_run.train(scene, self.notify), self._open_new_run)
+                self.start("Training", new_run.train(scene, self.notify), partial(self._open_new_run, state))
             case "download":
                 self._download_part(scene, action.value)
         return state
 
     def _replay_training(self, scene: Scene) -> SmsState:
-        ahead = [epoch for epoch in models.epochs_of(scene.run) if epoch >= (scene.state.epoch or 0)]
-        self.play(
-            "epoch", [*ahead[1 : -1 : 1 + len(ahead) // (_MOST_FRAMES + 2)], ahead[-1]], 4000 // max(len(ahead), 10)
-        )
-        return replace(scene.state, epoch=ahead[0])
+        first, *between, last = [epoch for epoch in models.epochs_of(scene.run) if epoch >= (scene.state.epoch or 0)]
+        stride = 1 + len(between) // _MOST_FRAMES
+        self.play("epoch", [*between[::stride], last], _REPLAY_MILLISECONDS // max(10, len(between) // stride))
+        return replace(scene.state, epoch=first)
 
     def _take_census(self, run: Run, asked_in: SmsState) -> None:
         size = models.larger_census_size(run)
@@ -146,8 +162,12 @@ class SmsLab(Lab[SmsState]):
         key = uploads.keep(action.value, action.content)
         return replace(state, new_data=key) if action.name == "upload-data" else replace(state, new_test_data=key)
 
-    def _open_new_run(self, state: SmsState, key: str) -> SmsState:
-        return replace(settling.reset(state, *settling.FORM_KEYS, "topic"), run=key)
+    def _open_new_run(self, sent: SmsState, state: SmsState, key: str) -> SmsState:
+        """The form starts afresh, and the workbench opens, unless the reader has since done otherwise."""
+        is_untouched = all(getattr(state, name) == getattr(sent, name) for name in settling.FORM_KEYS)
+        if is_untouched:
+            state = settling.reset(state, *settling.FORM_KEYS, *(["topic"] if state.topic == sent.topic else []))
+        return replace(state, run=key)
 
     def _download_part(self, scene: Scene, part: str) -> None:
         results = scene.run.archives.results

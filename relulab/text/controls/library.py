@@ -19,7 +19,7 @@ from relulab.text.results.verifying import load_run
 from relulab.text.settings import Settings
 from relulab.text.views.runs import short_description
 
-FIRST, FULL = "", "full"
+FIRST, FULL = "main", "full"
 _unsaved: Shelf[Run] = Shelf(8)  # trained in a browser, which has no disk
 
 

@@ -52,6 +52,8 @@ def field(scene: Scene, name: str) -> Any:
             return "words" if settings.words else "top"
         case "words":
             return ", ".join(settings.words or [word for word in vocabulary.words[:5] if "," not in word])
+        case "class_names":
+            return "" if is_upload(scene) else ", ".join(settings.class_names or ())
         case "top_words":
             return str(settings.top_words or 200)
         case "sweep" if settings.sweep == sizing.default_sweep(len(vocabulary), settings.hidden):
@@ -111,8 +113,8 @@ def _settings(scene: Scene) -> dict[str, Any]:
                 raise SettingsError(f"--{name.replace('_', '-')} must be {wanted}.") from None
     if source(scene):
         values["keep_duplicates"] = field(scene, "keep_duplicates")
-    if source(scene) != CORPUS and scene.state.new_class_names.strip():
-        values["class_names"] = split_words(scene.state.new_class_names)
+    if source(scene) != CORPUS and field(scene, "class_names").strip():
+        values["class_names"] = split_words(field(scene, "class_names"))
     return values
 
 

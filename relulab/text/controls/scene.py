@@ -1,5 +1,6 @@
 """What follows from the state: the model on the bench, its message, and the intervention."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,11 @@ from relulab.text.data.withheld import is_withheld
 from relulab.text.network.weights import Forward, Pass, unchanged
 from relulab.text.results.run import Run
 from relulab.text.views import message
+
+
+def donor_number(donor: str | None) -> int | None:
+    """A patch's message can be one of the data, as in `#12`."""
+    return int(donor[1:]) if donor and re.fullmatch(r"#[0-9]{1,7}", donor) else None
 
 
 @dataclass(frozen=True)
@@ -94,9 +100,14 @@ class Scene:
         return self.forward(self.subject.network, self.counts, unchanged)
 
     @property
+    def donor_text(self) -> str:
+        vocabulary = self.subject.vocabulary
+        return vocabulary.written(len(vocabulary) - 1) if self.state.donor is None else self.state.donor
+
+    @property
     def intervention(self) -> Intervention:
-        state, vocabulary = self.state, self.subject.vocabulary
-        donor = vocabulary.written(len(vocabulary) - 1) if state.donor is None else state.donor
+        state, number = self.state, donor_number(self.state.donor)
+        donor = self.donor_text if number is None else message.presentable_text(self.subject, number)
         return Intervention(state.neurons, state.method, state.factor, state.draw, donor)
 
     @property

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 
 from relulab.kit.numbers import shortened
-from relulab.text.analysis.examples import numbers_by_text
 from relulab.text.controls import models, splices
-from relulab.text.controls.scene import Scene
+from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
 
 _DEFAULTS = SmsState()
@@ -27,30 +26,25 @@ def with_consequences(state: SmsState, before: SmsState) -> SmsState:
         return any(getattr(state, name) != getattr(before, name) for name in names)
 
     if changed("run"):
-        state = reset(state, *_ABOUT_ONE_RUN)
+        state = reset(state, *_ABOUT_ONE_RUN, *(["donor"] if donor_number(before.donor) is not None else []))
     if changed(*_THE_QUESTION):
         state = reset(state, "guess_score", "guess_class", "marked")
     if changed(*_THE_LISTING):
         state = reset(state, "page")
     if changed("new_data"):
         state = reset(state, "new_text_column", "new_label_column")
-    if changed("new_data", "new_label_column", "new_encoding"):
+    if changed("new_data", "new_label_column"):
         state = reset(state, "new_positive_label")
     return state
 
 
-def with_message(scene: Scene, text: str) -> SmsState | None:
-    """The state that gives this text without putting a user's own message in the link, if that needs care."""
-    state = scene.state
-    if text == scene.text:
-        return state
-    if scene.run.settings.data is None:
+def counted_word(scene: Scene, typed: str | None) -> str | None:
+    """The vocabulary's spelling of a word, given in any letter case or by the name that the page shows."""
+    vocabulary = scene.run.subject.vocabulary
+    if typed is None or not typed.strip():
         return None
-    if (number := numbers_by_text(scene.run.subject).get(text)) is not None:
-        return replace(state, message=None, example=number, edits=())
-    if scene.example is not None and (edits := splices.between(scene.original_text, text)) is not None:
-        return replace(state, example=scene.example, edits=edits)
-    return None
+    by_name = {vocabulary.name(at): word for at, word in enumerate(vocabulary.words)}
+    return by_name.get(typed.strip().lower()) or vocabulary.cutter.normalized(typed.strip())
 
 
 def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
@@ -73,18 +67,16 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
             yield name, f"There is no neuron {max(neurons)}. This network's are numbered 0 to {hidden - 1}."
     if state.example is not None and state.example >= (count := len(subject.train) + len(subject.test)):
         yield "example", f"There is no message {state.example:,}. This run's are numbered 0 to {count - 1:,}."
+    if (donor_number(state.donor) or 0) >= len(subject.train) + len(subject.test):
+        yield "donor", f"There is no message {state.donor}."
     if state.edits and not splices.fit(scene.original_text, state.edits):
         yield "edits", "The link's edits do not fit its message."
     if state.word is not None and state.word not in subject.vocabulary.position:
         yield "word", f"This model does not count “{shortened(state.word, 30)}”."
     if state.marked and not (state.guess_score and state.guess_class):
         yield "marked", "Choose what happens to the score and to the class, then press Reveal."
-    if state.compare is not None and not scene.library.has(_run_key(state.compare)):
+    if state.compare and not scene.library.has(state.compare):
         yield "compare", "The run to compare with is not here."
-
-
-def _run_key(compare: str) -> str:
-    return "" if compare == "main" else compare
 
 
 def tidied(scene: Scene) -> SmsState:
@@ -94,6 +86,7 @@ def tidied(scene: Scene) -> SmsState:
         state,
         seed=None if state.seed == settings.seed else state.seed,
         epoch=None if state.epoch == settings.epochs else state.epoch,
+        weights=tuple(dict(state.weights).items()),
         example=state.example if state.message is None else None,
         edits=state.edits if state.message is None else (),
     )

@@ -60,13 +60,13 @@ class WeightEdit:
 @dataclass(frozen=True)
 class SmsState(State):
     # The model on the bench. None means the saved one's.
-    run: str = key("", Text(40), "Run")
+    run: str = key("main", Text(40), "Run")
     seed: int | None = key(None, _SEED, "Seed")
     epoch: int | None = key(None, whole(0, WHOLE_RANGES["epochs"][1]), "Epoch")
     weights: tuple[tuple[Place, float], ...] = key((), Several(WeightEdit()), "Weights")
 
     # The message: typed, or one of the data by its number, perhaps with edits.
-    message: str | None = key(None, Text(), "Message")
+    message: str | None = key(None, Text(one_line=False), "Message")
     example: int | None = key(None, _MESSAGE_NUMBER, "Example")
     edits: tuple[Splice, ...] = key((), Splices(), "Edits")
     reveal: tuple[int, ...] = key((), Several(_MESSAGE_NUMBER), "Revealed messages")
@@ -117,4 +117,4 @@ class SmsState(State):
     new_text_column: str = key("", _TYPED, "Text column")
     new_label_column: str = key("", _TYPED, "Label column")
     new_positive_label: tuple[int, ...] = key((), Several(whole(0, 99)), "Labels to detect")
-    new_class_names: str = key("", Text(200), "Class names")
+    new_class_names: str | None = key(None, Text(200), "Class names")

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from relulab.errors import DataError
+from relulab.kit.files import user_path
 from relulab.text.data import corpus
 from relulab.text.data.labels import LabelUse, choose_positive, name_classes, quoted
 from relulab.text.data.messages import (
@@ -16,7 +16,7 @@ from relulab.text.data.messages import (
     hold_out,
     without_duplicates,
 )
-from relulab.text.settings import Settings
+from relulab.text.settings import Settings, check_encoding
 
 
 @dataclass(frozen=True)
@@ -44,10 +44,12 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
     from relulab.text.data.tables import naming
     from relulab.text.data.userfile import read_user_file
 
-    main = read_user_file(Path(data).expanduser(), settings)
+    if settings.encoding is not None:
+        check_encoding(settings.encoding)
+    main = read_user_file(user_path(data), settings)
     files = [main]
     if settings.test_data is not None:
-        files.append(read_user_file(Path(settings.test_data).expanduser(), settings, training_labels=main.labels))
+        files.append(read_user_file(user_path(settings.test_data), settings, training_labels=main.labels))
     notes = [note for file in files for note in file.notes]
     for note in notes:  # said now, because they help most when a later step fails
         say(note)

@@ -6,8 +6,9 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Literal, get_args
 
+from relulab.errors import SettingsError
 from relulab.text.settings import Tokenizer
 
 # 1: a combining mark ends a word. 2: a mark belongs to its word, and text is normalized to NFC.
@@ -39,6 +40,10 @@ class Cutter:
 
     tokenizer: Tokenizer = "words"
     rule: WordRule = WORD_RULE
+
+    def __post_init__(self) -> None:
+        if self.tokenizer not in get_args(Tokenizer):
+            raise SettingsError(f"The tokenizer must be words or shapes, not {self.tokenizer!r}.")
 
     def composed(self, text: str) -> str:
         """The same text to the eye, with each accented letter stored one way."""

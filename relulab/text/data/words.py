@@ -36,7 +36,7 @@ class Vocabulary:
     def of(cls, words: Iterable[str], cutter: Cutter) -> Self:
         """Words as messages will spell them. One that no message could ever match is refused."""
         position: dict[str, int] = {}
-        for word in listed_texts(words, "words"):
+        for word in listed_texts(words.keys() if isinstance(words, dict) else words, "words"):
             tokens = cutter.words(word)
             if tokens != [cutter.composed(cutter.normalized(word).strip())]:
                 reading = f"as {', '.join(map(repr, tokens))}" if tokens else "as no word at all"
@@ -80,7 +80,7 @@ class Vocabulary:
 
 
 def most_telling_words(messages: Sequence[Message], count: int, cutter: Cutter) -> list[str]:
-    """The words whose presence says most about the label, by the chi-squared statistic."""
+    """The words whose presence says most about the label, by the chi-squared statistic. Format 1 freezes this."""
     containing: Counter[str] = Counter()
     spam_containing: Counter[str] = Counter()
     for text, label in messages:

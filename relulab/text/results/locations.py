@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from relulab.errors import ArchiveError
+from relulab.kit.files import user_path
 from relulab.labs import shipped_folder
 from relulab.text.results.reading import decode, holds_run
 from relulab.text.results.schema import RESULTS_FILE, Results
@@ -16,8 +17,8 @@ WORKSPACE_VARIABLE = "RELULAB_WORKSPACE"  # the folder whose runs/ the lab lists
 def lab_folders(notebook_folder: Path | None) -> tuple[Path, Path]:
     """The run to open on, and the workspace."""
     beside = notebook_folder if notebook_folder and holds_run(notebook_folder) else shipped_folder()
-    first = Path(os.environ.get(RUN_VARIABLE) or beside).expanduser()
-    return first, Path(os.environ.get(WORKSPACE_VARIABLE) or first).expanduser()
+    first = user_path(os.environ.get(RUN_VARIABLE) or beside)
+    return first, user_path(os.environ.get(WORKSPACE_VARIABLE) or first)
 
 
 def runs_under(workspace: Path) -> list[Path]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from relulab.errors import ArchiveError
 from relulab.kit.files import check_writable, is_same_file, is_stream, real
+from relulab.text.data.labels import quoted
 from relulab.text.results import schema
 
 
@@ -39,6 +40,11 @@ def check_not_data_of(results: schema.Results, outputs: Iterable[Path]) -> None:
         if (target := real(path)).is_file():
             with target.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256").hexdigest()
-            # The messages of a class folder lie one level below the folder that was given.
-            if digest in hashes or names & {path.name, target.name, target.parent.parent.name}:
+            if digest in hashes or names & {path.name, target.name} or _is_in_a_class_folder(results, target):
                 raise ArchiveError(f"{path} has the name or the content of your data. Choose another name.")
+
+
+def _is_in_a_class_folder(results: schema.Results, file: Path) -> bool:
+    """Such a message lies at DATA/LABEL/name. The notes list the labels that were read."""
+    is_label = any(quoted(file.parent.name) in note for note in results.dataset.notes)
+    return is_label and file.parent.parent.name in (results.settings.data, results.settings.test_data)

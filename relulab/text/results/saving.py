@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from relulab.errors import ArchiveError
-from relulab.kit.files import write_to_disk
+from relulab.kit.files import user_path, write_to_disk
 from relulab.text.results import folders, schema
 from relulab.text.results.encoding import encode
 from relulab.text.results.locations import RUNS_FOLDER, glance
@@ -39,7 +39,7 @@ def save_run(run: Run, folder: str | os.PathLike[str] = ".") -> Path | None:
             'To keep your edit, use torch.save(run.model.state_dict(), "edited.pt").',
             stacklevel=2,
         )
-    folder, contents = Path(folder).expanduser(), encode(run.archives)
+    folder, contents = user_path(folder), encode(run.archives)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with folders.locked(folder):

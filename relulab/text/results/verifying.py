@@ -8,13 +8,13 @@ import reprlib
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from relulab.errors import ArchiveError, DataError, SettingsError
+from relulab.kit.files import user_path
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
 from relulab.text.data.counts import Split
@@ -46,7 +46,7 @@ def _without_cycle_collection() -> Iterator[None]:
 @_without_cycle_collection()
 def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
-    archives = read_archives(Path(folder).expanduser())
+    archives = read_archives(user_path(folder))
     try:
         return _recomputed(archives)
     except ArchiveError as error:

@@ -24,11 +24,23 @@ def verdict(found: Linearity) -> str:
     if found.r_squared is None:
         return f"The network gives every held-out message one score, so its neurons do nothing: {scores}."
     fit = f"a weighted sum fits the network's scores with R² {numbers.fixed(found.r_squared, 3)}"
+    return f"{_headline(found, is_straight=found.r_squared >= NEARLY_LINEAR)}: {scores}, and {fit}."
+
+
+def _headline(found: Linearity, is_straight: bool) -> str:
+    if found.winner == "regression":
+        return "The network does worse than a plain weighted sum"
     if found.winner == "network":
-        return f"The network needs its neurons: {scores}, and {fit}."
-    if found.r_squared >= NEARLY_LINEAR:
-        return f"The network is nearly linear, and shows no need of its neurons: {scores}, and {fit}."
-    return f"The network bends its scores, but with no clear gain from its neurons: {scores}, and {fit}."
+        # One neuron can only draw one straight boundary. The regression's penalty can make it lose to that.
+        could_be_a_sum = is_straight or found.neurons == 1
+        return (
+            "The network beats the regression, though a weighted sum could do as well"
+            if could_be_a_sum
+            else "The network needs its neurons"
+        )
+    if is_straight:
+        return "The network is nearly linear, and shows no need of its neurons"
+    return "The network bends its scores, but with no clear gain from its neurons"
 
 
 def section(subject: Subject, quote: Quote) -> str:

@@ -68,6 +68,7 @@ def card(subject: Subject, neuron: int, quote: Quote, tells_effects: bool = True
 
 def _reading(subject: Subject, found: NeuronCard) -> str:
     bias, write = subject.network.hidden_bias[found.neuron], subject.network.write[found.neuron]
+    towards = names.coloured_class(subject.class_names, int(write > 0))
     clauses = [
         f"turned {verb} by {numbers.joined(names.with_values(subject.vocabulary, words))}"
         for verb, sign in (("up", 1), ("down", -1))
@@ -75,7 +76,7 @@ def _reading(subject: Subject, found: NeuronCard) -> str:
     ]
     sentences = [
         f"It is {'on' if bias > 0 else 'off'} by default (bias {numbers.signed(bias)}), "
-        f"and writes towards {names.coloured_class(subject.class_names, int(write > 0))} ({numbers.signed(write)}).",
+        f"and writes {f'towards {towards}' if write else 'nothing'} ({numbers.signed(write)}).",
         f"It is {', and '.join(clauses)}." if clauses else "",
     ]
     if others := len(subject.vocabulary) - len(found.reads):

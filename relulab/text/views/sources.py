@@ -60,6 +60,8 @@ def retrained(subject: Subject, text: str, left_out: int, result: Retraining) ->
         finding = "<b>These messages mattered.</b>"
     elif back * move > widest:
         finding = "<b>These messages mattered a little more than random ones.</b>"
+    elif -back * move > widest:
+        finding = "<b>The estimate does not hold up:</b> without them the score moves the other way."
     else:
         finding = (
             "<b>The estimate does not hold up:</b> other messages teach the same, or chance moves the score as far."

@@ -32,7 +32,11 @@ def message_controls(scene: Scene, rows: int = 4) -> str:
     listed = dict.fromkeys([*varied_examples(saved), *([] if chosen is None else [chosen])])
     options = {str(number): described(number) for number in listed}
     picker = controls.dropdown("example", "or pick one from the data", options, "" if chosen is None else str(chosen))
-    return page.stack(controls.text_area("message", "Type a message", scene.text, rows), picker)
+    return page.stack(controls.text_area("message", "Type a message", scene.text, rows), controls.undoable(picker))
+
+
+def split_picker(scene: Scene) -> str:
+    return controls.select(scene.state, "split", {"held-out": "held-out", "training": "training"})
 
 
 def marked_message(scene: Scene) -> str:
@@ -66,7 +70,7 @@ def _intervention_controls(scene: Scene) -> str:
     details = {
         "resample": controls.number(state, "draw"),
         "scale": controls.slider(state, "factor", _FACTORS),
-        "patch": controls.text(state, "donor", value=scene.intervention.donor),
+        "patch": controls.text(state, "donor", value=scene.donor_text),
     }
     return page.panel(
         page.caption("Intervene (weights fixed)"),
@@ -95,7 +99,7 @@ def _results(scene: Scene, after: Pass | None) -> str:
         return page.stack(on_message, _question(scene))
     effect = effect_on_split(subject, scene.split, scene.intervention, scene.forward)
     if after is None:
-        remark = page.small("Tick a neuron to fill in “after”.")
+        remark = page.small("Choose a neuron to fill in “after”.")
     elif state.predict:
         guess = {"score": state.guess_score or "", "class": state.guess_class or ""}
         remark = intervention.mark_prediction(subject, scene.intervention, scene.before, after, guess)
@@ -108,8 +112,10 @@ def _results(scene: Scene, after: Pass | None) -> str:
         on_message,
         intervention.on_split(classes, effect, shown=after is not None),
         page.row(
-            controls.select(state, "split", {"held-out": "held-out", "training": "training"}),
-            controls.setter(listing, {"topic": "messages", "outcome": "changed"}, "link") if effect.changed else "",
+            split_picker(scene),
+            controls.setter(listing, {"topic": "messages", "outcome": "changed", "search": None}, "link")
+            if effect.changed
+            else "",
         ),
         remark,
     )

@@ -66,9 +66,10 @@ def editor(scene: Scene) -> str:
         ]
         groups.append(page.group(f"Neuron {neuron}", page.toolbar(*boxes)))
 
+    shown_word = "" if state.word is None else vocabulary.name(vocabulary.position[state.word])
     pickers = [
         controls.number(state, "neuron", "Show neuron", scene.neuron) if subject.hidden > _MOST_NEURONS else "",
-        controls.text(state, "word", "Show word", placeholder="any counted word")
+        controls.text(state, "word", "Show word", shown_word, "any counted word")
         if len(vocabulary) > _MOST_WORDS
         else "",
     ]

@@ -11,7 +11,7 @@ from relulab.text.views import census, runs
 
 
 def run_picker(scene: Scene) -> str:
-    return controls.select(scene.state, "run", scene.library.choices())
+    return controls.undoable(controls.select(scene.state, "run", scene.library.choices()))
 
 
 def heading(scene: Scene) -> str:

@@ -27,7 +27,8 @@ def _from_a_word(scene: Scene) -> str:
     word = (ranked or [0])[0] if scene.state.word is None else vocabulary.position[scene.state.word]
     options = {vocabulary.words[at]: f"{vocabulary.name(at)} ({numbers.signed(scene.credit[at])})" for at in ranked}
     for other in [word, *range(min(len(vocabulary), 10))]:
-        options.setdefault(vocabulary.words[other], f"{vocabulary.name(other)} (not in the message)")
+        remark = numbers.signed(scene.credit[other]) if scene.counts[0, other] else "not in the message"
+        options.setdefault(vocabulary.words[other], f"{vocabulary.name(other)} ({remark})")
     picker = controls.select(scene.state, "word", options, "Word, with its credit", vocabulary.words[word])
     return page.panel(page.heading("From a word"), picker, sources_view.holders(scene.subject, word, scene.quote))
 

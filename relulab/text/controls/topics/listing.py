@@ -9,6 +9,7 @@ from relulab.kit import controls, numbers, page
 from relulab.text.analysis.examples import OUTCOMES, Outcome, has_outcome, matching, wrongness
 from relulab.text.analysis.interventions import effect_on_split
 from relulab.text.controls.scene import Scene
+from relulab.text.controls.topics.bench import split_picker
 from relulab.text.data.counts import Array
 from relulab.text.views import errors, intervention, message
 
@@ -77,7 +78,7 @@ def messages(scene: Scene) -> str:
     side = page.stack(
         errors.confusion_matrix(subject, scene.split, cell),
         page.toolbar(
-            controls.select(state, "split", {"held-out": "held-out", "training": "training"}),
+            split_picker(scene),
             controls.select(state, "outcome", kinds),
             controls.select(state, "sort", orders),
             controls.number(state, "neuron", value=scene.neuron) if state.sort == "neuron" else "",

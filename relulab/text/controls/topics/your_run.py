@@ -61,16 +61,19 @@ def _data(scene: Scene) -> str:
         upload = page.small("Reading a file or spreadsheet of your own needs relulab installed on your computer.")
     else:
         upload = controls.upload("upload-data", "or upload your own: CSV, text, xlsx, JSON or zip", limits.FILE_BYTES)
+    class_names = controls.text(
+        state, "new_class_names", None, new_run.field(scene, "class_names"), "negative, positive"
+    )
     splitting = [
         _number(scene, "test_fraction") if new_run.makes_a_split(scene) else "",
         controls.tick("new_keep_duplicates", "Keep duplicates", new_run.field(scene, "keep_duplicates"))
         if source
         else "",
-        controls.text(state, "new_class_names", placeholder="negative, positive") if source != new_run.CORPUS else "",
+        class_names if source != new_run.CORPUS else "",
     ]
     return page.panel(
         page.heading("The messages"),
-        page.toolbar(controls.dropdown("new_data", "Data", options, source), upload),
+        page.toolbar(controls.undoable(controls.dropdown("new_data", "Data", options, source)), upload),
         _about_the_upload(scene) if new_run.is_upload(scene) and not IN_BROWSER else "",
         page.toolbar(*splitting),
         page.small("The saved run will hold your messages in full." if source != new_run.CORPUS else ""),
@@ -101,15 +104,15 @@ def _model(scene: Scene) -> str:
 
 def _comparison(scene: Scene) -> str:
     state, library = scene.state, scene.library
-    options = {key or "main": words for key, words in library.choices().items() if key != state.run}
-    chosen = ("" if state.run == FIRST else "main") if state.compare is None else state.compare
+    options = {key: words for key, words in library.choices().items() if key != state.run}
+    chosen = ("" if state.run == FIRST else FIRST) if state.compare is None else state.compare
     picker = controls.dropdown(
         "compare", "Compare with", {"": "no other run", **options}, chosen if chosen in options else ""
     )
     if chosen not in options:
         return page.stack(picker, runs.results_table({"this run": scene.run}))
     try:
-        return page.stack(picker, runs.comparison(scene.run, library.open(FIRST if chosen == "main" else chosen)))
+        return page.stack(picker, runs.comparison(scene.run, library.open(chosen)))
     except RelulabError as error:
         problem = page.note(
             f"<b>The other run cannot be verified.</b> This one is sound. {page.literal(str(error))}", True
