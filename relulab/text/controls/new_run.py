@@ -51,7 +51,7 @@ def field(scene: Scene, name: str) -> Any:
         case "count":
             return "words" if settings.words else "top"
         case "words":
-            return ", ".join(settings.words or [word for word in vocabulary.words[:5] if "," not in word])
+            return ", ".join(settings.words or [word for word in vocabulary.words if word.isalpha()][:5])
         case "class_names":
             return "" if is_upload(scene) else ", ".join(settings.class_names or ())
         case "top_words":

@@ -68,7 +68,8 @@ def credit(run: Run) -> str:
 
 
 def facts(run: Run) -> dict[str, str]:
-    held_out, settings, words = run.held_out, run.settings, run.subject.vocabulary.words
+    held_out, settings, vocabulary = run.held_out, run.settings, run.subject.vocabulary
+    words = list(map(vocabulary.name, range(len(vocabulary))))
     called = held_out.true_positives + held_out.false_positives
     best = run.archives.interpretation.ceiling.accuracy
     return {
