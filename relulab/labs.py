@@ -17,8 +17,8 @@ LABS = (
         "sms",
         "The SMS lab",
         "notebook.py",
-        "Follow a message through a spam filter with two neurons. Switch neurons off, edit weights, "
-        "and compare a thousand trainings. Then explain a real filter.",
+        "Follow a message through a small text classifier. Switch neurons off, edit weights and compare trainings. "
+        "Then find out where a real filter goes wrong, and why.",
         "docs/lesson.md",
     ),
     LabEntry(

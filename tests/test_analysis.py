@@ -97,8 +97,11 @@ def test_a_real_models_cards_agree_with_their_numbers(full_run):
         helps = (
             min(card.zeroed.after.cross_entropy, card.at_mean.after.cross_entropy) > card.zeroed.before.cross_entropy
         )
-        assert helps or card.verdict in ("dispensable", "nearly a bias", "silent")
-    assert {"needed", "dispensable"} <= {card.verdict for card in cards} and not has_ceiling(subject)
+        assert helps or card.verdict in ("dispensable", "replaceable", "nearly a bias", "silent")
+        assert (
+            card.verdict != "dispensable" or card.zeroed.after.cross_entropy <= card.zeroed.before.cross_entropy + 1e-9
+        )
+    assert len({card.verdict for card in cards}) > 2 and not has_ceiling(subject)
 
 
 @pytest.mark.parametrize("which", ["shipped", "full_run"])

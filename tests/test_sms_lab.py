@@ -106,7 +106,10 @@ def test_predict_first_hides_every_answer_and_keeps_its_marking(visit):
         assert "0.3409" not in reader.set(topic=topic, outcome="changed").text and "25 messages" not in reader.text
     assert "Choose what happens" in reader.press("Reveal").notices
     assert "0.3409" not in reader.set(guess_score="falls").set(guess_class="stays").text
-    assert "Right: the score falls. ✗ Wrong: the class flips" in reader.press("Reveal").text and "0.3409" in reader.text
+    assert (
+        "Right: the score falls. ✗ Not so: you said that the class stays, but it flips" in reader.press("Reveal").text
+        and "0.3409" in reader.text
+    )
     assert "Right: the score falls" in reader.set(split="training").text
     assert "what will happen?" in reader.set(method="mean").text
 

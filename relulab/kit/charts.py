@@ -71,21 +71,25 @@ class Bar(NamedTuple):
     bold: bool = False
 
 
-def bar_chart(name: str, bars: Sequence[Bar], description: str, span: tuple[float, float] | None = None) -> str:
+def bar_chart(
+    name: str, bars: Sequence[Bar], description: str, span: tuple[float, float] | None = None, title: str = ""
+) -> str:
     """Horizontal bars, each with its name and its number."""
     ends = [value for bar in bars for value in (bar.start, bar.end)]
     low, high = span or (min(ends), max(ends))
     width, line = 400, 22
+    top = line if title else 0
 
     def x(value: float) -> float:
         return 232 + (width - 236) * (value - low) / ((high - low) or 1)
 
-    parts = [stroke(f"M{x(bars[0].start):.1f} 0V{line * len(bars)}", extra='opacity=".35"')]
+    parts = [stroke(f"M{x(bars[0].start):.1f} {top}v{line * len(bars)}", extra='opacity=".35"')]
+    parts.append(label(0, 9, title, "rl-muted", LEFT))
     for number, bar in enumerate(bars):
-        y, classes = line * (number + 0.5), bar.classes or page.sign_class(bar.end - bar.start)
+        y, classes = top + line * (number + 0.5), bar.classes or page.sign_class(bar.end - bar.start)
         parts += [
             label(0, y, bar.name, extra=f"{LEFT} {BOLD * bar.bold}"),
             label(224, y, bar.number, classes * (not bar.classes), f"{RIGHT} {BOLD * bar.bold}"),
             filled(box(x(bar.start), y - 6, x(bar.end), y + 6), classes),
         ]
-    return drawing(name, (width, line * len(bars) + 12), description, parts, zoom=1.25)
+    return drawing(name, (width, top + line * len(bars) + 12), description, parts, zoom=1.25)

@@ -1,11 +1,14 @@
 """What surrounds every lab's topic: the title, the navigation, and the dock of notices and progress."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from relulab.kit import controls, page
 from relulab.kit.state import State
+
+IN_BROWSER = sys.platform == "emscripten"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Topic:
 
 
 def header(title: str, heading: str, state: State) -> str:
+    title = f'<a href="../" title="All the labs, and the lessons">{title}</a>' if IN_BROWSER else title
     theme = controls.select(state, "theme", {"system": "System", "light": "Light", "dark": "Dark"})
     return f'<header class="rl-header" id="header"><h1>{title}</h1><div>{heading}</div>{theme}</header>'
 

@@ -6,7 +6,6 @@ a replay that is playing, and notices.
 
 import dataclasses
 import logging
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +24,6 @@ from relulab.kit.state import State, changed, keys_of, link
 S = TypeVar("S", bound=State)
 T = TypeVar("T")
 
-IN_BROWSER = sys.platform == "emscripten"
 _WORK_SECONDS = 0.15  # of a job, between two looks at the controls
 
 

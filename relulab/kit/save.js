@@ -22,9 +22,12 @@ function saveFigure(figure, background) {
     }
     copies[at].removeAttribute("class");
   });
-  const { width, height } = drawn.viewBox.baseVal;
+  const margin = 10;
+  const [width, height] = [drawn.viewBox.baseVal.width + 2 * margin, drawn.viewBox.baseVal.height + 2 * margin];
+  copy.setAttribute("viewBox", `${-margin} ${-margin} ${width} ${height}`);
   copy.setAttribute("width", 2 * width);
   copy.setAttribute("height", 2 * height);
-  copy.insertAdjacentHTML("afterbegin", `<rect width="100%" height="100%" fill="${background}"/>`);
+  const sheet = `<rect x="${-margin}" y="${-margin}" width="100%" height="100%" fill="${background}"/>`;
+  copy.insertAdjacentHTML("afterbegin", sheet);
   download(`${figure.dataset.name}.svg`, new XMLSerializer().serializeToString(copy));
 }

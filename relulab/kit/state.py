@@ -169,6 +169,7 @@ def changed(state: S, changes: Iterable[Sequence[str | None]]) -> tuple[S, dict[
             notices.pop(name, None)
         except ValueError as wanted:
             typed = f"“{shortened(text, 30)}”" if text and text.strip() else "empty"
-            in_use = shortened(keys[name].write(values.get(name, getattr(state, name))), 30) or "as it was"
+            in_use = shortened(keys[name].write(values.get(name, getattr(state, name))), 30)
+            in_use = in_use if in_use and not isinstance(keys[name].kind, Text) else "as it was"
             notices[name] = f"{keys[name].label} must be {wanted}, not {typed}. It stays {in_use}."
     return dataclasses.replace(state, **values), notices

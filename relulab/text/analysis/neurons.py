@@ -12,7 +12,7 @@ from relulab.text.analysis.ranking import largest, sway
 from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array
 
-Verdict = Literal["silent", "nearly a bias", "dispensable", "needed", "moves decisions", "sharpens"]
+Verdict = Literal["silent", "nearly a bias", "dispensable", "replaceable", "needed", "moves decisions", "sharpens"]
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,10 @@ class NeuronCard:
         # Zeroing it hurts, yet a constant in its place does at least nine tenths of its work.
         if zero_cost > 0.01 and mean_cost < 0.1 * zero_cost and not self.at_mean.changed:
             return "nearly a bias"
-        if min(zero_cost, mean_cost) <= 1e-9:
+        if zero_cost <= 1e-9:
             return "dispensable"
+        if mean_cost <= 1e-9:
+            return "replaceable"
         if self.at_mean.after.correct < self.at_mean.before.correct:
             return "needed"
         return "moves decisions" if self.at_mean.changed else "sharpens"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
-from relulab.kit.frame import Topic
-from relulab.kit.lab import IN_BROWSER, Action, Lab
+from relulab.kit.frame import IN_BROWSER, Topic
+from relulab.kit.lab import Action, Lab
 from relulab.kit.numbers import counted
 from relulab.kit.state import Text, spelled
 from relulab.text.analysis.influence import retrain

@@ -6,8 +6,8 @@ from collections.abc import Hashable
 from functools import cache, lru_cache
 from pathlib import Path
 
+from relulab.kit.frame import IN_BROWSER
 from relulab.kit.jobs import finish
-from relulab.kit.lab import IN_BROWSER
 from relulab.kit.shelf import Shelf
 from relulab.text.data import corpus
 from relulab.text.data.dataset import from_corpus

@@ -7,8 +7,8 @@ from typing import Any
 
 from relulab.errors import RelulabError, SettingsError
 from relulab.kit.files import check_writable
+from relulab.kit.frame import IN_BROWSER
 from relulab.kit.jobs import Steps, in_thread
-from relulab.kit.lab import IN_BROWSER
 from relulab.kit.state import Number, keys_of, whole
 from relulab.text.controls import uploads
 from relulab.text.controls.scene import Scene

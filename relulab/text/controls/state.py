@@ -95,7 +95,7 @@ class SmsState(State):
     probe: Property = key("label", Choice(get_args(Property)), "For each message, read")
     probe_word: str | None = key(None, Text(200), "Word")
     census: int | None = key(None, whole(1, WHOLE_RANGES["sweep"][1]), "Census")
-    pair: int | None = key(None, _SEED, "Beside seed")
+    pair: int | None = key(None, _SEED, "Other seed")
     compare: str | None = key(None, Text(40), "Compare with")
 
     # The form for a new run. It keeps text as typed until it is sent. None means the open run's value.

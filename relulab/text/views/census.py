@@ -40,7 +40,9 @@ def mechanism(subject: Subject) -> str:
         "none": "it gives every training message one class",
     }
     kind = kind_of(roles)
-    return f"{page.swatch(KIND_COLOURS[kind])}{kind_name(kind, subject.hidden, classes)}; {how[route]}"
+    targets = [name for role, name in zip(("negative", "positive"), classes, strict=True) if role in kind]
+    silent = f", with {roles.count('silent')} silent" if "silent" in kind else ""
+    return f"{page.swatch(KIND_COLOURS[kind])}{numbers.joined(targets) or 'nothing'}{silent}; {how[route]}"
 
 
 def tally(atlas: Atlas, seed_link: Callable[[int], str] = str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
-from relulab.text.analysis.flipping import MOST_WORDS, Change
+from relulab.text.analysis.flipping import Change
 from relulab.text.analysis.ranking import largest
 from relulab.text.data.counts import Array
 from relulab.text.data.messages import ClassNames
@@ -31,14 +31,14 @@ def word_bars(vocabulary: Vocabulary, counts: Array, credit: Array, empty_score:
     for name, value in parts:
         bars.append(Bar(name, bars[-1].end + value, numbers.signed(value), start=bars[-1].end))
     bars.append(Bar("this message's score", bars[-1].end, numbers.score(bars[-1].end), bold=True))
-    return bar_chart("word-credit", bars, "; ".join(f"{bar.name} {bar.number}" for bar in bars), None)
+    return bar_chart("word-credit", bars, "; ".join(f"{bar.name} {bar.number}" for bar in bars))
 
 
 def flip_sentence(vocabulary: Vocabulary, classes: ClassNames, change: Change | None, removing: bool) -> str:
     """Plain text, for the terminal and the page alike."""
     verb = "Remove" if removing else "Add"
     if change is None:
-        return f"{verb}: no change of up to {MOST_WORDS} words was found that flips it."
+        return f"No way to flip it by {'removing' if removing else 'adding'} words was found."
     listed = [
         f"“{numbers.shortened(vocabulary.name(vocabulary.position[word]), 20)}”" + (f" × {times}" if times > 1 else "")
         for word, times in Counter(change.words).items()

@@ -19,7 +19,7 @@ def outcome_names(classes: ClassNames) -> dict[Outcome, str]:
         "caught": f"caught {classes.positive}",
         "missed": f"missed {classes.positive}",
         "false-alarm": "false alarm",
-        "passed": f"rightly {classes.negative}",
+        "passed": f"passed {classes.negative}",
     }
 
 
@@ -41,7 +41,9 @@ def confusion_matrix(subject: Subject, split: Split, cell: Callable[[Outcome, st
             entry("passed", metrics.true_negatives, "✓ passed"),
         ],
     ]
-    return page.named("confusion", page.table(["", f"called {classes.positive}", f"called {classes.negative}"], rows))
+    return page.named(
+        "confusion", page.table(["", f"called {classes.positive}", f"called {classes.negative}"], rows, "rl-short")
+    )
 
 
 def message_table(

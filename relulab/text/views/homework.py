@@ -23,8 +23,8 @@ def link(site: str, task: Assignment) -> str:
 def _sheet(run: Run, number: int, task: Assignment, site: str) -> str:
     address, classes = page.escape(link(site, task)), names.classes(run.subject.class_names)
     questions = [
-        f"Your link opens the workbench on the message {page.quoted(task.message)}. From the weights, work out neuron "
-        f"{task.neuron}'s value on paper, and show your sum. “Edit weights” lists them.",
+        f"Your link opens the workbench on the message {page.quoted(task.message)}. From its weights, work out neuron "
+        f"{task.neuron}'s value on paper. The page shows the result, so it is your sum that counts.",
         f"What is the score, and so the class: {classes.positive} or {classes.negative}? Show your sum.",
         f"Set neuron {task.neuron} to zero. How many held-out messages change class?",
         f"What is the held-out cross-entropy with neuron {task.neuron} at zero, and at its training mean? "

@@ -80,7 +80,7 @@ def mark_prediction(
     marks = [
         f'<b class="rl-good">✓ Right:</b> the {what} {outcome}.'
         if guess[what] == outcome
-        else f"<b>✗ Wrong:</b> the {what} {outcome}."
+        else f"<b>✗ Not so:</b> you said that the {what} {guess[what]}, but it {outcome}."
         for what, outcome in truth.items()
     ]
     reasons = [

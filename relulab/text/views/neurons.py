@@ -8,6 +8,7 @@ from relulab.kit import numbers, page
 from relulab.kit.charts import Series, histogram
 from relulab.text.analysis.interventions import SplitEffect
 from relulab.text.analysis.neurons import NeuronCard, Verdict, neuron_card, overview
+from relulab.text.analysis.ranking import largest
 from relulab.text.analysis.subject import Subject
 from relulab.text.views import names
 from relulab.text.views.message import Quote
@@ -16,7 +17,8 @@ QUESTION = "What does each neuron do?"
 _HEADLINES: dict[Verdict, str] = {
     "silent": "It is silent: no training message turns it on, so it gets no gradient.",
     "nearly a bias": "It is nearly a bias, so zeroing misleads.",
-    "dispensable": "The held-out loss is no higher without it, or without what it reads.",
+    "dispensable": "Zeroing it does not raise the held-out loss.",
+    "replaceable": "A constant would do: with its mean in its place, the held-out loss is no higher.",
     "needed": "Right decisions depend on what it reads.",
     "moves decisions": "What it reads lowers the loss, but gets no more messages right.",
     "sharpens": "What it reads lowers the loss, but no held-out decision needs it.",
@@ -84,6 +86,9 @@ def _reading(subject: Subject, found: NeuronCard) -> str:
             f"<b>It also reads {numbers.counted(others, 'other word')}</b>, which together do "
             f"{numbers.percent(1 - found.reads_share, 0)} of the turning on the training messages."
         )
+        weights = subject.network.read[found.neuron]
+        heaviest = names.with_values(subject.vocabulary, [(at, weights[at]) for at in largest(np.abs(weights), 4)])
+        sentences.append(f"Common words move it most often. Its largest weights are on {numbers.joined(heaviest)}.")
     return " ".join(sentences)
 
 

@@ -33,12 +33,18 @@ def holders(subject: Subject, word: int, quote: Quote, each: int = 3) -> str:
     return page.named("holders", page.stack(*parts))
 
 
-def pushers(subject: Subject, chosen: Sequence[int], pushes: Array, quote: Quote) -> str:
+def pushers(subject: Subject, text: str, chosen: Sequence[int], pushes: Array, quote: Quote) -> str:
     """`pushes` is positive towards the class that the message was given."""
-    total = pushes[pushes > 0].sum()
+    total, own_words = pushes[pushes > 0].sum(), set(subject.vocabulary.bag(text))
+
+    def shared(row: int) -> str:
+        words = sorted(own_words.intersection(subject.vocabulary.bag(subject.train.messages[row].text)))
+        return " ".join(f"<mark>{names.word(subject.vocabulary, word)}</mark>" for word in words[:8])
+
     rows = [
         [
             quote(row),
+            shared(row),
             names.coloured_class(subject.class_names, subject.train.labels[row]),
             numbers.percent(pushes[row] / total),
         ]
@@ -46,7 +52,8 @@ def pushers(subject: Subject, chosen: Sequence[int], pushes: Array, quote: Quote
     ]
     more = page.small(f"And {len(chosen) - _MOST_LISTED:,} more.") if len(chosen) > _MOST_LISTED else ""
     return page.named(
-        "pushers", page.table(["training message", "label", "share of the push"], rows, "rl-messages") + more
+        "pushers",
+        page.table(["training message", "shared words", "label", "share of the push"], rows, "rl-messages") + more,
     )
 
 
@@ -75,11 +82,13 @@ def retrained(subject: Subject, text: str, left_out: int, result: Retraining) ->
         f"{finding} Without them the score goes from {numbers.score(before)} to {numbers.score(after)}, a move of "
         f"{numbers.signed(move)}.{flips} Without as many random ones it moves by at most {numbers.fixed(widest)}."
     )
+    title = f"Score of “{page.escape(numbers.shortened(text, 45))}”"
     bars = [
         Bar("with every message", before, numbers.score(before)),
         Bar(f"without these {left_out:,}", after, numbers.score(after), bold=True),
         *(Bar(f"without {left_out:,} at random", score, numbers.score(score)) for score in by_chance),
     ]
     return page.named(
-        "retrained", page.stack(page.note(sentence), bar_chart("retraining", bars, "The score after each training."))
+        "retrained",
+        page.stack(page.note(sentence), bar_chart("retraining", bars, "The score after each training.", title=title)),
     )

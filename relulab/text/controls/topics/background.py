@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from relulab.kit import page
-from relulab.kit.lab import IN_BROWSER
+from relulab.kit.frame import IN_BROWSER
 from relulab.text import network
 from relulab.text.controls.scene import Scene
 from relulab.text.views import names, runs

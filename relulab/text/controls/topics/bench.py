@@ -52,6 +52,12 @@ def about_the_message(scene: Scene) -> str:
     return page.named("provenance", provenance + page.note(reveal))
 
 
+def familiarity(scene: Scene) -> str:
+    """Only where counts repeat. With many words, nearly every message's are new."""
+    is_telling = has_ceiling(scene.run.subject)
+    return page.named("familiarity", message.familiarity(scene.subject, scene.text)) if is_telling else ""
+
+
 def network_panel(scene: Scene, after: Pass | None = None) -> str:
     flow = diagram.Flow(scene.counts[0], scene.before, after or scene.before, scene.state.neurons if after else ())
     return page.panel(
@@ -129,7 +135,7 @@ def workbench(scene: Scene) -> str:
         after = scene.forward(subject.network, scene.counts, scene.intervention.on(subject, [text]))
     context = [
         about_the_message(scene),
-        page.named("familiarity", message.familiarity(subject, scene.text)) if has_ceiling(scene.run.subject) else "",
+        familiarity(scene),
         page.named("vote", page.note(census.vote(scene.census, scene.text))) if scene.census else "",
     ]
     return page.columns(

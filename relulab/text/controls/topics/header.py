@@ -39,9 +39,11 @@ def _other_model(scene: Scene) -> str:
         parts.append(f"at epoch {state.epoch} of {scene.run.settings.epochs}")
     if state.weights:
         parts.append(f"with {numbers.counted(len(state.weights), 'weight')} edited")
+    how_it_works = f"Its neurons add to {census.mechanism(subject)}"
     back = controls.setter("Back to the saved model", dict.fromkeys(("seed", "epoch", "weights")), "link")
     return page.note(
-        f"On the bench: <b>{' '.join(parts)}</b>. {score}. Its neurons: {census.mechanism(subject)}. &nbsp;{back}", True
+        f"On the bench: <b>{' '.join(parts)}</b>. {score}. {how_it_works}. &nbsp;{back}",
+        True,
     )
 
 

@@ -50,8 +50,9 @@ def _from_the_score(scene: Scene) -> str:
     return page.stack(
         f"An <i>estimate</i> of which training messages pushed it most towards {towards}. Retraining checks it.",
         page.toolbar(controls.number(state, "leave_out"), "" if result else button),
+        page.small(f"Only {len(chosen):,} pushed it that way at all." if len(chosen) < state.leave_out else ""),
         sources_view.retrained(subject, scene.text, len(chosen), result) if result else page.small(promise),
-        sources_view.pushers(subject, chosen, found, scene.quote),
+        sources_view.pushers(subject, scene.text, chosen, found, scene.quote),
     )
 
 

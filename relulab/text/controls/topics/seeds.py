@@ -6,7 +6,7 @@ from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics import bench
 from relulab.text.network.weights import unchanged
 from relulab.text.views import census as census_view
-from relulab.text.views import census_map, diagram, message
+from relulab.text.views import census_map, diagram
 
 _EXAMPLE_SEED = 8  # with the default run's 42, the pair that the lesson is about
 
@@ -52,9 +52,14 @@ def pair(scene: Scene) -> str:
     subjects, panels = (scene.subject, scene.trained(other)), []
     for subject, name, seed in zip(subjects, ("seed", "pair"), (scene.seed, other), strict=True):
         passed = scene.forward(subject.network, scene.counts, unchanged)
-        box = controls.number(scene.state, name, "On the bench" if name == "seed" else None, seed)
+        box = controls.number(scene.state, name, "Bench's seed" if name == "seed" else None, seed)
         drawn = diagram.network(subject, diagram.Flow(scene.counts[0], passed, passed), scene.narrow)
-        panels.append(page.named(f"{name}-model", page.panel(page.row(box, census_view.mechanism(subject)), drawn)))
+        panels.append(
+            page.named(
+                f"{name}-model",
+                page.panel(page.row(box, f"Its neurons add to {census_view.mechanism(subject)}"), drawn),
+            )
+        )
     finding = page.named("agreement", page.note(census_view.agreement(*subjects, scene.text)))
-    context = page.stack(finding, message.familiarity(scene.subject, scene.text))
+    context = page.stack(finding, bench.familiarity(scene))
     return page.stack(page.columns(bench.message_controls(scene, rows=2), context), page.columns(*panels))

@@ -11,7 +11,7 @@ def message_row(scene: Scene) -> str:
     """The bench's message, for a topic that is about it."""
     score, classes = scene.subject.score(scene.text), scene.subject.class_names
     negative, positive = (names.coloured_class(classes, label) for label in (0, 1))
-    colours = f"A word's colour is where it pushes: {positive} or {negative}."
+    colours = f"A word's colour is where it pushes: {positive} or {negative}. Plain words are not counted."
     summary = page.named(
         "score", f"Score <b>{page.score(score)}</b>: {names.coloured_class(classes, int(score > 0))}. {colours}"
     )

@@ -2,7 +2,7 @@
 
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
-from relulab.kit.lab import IN_BROWSER
+from relulab.kit.frame import IN_BROWSER
 from relulab.kit.state import keys_of
 from relulab.text import limits
 from relulab.text.controls import new_run, uploads
@@ -39,7 +39,7 @@ def _about_the_upload(scene: Scene) -> str:
             controls.dropdown("new_label_column", "Label column", columns, found.label_column or ""),
             encoding,
         ),
-        page.small("Labels to detect. Tick none for spam, 1, yes, true or positive.")
+        page.small("Labels to detect. With none ticked, it looks for a label such as spam, 1 or yes.")
         + controls.checkboxes(state, "new_positive_label", labels)
         if labels
         else "",
@@ -127,11 +127,7 @@ def form(scene: Scene) -> str:
         if IN_BROWSER
         else "It is saved under <code>runs/</code>, and goes on the bench."
     )
-    left = page.stack(
-        _data(scene),
-        _model(scene),
-        page.row(controls.action("Train and open", "train", look="primary"), page.small(how)),
-    )
+    send = page.row(controls.action("Train and open", "train", look="primary"), page.small(how))
     right = page.panel(
         page.heading("The open run"),
         _comparison(scene),
@@ -141,4 +137,4 @@ def form(scene: Scene) -> str:
         ),
         controls.action("Download this run", "download", "run"),
     )
-    return page.columns(left, right, widths=(3, 2))
+    return page.columns(page.stack(_data(scene), _model(scene)), page.stack(send, right), widths=(3, 2))
