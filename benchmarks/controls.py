@@ -8,7 +8,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-from browser import settled
+from browser import follow
 
 PRESSES = 12
 BARE = """import marimo
@@ -93,9 +93,7 @@ def compare(page: Any, controls: Iterable[Control], bare: Any, run: str = "") ->
     """Presses alternate between the control and the bare slider, so that both see the same machine."""
     bare.get_by_role("slider").focus()
     for control in controls:
-        follow = "query => { history.pushState(null, '', query); dispatchEvent(new Event('popstate')); }"
-        page.evaluate(follow, f"?{control.link}{run and f'&run={run}'}")
-        settled(page).locator(control.selector).first.focus()
+        follow(page, f"?{control.link}{run and f'&run={run}'}").locator(control.selector).first.focus()
         ours, theirs = [], []
         for number in range(PRESSES):
             time.sleep(0.2)

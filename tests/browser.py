@@ -17,6 +17,8 @@ from playwright.sync_api import sync_playwright
 ROOT = Path(__file__).resolve().parents[1]
 SCREEN = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# Playwright's own way to block requests turns off the cache, which makes every reload slow.
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 def system_chromium():
@@ -27,7 +29,7 @@ def system_chromium():
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=system_chromium(), args=QUIET)
+        yield playwright.chromium.launch(executable_path=system_chromium(), args=[*QUIET, LOOPBACK_ONLY])
 
 
 def free_port():
@@ -63,16 +65,17 @@ def notebook(path, mode="run", cwd=None, **environment):
 
 
 def open_page(browser, address, ready="#topics", **options):
-    """A page that lists, and blocks, every request that would leave the notebook's own server."""
+    """A page that lists every request that would leave the notebook's own server."""
     page = browser.new_context(**{"viewport": SCREEN} | options).new_page()
     page.outside_requests = []
 
-    def block(route):
-        page.outside_requests.append(route.request.url)
-        route.abort()
-
     origin = "/".join(address.split("/")[:3])
-    page.context.route(lambda url: not url.startswith(origin), block)
+
+    def note(request):
+        if not request.url.startswith((origin, "blob:", "data:")):
+            page.outside_requests.append(request.url)
+
+    page.context.on("request", note)
     page.goto(address)
     page.locator(ready).first.wait_for(timeout=90_000)
     return page
@@ -83,6 +86,13 @@ def settled(page, timeout=90_000):
     page.locator(".rl-live").first.wait_for(timeout=timeout)
     page.locator("[data-waiting]").wait_for(state="detached", timeout=timeout)
     return page
+
+
+def follow(page, link):
+    """Open `?query` or `#anchor` as Back and Forward do, without loading the page again."""
+    page.evaluate("link => history.pushState(null, '', location.pathname + link)", link)
+    page.evaluate("dispatchEvent(new Event('popstate'))")
+    return settled(page)
 
 
 def go_to(page, topic):

@@ -11,6 +11,7 @@ from browser import ROOT, SCREEN, go_to, settled
 
 from relulab.kit.lab import Request
 
+NO_HEAVY_LIBRARIES = {"PYTHONPATH": str(ROOT / "tests" / "unimportable")}  # as in a browser
 PHONE = {"width": 390, "height": 844}
 ODD_TEXTS = ["", "2.5", "1e-3", "0,01", "-1", "3", "7", "abc", "1e99", "prize meeting", "<b>&amp;"]
 

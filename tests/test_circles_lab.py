@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from browser import ROOT, go_to, notebook, open_page, settled
-from labs import Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of
+from labs import NO_HEAVY_LIBRARIES, Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of
 from playwright.sync_api import expect
 
 from relulab.circles import survey
@@ -140,7 +140,7 @@ def test_the_lab_needs_no_library_that_a_browser_lacks():
 @pytest.fixture(scope="module")
 def page(browser):
     """One page for all the tests, since loading it is the slow part."""
-    with notebook(NOTEBOOK) as address:
+    with notebook(NOTEBOOK, **NO_HEAVY_LIBRARIES) as address:
         opened = settled(open_page(browser, address))
         yield opened
         assert not opened.outside_requests
@@ -169,7 +169,7 @@ def test_the_address_is_the_state(page):
 
 
 def test_the_address_is_the_state_in_the_editor(browser):
-    with notebook(NOTEBOOK, "edit") as running:
+    with notebook(NOTEBOOK, "edit", **NO_HEAVY_LIBRARIES) as running:
         editor = settled(open_page(browser, running))
         check_the_address_is_the_state(editor, seed=2, rounds=1, choices=12)
         editor.context.close()

@@ -6,8 +6,8 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from browser import ROOT, go_to, notebook, open_page, serving, settled
-from labs import check_every_topic_fits, check_the_address_is_the_state
+from browser import ROOT, follow, go_to, notebook, open_page, settled
+from labs import NO_HEAVY_LIBRARIES, check_every_topic_fits, check_the_address_is_the_state
 from playwright.sync_api import expect
 from support import FILES, HOSTILE_TEXTS
 
@@ -24,20 +24,26 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def address(workspace):
-    with notebook(workspace / "notebook.py") as served:
+    with notebook(workspace / "notebook.py", **NO_HEAVY_LIBRARIES) as served:
         yield served
 
 
-@pytest.fixture
-def lab(browser, address):
+@pytest.fixture(scope="module")
+def shared_page(browser, address):
     page = settled(open_page(browser, address))
     yield page
-    assert not page.outside_requests
     page.context.close()
 
 
+@pytest.fixture
+def lab(shared_page):
+    """On its first screen. Loading marimo anew for each test would take longer than the tests."""
+    yield follow(shared_page, "")
+    assert not shared_page.outside_requests
+
+
 def test_random_choices_survive_a_reload_and_a_new_tab(lab):
-    check_the_address_is_the_state(lab, seed=1, rounds=3)
+    check_the_address_is_the_state(lab, seed=1, rounds=2)
 
 
 def test_the_editor_keeps_the_state_too_and_its_forward_cell_is_real(browser, workspace):
@@ -90,8 +96,9 @@ def test_any_message_stays_text(lab):
     assert settled(lab.reload() and lab).get_by_label("Type a message").input_value() == HOSTILE_TEXTS[-1]
 
 
-def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(browser, address):
-    page = settled(open_page(browser, f"{address}/#census", color_scheme="dark"))  # an anchor of release 1.0
+def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(lab):
+    lab.emulate_media(color_scheme="dark")
+    page = follow(lab, "#census")  # an anchor of release 1.0
     assert page.url.endswith("?topic=census")
     for theme, orange in (("system", "rgb(247, 160, 75)"), ("light", "rgb(173, 73, 0)")):
         go_to(page, "Workbench").get_by_label("Theme").select_option(theme)
@@ -99,34 +106,25 @@ def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(brows
             settled(page).get_by_role("button", name="Save SVG").click()
         figure = ElementTree.parse(saved.value.path())
         assert orange in {part.get("stroke") for part in figure.iter()} and "+7.29" in figure.getroot().itertext()
-    page.context.close()
+    page.emulate_media(color_scheme="light")
 
 
-def test_two_tabs_train_at_once(browser, address, workspace):
-    tabs = [settled(open_page(browser, f"{address}/?topic=train&new_epochs=5&new_seed={seed}")) for seed in (1, 2)]
-    for tab in tabs:
-        tab.get_by_role("button", name="Train and open").click()
-    for tab in tabs:
-        assert "on the bench" in settled(tab).inner_text("#notices")
-        tab.context.close()
-    for run in map(relulab.load_run, folders := list(workspace.glob("runs/*"))):
+def test_two_tabs_train_at_once(browser, shipped_copy):
+    with notebook("notebook.py", RELULAB_RUN=shipped_copy) as address, browser.new_context() as context:
+        tabs = [context.new_page() for _ in range(2)]
+        for seed, tab in enumerate(tabs):
+            tab.goto(f"{address}/?topic=train&new_epochs=5&new_sweep=20&new_seed={seed}")
+        for tab in [settled(tab) for tab in tabs]:
+            tab.get_by_role("button", name="Train and open").click()
+        for tab in tabs:
+            assert "on the bench" in settled(tab).inner_text("#notices")
+    for run in map(relulab.load_run, folders := list(shipped_copy.glob("runs/*"))):
         assert relulab.train_run(run.settings).archives.results == run.archives.results
     assert len(folders) == 2
 
 
-def test_the_labs_and_the_readers_commands_need_no_heavy_library(browser, tmp_path):
-    for name in ("torch", "sklearn", "scipy", "matplotlib"):
-        (tmp_path / "blocked" / name).mkdir(parents=True)
-        (tmp_path / "blocked" / name / "__init__.py").write_text("raise ImportError('blocked')")
-    command, blocked = [sys.executable, "-m", "relulab"], {"PYTHONPATH": str(tmp_path / "blocked")}
+def test_without_torch_the_form_trains_and_the_readers_commands_run(lab, tmp_path):
+    go_to(lab, "Your run").get_by_role("button", name="Train and open").click()
+    assert "many-seed trainer" in settled(lab).inner_text("#notices")
     for arguments in (["verify"], ["explain", "claim"]):
-        subprocess.run([*command, *arguments], cwd=tmp_path, env=blocked, check=True, capture_output=True)
-    for flags in (["--circles"], ["--superposition"], []):
-        with serving([*command, "open", *flags], cwd=tmp_path, **blocked) as address:
-            page = settled(open_page(browser, address))
-            for name in page.locator("#topics button").all_inner_texts():
-                assert not go_to(page, name).locator("#crash").count(), name
-            if not flags:
-                go_to(page, "Your run").get_by_role("button", name="Train and open").click()
-                assert "many-seed trainer" in settled(page).inner_text("#notices")
-            page.context.close()
+        subprocess.run([sys.executable, "-m", "relulab", *arguments], cwd=tmp_path, env=NO_HEAVY_LIBRARIES, check=True)

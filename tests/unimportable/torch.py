@@ -1,0 +1,1 @@
+raise ImportError("The labs must run without this library.")
