@@ -47,7 +47,7 @@ def main() -> None:
             "full": [*train, "--preset", "full"],
         }
         slow_commands = {
-            "largest sweep": [*train, "--top-words", 47, "--sweep", 200_000, "--epochs", 1],
+            "largest sweep": [*train, "--top-words", 47, "--sweep", 121_000, "--epochs", 1],
             "one copy": [*train, "--data", write_corpus(Path(folder, "one.tsv"), 1)],
             "ten copies": [*train, "--data", write_corpus(Path(folder, "ten.tsv"), 10)],
         }

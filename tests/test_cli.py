@@ -49,6 +49,7 @@ def test_training_prints_a_summary_and_gives_the_same_bytes_twice(command, tmp_p
         ("--seed -1", "--seed"),
         ("--sweep 200001", "200,000"),
         ("--sweep 100000 --hidden 200", "limit"),
+        ("--top-words 47 --sweep 200000", "at most 121,212"),
         ("--hidden 257", "256"),
         ("--top-words 20001", "20,000"),
         ("--learning-rate nan", "--learning-rate"),

@@ -10,5 +10,5 @@ MESSAGE_CHARACTERS = 100_000
 
 # Sizes that multiply.
 MESSAGES_TIMES_NEURONS = 10_000_000  # the archive holds three numbers for each
-SEEDS_TIMES_PARAMETERS = 20_000_000  # the archive holds every one
+SEEDS_TIMES_PARAMETERS = 12_000_000  # the archive holds every one. This keeps saving under 2 GB of memory.
 BATCH_TIMES_WORDS = 100_000_000  # a batch is one dense matrix
