@@ -5,6 +5,7 @@ with, and on shuffled labels what a probe scores with nothing to find. All are s
 accuracy, the mean of the two classes' recalls, so guessing scores 0.5 however rare the property is.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +18,7 @@ from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array, Split
 
 Property = Literal["label", "word", "length", "digit"]
+_DIGIT = re.compile(r"\d")
 _MOST_SHUFFLES, _FEWEST_SHUFFLES = 100, 20
 _SHUFFLE_CELLS = 500_000  # shuffles × vectors × neurons
 
@@ -39,13 +41,17 @@ def _has(subject: Subject, split: Split, wanted: Property, word: str) -> Array:
     match wanted:
         case "label":
             return split.labels == 1
+        case "word" if word in subject.vocabulary.position:  # already counted, so no text need be cut again
+            return np.isin(
+                split.vector_of, split.vectors.rows[split.vectors.words == subject.vocabulary.position[word]]
+            )
         case "word":
             return np.array([word in words for words in word_sets(subject, split)])
         case "length":
             middle = np.median([len(text) for text, _ in subject.train.messages])
             return np.array([len(text) > middle for text, _ in split.messages])
         case "digit":
-            return np.array([any(map(str.isdigit, text)) for text, _ in split.messages])
+            return np.array([bool(_DIGIT.search(text)) for text, _ in split.messages])
 
 
 @remembered

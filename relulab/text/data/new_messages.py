@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relulab.errors import DataError
+from relulab.kit.memory import many_rows
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import check_different, find_text
 from relulab.text.data.formats.decoding import Text, split_lines
-from relulab.text.data.formats.rows import Row, Table, check_row_count, many_rows
+from relulab.text.data.formats.rows import Row, Table, check_row_count
 from relulab.text.data.grid import Grid, grid_from
 from relulab.text.data.labels import BLANK, MISSING, label_key, listing, quoted
 from relulab.text.data.messages import ClassNames

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relulab.errors import DataError
+from relulab.kit.memory import many_rows
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import choose_columns, find_label, find_text
-from relulab.text.data.formats.rows import many_rows
 from relulab.text.data.grid import Grid, find_grid
 from relulab.text.data.labels import BLANK, MISSING, LabelUse, describe, label_key, missing_labels, quoted
 from relulab.text.data.tables import display_name, naming, read_table

@@ -1,13 +1,10 @@
 """Checking a saved run by computing it again from its own messages and weights."""
 
 import dataclasses
-import gc
 import math
 import os
 import reprlib
 import unicodedata
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import msgspec
@@ -15,6 +12,7 @@ import numpy as np
 
 from relulab.errors import ArchiveError, DataError, SettingsError
 from relulab.kit.files import user_path
+from relulab.kit.memory import many_rows
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
 from relulab.text.data.counts import Split
@@ -31,19 +29,7 @@ from relulab.text.results.run import Run, network_from, networks_from, parameter
 from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """A large run is a million small lists and no cycles. Searching them for cycles would double the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
-@_without_cycle_collection()
+@many_rows()
 def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
     archives = read_archives(user_path(folder))

@@ -1,9 +1,7 @@
 """What every form is read into: rows of text cells, within the limits."""
 
-import gc
 import math
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -25,18 +23,6 @@ class Table:
     has_header: bool = False  # known for certain, as with the keys of JSON
     warnings: list[str] = field(default_factory=list)
     place: Callable[[int], str] = "line {}".format  # what an error calls a row, given its `line`
-
-
-@contextmanager
-def many_rows() -> Iterator[None]:
-    """Rows form no cycles, yet the garbage collector's search for them would double the time of reading a file."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def check_size(size: int) -> None:
