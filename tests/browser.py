@@ -90,8 +90,9 @@ def settled(page, timeout=90_000):
 
 def follow(page, link):
     """Open `?query` or `#anchor` as Back and Forward do, without loading the page again."""
-    page.evaluate("link => history.pushState(null, '', location.pathname + link)", link)
-    page.evaluate("dispatchEvent(new Event('popstate'))")
+    page.evaluate(  # in one step, or a late reply could write the earlier address back in between
+        "link => { history.pushState(null, '', location.pathname + link); dispatchEvent(new Event('popstate')); }", link
+    )
     return settled(page)
 
 
