@@ -40,8 +40,9 @@ class Reader:
             self._send(action="tick", wait=False)
         return self
 
-    def set(self, **values):
-        return self._send(changes=[(name, None if value is None else str(value)) for name, value in values.items()])
+    def set(self, wait=True, **values):
+        changes = [(name, None if value is None else str(value)) for name, value in values.items()]
+        return self._send(wait=wait, changes=changes)
 
     def act(self, name, value="", content=b"", wait=True):
         return self._send(content, wait, action=name, value=str(value))

@@ -17,10 +17,13 @@ import relulab
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.ceiling import best_next_words, ceiling, has_ceiling, one_line_rule
 from relulab.text.analysis.editing import Place, edited, hand_chosen_edits
+from relulab.text.analysis.examples import matching, nearest_message
 from relulab.text.analysis.interventions import Intervention, effect_on_split
 from relulab.text.analysis.neurons import neuron_card, overview
 from relulab.text.analysis.probes import probe
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Split
+from relulab.text.data.messages import Message
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary, most_telling_words
 from relulab.text.network.module import module_of
@@ -141,6 +144,26 @@ def test_a_suggested_word_raises_the_ceiling_by_what_is_promised(shipped):
     assert all(gain(word) == promised for word, promised in suggestions)
     in_spam = Counter(word for text, label in train.messages if label for word in set(Cutter().words(text)))
     assert suggestions[0][1] == max(gain(word) for word, _ in in_spam.most_common(25) if word not in words)
+
+
+_TEXTS = st.lists(st.sampled_from("abcde"), max_size=5).map(" ".join)
+
+
+@given(st.lists(st.builds(Message, _TEXTS, st.integers(0, 1)), min_size=2, max_size=25), _TEXTS)
+def test_answers_about_uncounted_words_match_brute_force(shipped, messages, sought):
+    def counted(words, part):
+        return Split.count(part, Vocabulary.of(words, Cutter()))
+
+    train, test = counted(["a"], messages[1:]), counted(["a"], messages[:1])
+    subject = Subject(shipped.subject.network, Vocabulary.of(["a"], Cutter()), train, test)
+    gains = {word: ceiling(counted(["a", word], train.messages)).correct - ceiling(train).correct for word in "bcde"}
+    assert dict(best_next_words(subject, 9)) == {word: gain for word, gain in gains.items() if gain}
+
+    wanted, held = set(sought.split()), [set(text.split()) for text, _ in [*train.messages, *test.messages]]
+    found = [*matching(subject, train, sought, True), *matching(subject, test, sought, True)]
+    assert found == [bool(wanted) and wanted <= words for words in held]
+    overlaps = [len(wanted & words) / (len(wanted | words) + 1) for words in held]
+    assert overlaps[nearest_message(subject, sought)] == max(overlaps)
 
 
 def test_top_words_are_the_forty_that_scikit_learn_scores_highest(shipped):

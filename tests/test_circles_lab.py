@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from browser import ROOT, go_to, notebook, open_page, settled
+from browser import ROOT, follow, go_to, notebook, open_page, settled
 from labs import NO_HEAVY_LIBRARIES, Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of
 from playwright.sync_api import expect
 
@@ -173,3 +173,21 @@ def test_the_address_is_the_state_in_the_editor(browser):
         editor = settled(open_page(browser, running))
         check_the_address_is_the_state(editor, seed=2, rounds=1, choices=12)
         editor.context.close()
+
+
+def test_a_long_training_greys_out_the_old_numbers_and_leaves_the_controls_alive(page):
+    follow(page, "").locator(".rl-live").evaluate(
+        """root => addEventListener("relulab-drawn", () => window.firstAnswer = [
+          !!root.querySelector("[data-unfinished] #readout"), root.querySelector("#wait").textContent
+        ], {once: true})"""
+    )
+    box = page.get_by_label("Updates")
+    box.focus()
+    box.evaluate("box => box.value = 4998")
+    box.press("ArrowUp")
+    page.wait_for_function("window.firstAnswer")
+    assert page.evaluate("window.firstAnswer") == [True, "Training…"]
+    box.press("ArrowUp")
+    assert settled(page).locator("#step-control").input_value() == "5000" == box.input_value()
+    expect(box).to_be_focused()
+    assert not page.locator("[data-unfinished]").count()

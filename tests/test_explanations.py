@@ -16,9 +16,10 @@ from support import write_csv
 
 import relulab
 from relulab.kit.jobs import finish
-from relulab.text.analysis import flipping, influence
+from relulab.text.analysis import flipping, influence, regression
 from relulab.text.analysis.examples import has_outcome
 from relulab.text.analysis.linearity import linearity
+from relulab.text.data.counts import Counts
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.module import module_of
@@ -31,14 +32,26 @@ WORDS = Vocabulary.of(list("abcde"), Cutter())
 def test_the_full_preset_is_nearly_linear_as_scikit_learn_finds(full_run):
     subject, found = full_run.subject, linearity(full_run.subject)
     train, test = subject.train.counts.dense(), subject.test.counts.dense()
-    regression = LogisticRegression(tol=1e-9, max_iter=1000).fit(train, subject.train.labels)
-    np.testing.assert_allclose(found.regression_scores, regression.decision_function(test), atol=0.02)
+    theirs = LogisticRegression(tol=1e-9, max_iter=1000).fit(train, subject.train.labels)
+    np.testing.assert_allclose(found.regression_scores, theirs.decision_function(test), atol=0.02)
     imitator = LinearRegression().fit(train, subject.scores(subject.train))
     assert found.r_squared == approx(imitator.score(test, subject.scores(subject.test)), abs=1e-4)
     strengths = np.linalg.svd(subject.network.read, compute_uv=False) ** 2
     assert found.one_direction == approx(strengths[0] / strengths.sum()) == approx(0.85, abs=0.01)
     assert (found.regression.correct, found.network.correct, round(found.r_squared, 3)) == (1026, 1026, 0.985)
     assert "nearly linear" in verdict(found)
+
+
+@pytest.mark.parametrize("few_words", [0, 600], ids=["by conjugate gradients", "directly"])
+@pytest.mark.parametrize("rows", [6, 900], ids=["many sums fit", "one fits best"])
+def test_least_squares_finds_scikit_learns_sum(monkeypatch, few_words, rows):
+    monkeypatch.setattr(regression, "_FEW_WORDS", few_words)
+    draw = np.random.RandomState(rows)
+    counts = Counts.of([(*bag, *[10, 11] * (0 in bag)) for bag in draw.randint(10, size=(rows, 4)).tolist()], 13)
+    targets, sizes = draw.normal(size=rows), draw.randint(1, 5, rows).astype(float)
+    theirs = LinearRegression().fit(counts.dense(), targets, sizes)
+    ours = finish(regression.least_squares(counts, targets, sizes)).weights[0]
+    np.testing.assert_allclose(ours, [*theirs.coef_, theirs.intercept_], atol=1e-4)
 
 
 def test_one_word_or_the_other_but_not_both_needs_the_neurons(tmp_path):

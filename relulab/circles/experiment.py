@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from relulab.circles.network import Array, Weights, accuracy, backward, forward, initial_weights, mean_loss, update
 from relulab.circles.points import Points, Shape, make_points
+from relulab.kit.gradual import Pieces, gradual
 
 SUCCESS = 0.99  # accuracy after the last update
 BLOWN_UP = 1e12  # weights past this are on their way to overflow
@@ -82,7 +83,8 @@ def descend(setup: Setup, points: Points, weights: Weights) -> Iterator[tuple[We
             return
 
 
-def train(setup: Setup) -> History:
+@gradual("Training")
+def train(setup: Setup) -> Pieces[History]:
     points, first_weights = draw(setup)
     # A generator of their own keeps the fresh points the same at every width.
     fresh_points = make_points(setup.shape, setup.noise, RandomState([setup.seed, 1]))
@@ -91,4 +93,5 @@ def train(setup: Setup) -> History:
         history.weights.append(weights)
         history.losses.append(mean_loss(logits, points.labels))
         history.accuracies.append(accuracy(logits, points.labels))
+        yield
     return history

@@ -6,7 +6,8 @@ from typing import NamedTuple, get_args
 
 from relulab.circles.experiment import Setup, draw
 from relulab.circles.study import Ending, Outcome, Study, ending_steps, study_steps
-from relulab.kit.jobs import Steps, finish, part
+from relulab.kit.gradual import gradual
+from relulab.kit.jobs import Steps, part
 from relulab.kit.shelf import Shelf
 
 _WIDTHS = (2, 3, 4, 8)
@@ -53,8 +54,9 @@ def survey_steps(setup: Setup) -> Steps[None]:
 
 
 @lru_cache(maxsize=_MOST_KEPT)  # apart from the long ones, which they must not push out
-def _quick_finding(setup: Setup) -> Finding:
-    return finish(_finding_steps(setup))
+@gradual("Training many starts")
+def _quick_finding(setup: Setup) -> Steps[Finding]:
+    return _finding_steps(setup)
 
 
 def _finding_steps(setup: Setup) -> Steps[Finding]:

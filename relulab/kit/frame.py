@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from relulab.kit import controls, page
+from relulab.kit.gradual import UnfinishedError
 from relulab.kit.state import State
 
 IN_BROWSER = sys.platform == "emscripten"
@@ -35,10 +36,24 @@ def navigation(topics: Sequence[Topic], current: Topic) -> str:
 
 
 def topic_section(topic: Topic, scene: Any) -> str:
-    return page.section(topic.key, topic.question, topic.lead, topic.view(scene))
+    body = when_ready(f"{topic.key}-body", lambda: topic.view(scene))
+    return page.section(topic.key, topic.question, topic.lead, body)
 
 
-def dock(notices: Iterable[str], job: tuple[str, float] | None) -> str:
+def when_ready(name: str, draw: Callable[[], str]) -> str:
+    """A named part, which the rest of the page need not wait for."""
+    try:
+        return page.named(name, draw())
+    except UnfinishedError:
+        return waiting(name)
+
+
+def waiting(name: str, content: str = "") -> str:
+    """Where the page already shows a part of this name, it greys that out and keeps it, with the reader's focus."""
+    return f'<div id="{name}" data-unfinished aria-busy="true">{content}</div>'
+
+
+def dock(notices: Iterable[str], job: tuple[str, float] | None, waiting_for: str) -> str:
     said = "".join(f"<p>{page.literal(text)}</p>" for text in notices)
     notice = said and f"<div>{said}</div>{controls.action('OK', 'dismiss')}"
     progress = ""
@@ -48,9 +63,10 @@ def dock(notices: Iterable[str], job: tuple[str, float] | None) -> str:
             f'<div>{title}… {share:.0%}<progress value="{share:.3f}" aria-label="{title}"></progress></div>'
             f"{controls.action('Stop', 'stop')}"
         )
+    wait = waiting_for and f"{page.escape(waiting_for)}…"
     return (
         f'<div class="rl-dock" id="dock"><div id="notices" role="status">{notice}</div>'
-        f'<div id="progress">{progress}</div></div>'
+        f'<div id="progress">{progress}</div><div id="wait">{wait}</div></div>'
     )
 
 

@@ -31,6 +31,10 @@ def part(steps: Steps[T], start: float, end: float) -> Steps[T]:
         steps.close()
 
 
+class Elsewhere(float):
+    """The progress of work that goes on by itself, so that a page need not wait for it."""
+
+
 class _StoppedError(Exception):
     """Unwinds a worker whose result nobody waits for."""
 
@@ -48,8 +52,8 @@ def in_thread(work: Callable[[Callable[[float], None]], T]) -> Steps[T]:
     worker = ThreadPoolExecutor(1)
     try:
         result = worker.submit(work, report)
-        while not wait([result], timeout=0.05).done:
-            yield progress
+        while not wait([result], timeout=0.001).done:
+            yield Elsewhere(progress)
         return result.result()
     finally:
         stopped.set()

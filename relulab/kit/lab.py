@@ -8,6 +8,7 @@ import dataclasses
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
@@ -17,14 +18,20 @@ import msgspec
 from relulab.errors import RelulabError
 from relulab.kit import controls, frame, page
 from relulab.kit.frame import Topic
-from relulab.kit.jobs import Steps
+from relulab.kit.gradual import Allowance, Desk, UnfinishedError
+from relulab.kit.jobs import Elsewhere, Steps
 from relulab.kit.numbers import shortened
 from relulab.kit.state import State, changed, keys_of, link
 
 S = TypeVar("S", bound=State)
 T = TypeVar("T")
 
-_WORK_SECONDS = 0.15  # of a job, between two looks at the controls
+# Seconds of work before the page gets a reply. In a browser, work and replies alike take about three times as long.
+_PACE = 3 if frame.IN_BROWSER else 1
+_FOR_A_CONTROL = 0.012 * _PACE
+_FOR_A_TICK = 0.03 * _PACE  # between two looks at the controls
+_FOR_A_LINK = 1.0  # nothing is on screen yet, so most pages may as well come whole
+_PROGRESS_MILLISECONDS = 150  # between two looks at work in a thread
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -73,6 +80,12 @@ class _Replay(NamedTuple):
     milliseconds: int
 
 
+def _allowance_for(request: Request) -> Allowance:
+    if request.opening:
+        return Allowance(_FOR_A_LINK)
+    return Allowance(_FOR_A_TICK) if request.action == "tick" else Allowance(_FOR_A_CONTROL, takes_long_pieces=False)
+
+
 class Lab(Generic[S]):
     """A lab names its state record, and overrides `settle`, `scene` and `act`."""
 
@@ -84,6 +97,7 @@ class Lab(Generic[S]):
         self.narrow = False
         self._notices: dict[str, str] = {}
         self._job: _Job[S] | None = None
+        self._desk = Desk()
         self._replay: _Replay | None = None
         self._download: Download | None = None
 
@@ -96,7 +110,10 @@ class Lab(Generic[S]):
         return state
 
     def settle(self, state: S, before: S | None) -> S:
-        """Make the choices fit each other and the data. `before` is None when the state comes from a link."""
+        """Make the choices fit each other and the data. `before` is None when the state comes from a link.
+
+        Skip a check that raises `UnfinishedError`. The page will ask again.
+        """
         return state
 
     def scene(self, state: S) -> Any:
@@ -161,22 +178,27 @@ class Lab(Generic[S]):
 
     def respond(self, request: Request, content: bytes = b"") -> Reply:
         self.narrow, self._download = request.narrow, None
-        state = self.state_type()
+        state, is_drawn = self.state_type(), not self._desk.waiting_for
         try:
-            state = self._read_address(request)
-            state = self._advance(state, request, content)
-            state, body = self._draw(state)
+            with self._desk.answering(_allowance_for(request), is_new_question=request.action != "tick"):
+                state = self._advance(self._read_address(request), request, content, is_drawn)
+                state, body = self._draw(state)
         except Exception as error:  # the page must answer, also when an edited cell is at fault
             if not isinstance(error, RelulabError):
                 logging.getLogger("relulab").exception("The page could not be drawn.")
             self._replay = None
             shown = self.trouble(error, state) if isinstance(error, RelulabError) else frame.crash(error)
-            body = frame.header(self.title, "", state) + shown
+            body = page.named("page", frame.header(self.title, "", state) + shown)
         job = (self._job.title, self._job.progress) if self._job else None
-        again = 0 if self._job else self._replay.milliseconds if self._replay else None
-        return Reply(
-            link(state), frame.whole(state, body, frame.dock(self._notices.values(), job)), again, self._download
-        )
+        dock = frame.dock(self._notices.values(), job, self._desk.waiting_for)
+        return Reply(link(state), frame.whole(state, body, dock), self._pause_before_asking_again(), self._download)
+
+    def _pause_before_asking_again(self) -> int | None:
+        if self._desk.waiting_for:
+            return 0
+        if self._job:
+            return _PROGRESS_MILLISECONDS if isinstance(self._job.progress, Elsewhere) else 0
+        return self._replay.milliseconds if self._replay else None
 
     def _read_address(self, request: Request) -> S:
         if request.opening:
@@ -187,7 +209,7 @@ class Lab(Generic[S]):
         self._notices |= notices
         return state
 
-    def _advance(self, state: S, request: Request, content: bytes) -> S:
+    def _advance(self, state: S, request: Request, content: bytes, is_drawn: bool) -> S:
         state = before = self.settle(state, None)
         if request.changes or request.action not in ("", "tick"):
             touched = {name for name, _ in request.changes}
@@ -201,15 +223,20 @@ class Lab(Generic[S]):
             }
             if request.action == "pause" or touched - {"theme"}:
                 self._replay = None
+        with self._desk.however_long():
+            state = self._carry_out(state, request, content, is_drawn)
+        return state if state == before else self.settle(state, before)
+
+    def _carry_out(self, state: S, request: Request, content: bytes, is_drawn: bool) -> S:
         state = self.apply(state, request.changes)
-        if request.action == "tick":
+        if request.action == "tick" and is_drawn:  # what the reader is looking at comes first
             state = self._work(self._next_frame(state))
         elif request.action == "stop" and self._job:
             self._job.steps.close()
             self._job = None
-        elif request.action not in ("", "stop", "pause", "dismiss", "afresh"):
+        elif request.action not in ("", "tick", "stop", "pause", "dismiss", "afresh"):
             state = self.act(Action(request.action, request.value, content), state)
-        return state if state == before else self.settle(state, before)
+        return state
 
     def _next_frame(self, state: S) -> S:
         if self._replay:
@@ -222,9 +249,10 @@ class Lab(Generic[S]):
         job, self._job = self._job, None
         if job is None:
             return state
-        deadline = time.monotonic() + _WORK_SECONDS
+        deadline = time.monotonic() + _FOR_A_TICK
         try:
-            while time.monotonic() < deadline:
+            job.progress = next(job.steps)
+            while time.monotonic() < deadline and not isinstance(job.progress, Elsewhere):
                 job.progress = next(job.steps)
         except StopIteration as finished:
             return job.then(state, finished.value)
@@ -235,6 +263,12 @@ class Lab(Generic[S]):
         return state
 
     def _draw(self, state: S) -> tuple[S, str]:
+        with suppress(UnfinishedError):
+            if not self._desk.waiting_for:  # or `settle` skipped a check, and the choices may not fit yet
+                return self._draw_page(state)
+        return state, frame.waiting("page", frame.header(self.title, "", state))
+
+    def _draw_page(self, state: S) -> tuple[S, str]:
         scene = self.scene(state)
         topics = [topic for topic in self.topics if topic.applies(scene)]
         # The first screen has no key in the link, though its name opens it too.
@@ -247,7 +281,7 @@ class Lab(Generic[S]):
         parts = [
             frame.header(self.title, self.heading(scene), state),
             frame.navigation(topics, topic),
-            page.named("banner", self.banner(scene)),
+            frame.when_ready("banner", lambda: self.banner(scene)),
             frame.topic_section(topic, scene),
         ]
-        return state, "".join(parts)
+        return state, page.named("page", "".join(parts))

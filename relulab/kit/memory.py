@@ -1,8 +1,9 @@
-"""Building many small objects quickly."""
+"""Keeping the garbage collector out of the way."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 
 @contextmanager
@@ -15,3 +16,9 @@ def many_rows() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@cache  # once a process
+def spare_what_is_loaded() -> None:
+    """The libraries stay for good, and each search through them would hold up a control for some 60 ms."""
+    gc.freeze()

@@ -38,5 +38,5 @@ function morph(old, fresh) {
     if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name); // the reader opens <details>
   }
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  morphChildren(old, fresh);
+  if (!fresh.hasAttribute("data-unfinished")) morphChildren(old, fresh);
 }

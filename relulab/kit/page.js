@@ -96,7 +96,8 @@ function render({ model, el }) {
   function showValues() {
     const unsent = new Set([sent, ...waiting].map((request) => request?.control));
     for (const control of root.querySelectorAll("[data-key]")) {
-      if (control !== draft && !unsent.has(control.dataset.key)) showValueInUse(control);
+      const isOutdated = unsent.has(control.dataset.key) || control.closest("[data-unfinished]");
+      if (control !== draft && !isOutdated) showValueInUse(control);
     }
   }
 

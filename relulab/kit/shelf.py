@@ -18,6 +18,9 @@ class Shelf(Generic[T]):
     def get(self, key: Hashable) -> T | None:
         return self._items.get(key)
 
+    def take(self, key: Hashable) -> T | None:
+        return self._items.pop(key, None)
+
     def put(self, key: Hashable, item: T) -> T:
         self._items.pop(key, None)  # so that it becomes the newest
         self._items[key] = item

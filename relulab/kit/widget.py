@@ -9,8 +9,10 @@ from typing import Any
 
 import comm
 import msgspec
+import numpy.ma  # noqa: F401  (or the first control to take a median would wait for this import)
 
 from relulab.kit.lab import Lab, Request
+from relulab.kit.memory import spare_what_is_loaded
 from relulab.kit.page import STYLE
 
 _SCRIPTS = ("morph.js", "save.js", "page.js")  # one module in the browser
@@ -19,6 +21,7 @@ _SCRIPTS = ("morph.js", "save.js", "page.js")  # one module in the browser
 class Widget:
     def __init__(self, lab: Lab[Any]) -> None:
         self._lab = lab
+        spare_what_is_loaded()
         here = Path(__file__).parent
         state = {
             "_model_module": "anywidget",

@@ -5,11 +5,11 @@ import re
 import runpy
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from unittest import mock
 
 from relulab.errors import RelulabError
-from relulab.kit.lab import Request
+from relulab.kit.lab import Lab, Request
 
 
 class FirstScreen(NamedTuple):
@@ -29,7 +29,14 @@ def first_screen(notebook: Path, run_folder: Path) -> FirstScreen:
         mock.patch.dict(os.environ, RELULAB_RUN=str(run_folder), RELULAB_WORKSPACE=workspace),
     ):
         _outputs, names = runpy.run_path(str(notebook))["app"].run()
-        wide, narrow = (names["lab"].respond(Request(opening=True, narrow=narrow)).html for narrow in (False, True))
+        wide, narrow = (_drawn(names["lab"], narrow) for narrow in (False, True))
     if 'id="crash"' in wide + narrow:
         raise RelulabError(f"{notebook} cannot draw its first screen. Open it with `marimo edit`, and mend it first.")
     return FirstScreen(wide, narrow)
+
+
+def _drawn(lab: Lab[Any], narrow: bool) -> str:
+    reply = lab.respond(Request(opening=True, narrow=narrow))
+    while reply.again is not None:
+        reply = lab.respond(Request(reply.address, action="tick", narrow=narrow))
+    return reply.html

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from relulab.circles.controls import topics
@@ -12,6 +13,7 @@ from relulab.circles.survey import survey_steps
 from relulab.circles.views import plane
 from relulab.circles.views.neurons import named
 from relulab.kit.frame import Topic
+from relulab.kit.gradual import UnfinishedError
 from relulab.kit.lab import Action, Lab
 
 _MOST_FRAMES = 50  # in one replay
@@ -35,11 +37,10 @@ class CirclesLab(Lab[CirclesState]):
         if missing := [neuron for neuron in state.remove if neuron >= state.neurons]:
             why = f"This network has no {named(missing)} to remove. Its last is neuron {state.neurons - 1}."
             state = self.refuse(state, "remove", why, before)
-        if state.step is not None:
-            last = trained(state.setup).last_step
-            if state.step > last:
-                self.notify(f"This training has no step {state.step}. You see its last, step {last}.", "step")
-            if state.step >= last:
+        with suppress(UnfinishedError):
+            if state.step is not None and state.step >= (last := trained(state.setup).last_step):
+                if state.step > last:
+                    self.notify(f"This training has no step {state.step}. You see its last, step {last}.", "step")
                 state = replace(state, step=None)
         return state
 

@@ -4,11 +4,12 @@ Messages with equal counts get equal scores. So no model beats giving each count
 label, and none has a lower cross-entropy than one that predicts each vector's share of spam.
 """
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
+from relulab.kit.gradual import Pieces, gradual
+from relulab.text.analysis.lexicon import lexicon_of
 from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array, Split
 from relulab.text.network.metrics import Metrics, measure
@@ -66,27 +67,36 @@ def one_line_rule(train: Split, most_words: int = 3) -> Rule:
 
 
 @remembered
-def best_next_words(subject: Subject, count: int = 3) -> list[tuple[str, int]]:
+@gradual("Trying every word")
+def best_next_words(subject: Subject, count: int = 3) -> Pieces[list[tuple[str, int]]]:
     """The new words that would raise the training ceiling most, and by how many messages."""
     # Counting one more word breaks each vector's messages into smaller groups, each with its own best label.
-    train = subject.train
-    groups: Counter[tuple[str, int, int, int]] = Counter()
-    mixed = (train.class_counts.min(axis=0) > 0).tolist()  # only a vector with both labels can gain
-    for (text, label), vector in zip(train.messages, train.vector_of.tolist(), strict=True):
-        if mixed[vector]:
-            times = Counter(subject.vocabulary.cutter.words(text))
-            groups.update((word, vector, number, label) for word, number in times.items())
+    train, lexicon = subject.train, lexicon_of(subject)
+    in_training = lexicon.counts.rows < len(train)
+    messages, words, times = (
+        column[in_training] for column in (lexicon.counts.rows, lexicon.counts.words, lexicon.counts.values)
+    )  # each (entry,): a word in a message
+    vectors, labels = train.vector_of[messages], train.labels[messages]
 
-    by_word: defaultdict[tuple[str, int], defaultdict[int, list[int]]] = defaultdict(
-        lambda: defaultdict(lambda: [0, 0])
+    # A pair is a word with a vector. Its messages form a group for each number of times that they hold the word.
+    pair_of, an_entry_of_pair = _grouped(words, vectors)
+    yield
+    group_of, an_entry_of_group = _grouped(pair_of, times)
+    yield
+    in_pair, in_group = (
+        np.stack([np.bincount(each, labels == label) for label in (0, 1)]) for each in (pair_of, group_of)
     )
-    for (word, vector, number, label), messages in groups.items():
-        by_word[word, vector][number][label] = messages
+    in_vector = train.class_counts[:, vectors[an_entry_of_pair]]  # (label, pair)
+    right_with_word = np.bincount(pair_of[an_entry_of_group], in_group.max(axis=0))
+    right_without = (in_vector - in_pair).max(axis=0)
+    gains = np.bincount(words[an_entry_of_pair], right_with_word + right_without - in_vector.max(axis=0))
 
-    totals = train.class_counts.T.astype(int).tolist()
-    gains: Counter[str] = Counter()
-    for (word, vector), by_number in by_word.items():
-        without = [totals[vector][label] - sum(group[label] for group in by_number.values()) for label in (0, 1)]
-        gains[word] += max(without) + sum(map(max, by_number.values())) - max(totals[vector])
-    ranked = sorted(gains.items(), key=lambda item: (-item[1], item[0]))
-    return [(word, gain) for word, gain in ranked[:count] if gain > 0]
+    helpful = [(lexicon.words[word], int(gains[word])) for word in np.flatnonzero(gains > 0)]
+    return sorted(helpful, key=lambda item: (-item[1], item[0]))[:count]
+
+
+def _grouped(first: Array, second: Array) -> tuple[Array, Array]:
+    """Entries that agree in both whole numbers form a group. Gives each entry's group, and an entry of each group."""
+    keys = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second.astype(np.int64)
+    _, an_entry, group_of = np.unique(keys, return_index=True, return_inverse=True)
+    return group_of, an_entry

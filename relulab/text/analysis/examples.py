@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from relulab.text.analysis.lexicon import holds_all, lexicon_of
 from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array, Split
 from relulab.text.data.withheld import is_withheld
@@ -65,18 +66,12 @@ def matching(subject: Subject, split: Split, search: str, whole_words: bool) -> 
         sought = cutter.composed(search).casefold()
         return np.array([sought in text for text in _folded_texts(subject, split)])
     wanted = set(cutter.words(search))
-    return np.array([bool(wanted) and wanted <= words for words in word_sets(subject, split)])
+    return holds_all(subject, split, wanted) & bool(wanted)
 
 
 @remembered
 def _folded_texts(subject: Subject, split: Split) -> list[str]:
     return [subject.vocabulary.cutter.composed(text).casefold() for text, _ in split.messages]
-
-
-@remembered
-def word_sets(subject: Subject, split: Split) -> list[set[str]]:
-    """Every message's words, counted or not."""
-    return [set(subject.vocabulary.cutter.words(text)) for text, _ in split.messages]
 
 
 @remembered
@@ -88,6 +83,6 @@ def nearest_message(subject: Subject, text: str) -> int:
     """The number of the message whose words overlap most with this text's."""
     if (number := numbers_by_text(subject).get(text)) is not None:
         return number
-    words = set(subject.vocabulary.cutter.words(text))
-    others = (each for split in (subject.train, subject.test) for each in word_sets(subject, split))
-    return int(np.argmax([(shared := len(words & other)) / (len(words) + len(other) - shared + 1) for other in others]))
+    words, lexicon = set(subject.vocabulary.cutter.words(text)), lexicon_of(subject)
+    shared = lexicon.how_many_of(words)
+    return int(np.argmax(shared / (len(words) + lexicon.distinct_words - shared + 1)))

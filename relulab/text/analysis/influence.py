@@ -23,7 +23,7 @@ _MOST_CHECKPOINTS = 8
 
 def checkpoints(history: Mapping[int, Network]) -> tuple[Network, ...]:
     epochs = sorted(history)
-    spread = np.unique(np.linspace(0, len(epochs) - 1, _MOST_CHECKPOINTS).round().astype(int))
+    spread = dict.fromkeys(np.linspace(0, len(epochs) - 1, _MOST_CHECKPOINTS).round().astype(int).tolist())
     return tuple(history[epochs[at]] for at in spread)
 
 

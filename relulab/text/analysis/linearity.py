@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from relulab.kit.gradual import Pieces, gradual
 from relulab.text.analysis.regression import least_squares, logistic
 from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array
@@ -42,14 +43,16 @@ class Linearity:
 
 
 @remembered
-def linearity(subject: Subject) -> Linearity:
+@gradual("Fitting weighted sums")
+def linearity(subject: Subject) -> Pieces[Linearity]:
     train, test = subject.train, subject.test
     scores = subject.scores(test)
     negatives, positives = train.class_counts[:, None]
-    regression_scores = logistic(train.vectors, negatives, positives).scores(test.vectors)[0, test.vector_of]
+    regression = yield from logistic(train.vectors, negatives, positives)
+    regression_scores = regression.scores(test.vectors)[0, test.vector_of]
     network_right, regression_right = ((said > 0) == test.labels for said in (scores, regression_scores))
 
-    imitation = _imitation(subject)[test.vector_of]
+    imitation = (yield from _imitation(subject))[test.vector_of]
     read = subject.network.read
     strengths = np.linalg.eigvalsh(read @ read.T)  # the squared singular values
     return Linearity(
@@ -65,7 +68,7 @@ def linearity(subject: Subject) -> Linearity:
     )
 
 
-def _imitation(subject: Subject) -> Array:
+def _imitation(subject: Subject) -> Pieces[Array]:
     """(held-out vector,) by least squares on the network's training scores."""
     train, test, passed = subject.train, subject.test, subject.on_vectors(subject.train)
     guess = np.zeros(len(subject.vocabulary))
@@ -74,5 +77,5 @@ def _imitation(subject: Subject) -> Array:
         # or even a network with no bend would seem to have one.
         share_on = train.sizes @ (passed.preactivations > 0) / len(train)
         guess = (share_on * subject.network.write) @ subject.network.read
-    correction = least_squares(train.vectors, passed.logit - train.vectors @ guess, train.sizes)
+    correction = yield from least_squares(train.vectors, passed.logit - train.vectors @ guess, train.sizes)
     return test.vectors @ guess + correction.scores(test.vectors)[0]

@@ -12,7 +12,8 @@ from typing import Literal
 import numpy as np
 
 from relulab.errors import RelulabError
-from relulab.text.analysis.examples import word_sets
+from relulab.kit.gradual import Pieces, gradual
+from relulab.text.analysis.lexicon import holds_all
 from relulab.text.analysis.regression import Features, logistic
 from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array, Split
@@ -46,7 +47,7 @@ def _has(subject: Subject, split: Split, wanted: Property, word: str) -> Array:
                 split.vector_of, split.vectors.rows[split.vectors.words == subject.vocabulary.position[word]]
             )
         case "word":
-            return np.array([word in words for words in word_sets(subject, split)])
+            return holds_all(subject, split, {word})
         case "length":
             middle = np.median([len(text) for text, _ in subject.train.messages])
             return np.array([len(text) > middle for text, _ in split.messages])
@@ -55,7 +56,8 @@ def _has(subject: Subject, split: Split, wanted: Property, word: str) -> Array:
 
 
 @remembered
-def probe(subject: Subject, wanted: Property, word: str = "") -> ProbeScores:
+@gradual("Fitting probes")
+def probe(subject: Subject, wanted: Property, word: str = "") -> Pieces[ProbeScores]:
     """Fit on the training split, and score on the held-out one."""
     train, test = subject.train, subject.test
     train_truth, test_truth = (_has(subject, split, wanted, word) for split in (train, test))
@@ -63,11 +65,11 @@ def probe(subject: Subject, wanted: Property, word: str = "") -> ProbeScores:
         if truth.all() or not truth.any():
             raise RelulabError(f"{'Every' if truth.any() else 'No'} {name} message has this property. Choose another.")
 
-    def score(features: dict[Split, Features], targets: list[Array]) -> Array:
+    def score(features: dict[Split, Features], targets: list[Array]) -> Pieces[Array]:
         # Messages with one vector are one row, and each class gets half of the total weight.
         having = np.stack([np.bincount(train.vector_of, target, len(train.bags)) for target in targets])
         share = train_truth.mean()
-        lines = logistic(features[train], (train.sizes - having) / (2 * (1 - share)), having / (2 * share))
+        lines = yield from logistic(features[train], (train.sizes - having) / (2 * (1 - share)), having / (2 * share))
         said = (lines.scores(features[test]) > 0)[:, test.vector_of]
         return (said[:, test_truth].mean(axis=1) + (~said[:, ~test_truth]).mean(axis=1)) / 2
 
@@ -84,5 +86,11 @@ def probe(subject: Subject, wanted: Property, word: str = "") -> ProbeScores:
 
     shuffles = np.clip(_SHUFFLE_CELLS // (len(train.bags) * subject.hidden), _FEWEST_SHUFFLES, _MOST_SHUFFLES)
     shuffler = np.random.RandomState(0)
-    real, *shuffled = score(hidden, [train_truth, *(shuffler.permutation(train_truth) for _ in range(shuffles))])
-    return ProbeScores(real, score(counts, [train_truth])[0], np.array(shuffled), int(test_truth.sum()))
+    shuffled_truths = []
+    for _ in range(shuffles):
+        shuffled_truths.append(shuffler.permutation(train_truth))
+        yield
+    shuffled = yield from score(hidden, shuffled_truths)  # apart, since a fit to noise takes far fewer steps
+    (from_hidden,) = yield from score(hidden, [train_truth])
+    (from_counts,) = yield from score(counts, [train_truth])
+    return ProbeScores(from_hidden, from_counts, shuffled, int(test_truth.sum()))

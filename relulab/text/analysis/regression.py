@@ -2,6 +2,7 @@
 
 Both take Newton steps. A step solves `curvature × step = slope` by conjugate gradients, which needs only products
 with the features and never the curvature itself, a matrix of words × words. Many fits run side by side.
+Each `yield` is a place where a page can pause the fit.
 """
 
 from collections.abc import Callable
@@ -9,9 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relulab.kit.gradual import Pieces
 from relulab.text.data.counts import Array, Counts
 
 Features = Counts | Array  # (row, feature)
+
+_FEW_WORDS = 600  # up to here least squares is quicker with the whole curvature
+_ROWS_AT_A_TIME = 400
 
 
 class Lines(NamedTuple):
@@ -24,12 +29,12 @@ class Lines(NamedTuple):
         return (features @ self.weights[:, :-1].T).T + self.weights[:, -1:]
 
 
-def _slope(features: Features, errors: Array, weights: Array, penalty: float) -> Array:
+def _slope(features: Features, errors: Array, weights: Array) -> Array:
     """(fit, row) errors → the slope at each weight. The intercept pays no penalty."""
-    return np.column_stack([errors @ features + penalty * weights[:, :-1], errors.sum(axis=1)])
+    return np.column_stack([errors @ features + weights[:, :-1], errors.sum(axis=1)])
 
 
-def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> Array:
+def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> Pieces[Array]:
     """Conjugate gradients: the x for which times(x) is the target, for each fit."""
     solution, residual, direction = np.zeros_like(target), target.copy(), target.copy()
     size = first_size = (residual**2).sum(axis=1, keepdims=True)
@@ -42,25 +47,38 @@ def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> 
         residual -= distance * pushed
         size, last_size = (residual**2).sum(axis=1, keepdims=True), size
         direction = residual + size / np.maximum(last_size, 1e-300) * direction
+        yield
     return solution
 
 
-def _newton_step(features: Features, slope: Array, curvatures: Array, penalty: float, precision: float) -> Array:
-    return _solve(
-        lambda way: _slope(features, curvatures * Lines(way).scores(features), way, penalty), slope, precision
-    )
+def _newton_step(features: Features, slope: Array, curvatures: Array) -> Pieces[Array]:
+    return _solve(lambda way: _slope(features, curvatures * Lines(way).scores(features), way), slope, 0.02)
 
 
-def least_squares(features: Features, targets: Array, sizes: Array) -> Lines:
+def least_squares(features: Counts, targets: Array, sizes: Array) -> Pieces[Lines]:
     """Fit (row,) targets, where a row stands for `sizes` messages. One Newton step is exact."""
     penalty = 1e-8  # only to share the weight evenly among words that always occur together
-    weights = np.zeros((1, features.shape[1] + 1))
-    weights[0, -1] = np.average(targets, weights=sizes)  # or the words would share in an offset that is not theirs
-    slope = _slope(features, (sizes * (weights[0, -1] - targets))[None], weights, penalty)
-    return Lines(weights - _newton_step(features, slope, sizes[None], penalty, 1e-6))
+    # Everything is measured from its mean, or the words would share in an offset that is not theirs.
+    mean_counts, mean_target = sizes @ features / sizes.sum(), np.average(targets, weights=sizes)
+    pull = (sizes * (targets - mean_target)) @ features  # (word,)
+
+    def times_curvature(way: Array) -> Array:
+        return (sizes * (features @ way[0] - mean_counts @ way[0])) @ features + penalty * way
+
+    if len(pull) > _FEW_WORDS:
+        (weights,) = yield from _solve(times_curvature, pull[None], 1e-6)
+    else:
+        curvature = penalty * np.eye(len(pull))
+        for first in range(0, len(features), _ROWS_AT_A_TIME):
+            rows = np.arange(first, min(first + _ROWS_AT_A_TIME, len(features)))
+            scaled = (features.dense(rows) - mean_counts) * np.sqrt(sizes[rows, None])
+            curvature += scaled.T @ scaled
+            yield
+        weights = np.linalg.solve(curvature, pull)
+    return Lines(np.append(weights, mean_target - mean_counts @ weights)[None])
 
 
-def logistic(features: Features, negatives: Array, positives: Array) -> Lines:
+def logistic(features: Features, negatives: Array, positives: Array) -> Pieces[Lines]:
     """Minimize the summed cross-entropy + ½ Σ weights², given (fit, row) amounts of each class."""
     sizes = negatives + positives
 
@@ -73,10 +91,10 @@ def logistic(features: Features, negatives: Array, positives: Array) -> Lines:
     weights = np.zeros((len(sizes), features.shape[1] + 1))
     costs, probabilities = cost(weights)
     for _ in range(50):
-        slope = _slope(features, sizes * probabilities - positives, weights, 1.0)
+        slope = _slope(features, sizes * probabilities - positives, weights)
         if np.abs(slope).max() < 1e-6 * sizes[0].sum():
             break
-        step = _newton_step(features, slope, sizes * probabilities * (1 - probabilities), 1.0, 0.02)
+        step = yield from _newton_step(features, slope, sizes * probabilities * (1 - probabilities))
         for _ in range(30):  # halve a step that overshoots
             new_costs, probabilities = cost(weights - step)
             if not (overshoots := new_costs > costs + 1e-9).any():

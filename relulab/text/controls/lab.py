@@ -8,6 +8,7 @@ from pathlib import Path
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
 from relulab.kit.frame import IN_BROWSER, Topic
+from relulab.kit.gradual import UnfinishedError
 from relulab.kit.lab import Action, Lab
 from relulab.kit.numbers import counted
 from relulab.kit.state import Text, spelled
@@ -97,8 +98,8 @@ class SmsLab(Lab[SmsState]):
             state = settling.with_consequences(state, before)
         try:
             self._notice_a_change_on_disk(state)
-        except RelulabError:
-            return state  # drawing the page meets the same error, and shows it
+        except (RelulabError, UnfinishedError):
+            return state  # drawing the page meets the same, and shows it
         if state.word is not None:
             state = replace(state, word=settling.counted_word(self.scene(state), state.word))
         earlier = before if before and before.run == state.run else None

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from relulab.kit.frame import IN_BROWSER
-from relulab.kit.jobs import finish
+from relulab.kit.gradual import LONG_PIECE, Pieces, gradual
 from relulab.kit.shelf import Shelf
 from relulab.text.data import corpus
 from relulab.text.data.dataset import from_corpus
@@ -28,7 +28,9 @@ def _key(name: str) -> str:
 
 
 @lru_cache(maxsize=4)
-def _verified(folder: Path, _fingerprint: Hashable) -> Run:
+@gradual("Verifying the run")
+def _verified(folder: Path, _fingerprint: Hashable) -> Pieces[Run]:
+    yield LONG_PIECE
     return load_run(folder)
 
 
@@ -39,10 +41,12 @@ def _described(folder: Path, _fingerprint: Hashable) -> str:
 
 
 @cache
-def _full_preset() -> Run:
+@gradual("Training the full preset")
+def _full_preset() -> Pieces[Run]:
     """Training it takes no longer than verifying its archives would."""
     settings = Settings.from_preset("full", sweep=0)
-    return finish(Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet).without_torch())
+    yield LONG_PIECE
+    return (yield from Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet).without_torch())
 
 
 class Library:

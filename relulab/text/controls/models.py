@@ -3,7 +3,8 @@
 import math
 from functools import lru_cache
 
-from relulab.kit.jobs import Steps, finish
+from relulab.kit.gradual import gradual
+from relulab.kit.jobs import Steps
 from relulab.kit.shelf import Shelf
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.census import Census
@@ -49,7 +50,7 @@ def train_seed(run: Run, seed: int) -> Steps[Training]:
 @lru_cache(maxsize=8)
 def training_of(run: Run, seed: int) -> Training:
     if seed != run.settings.seed:
-        return _trainings.get((run, seed)) or finish(train_seed(run, seed))
+        return _trainings.get((run, seed)) or gradual(f"Training seed {seed}")(train_seed)(run, seed)
     history = {row.epoch: network_from(row.parameters) for row in run.archives.interpretation.history}
     return Training(run.archives.results.train_loss, history)
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from relulab.kit import numbers, page
+from relulab.kit.frame import when_ready
 from relulab.text.analysis.ceiling import best_next_words, ceiling, one_line_rule
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Counts
 from relulab.text.network.weights import forward
 from relulab.text.views import names
@@ -13,10 +14,9 @@ QUESTION = "What can these words never tell it?"
 _MOST_VECTORS = 9
 
 
-@remembered
-def section(subject: Subject, saved: Subject) -> str:
-    """The advice on words depends on the data alone, so it is worked out once, with the `saved` model."""
-    remedy = page.panel(page.heading("What would fix the model?") + _remedy(subject, best_next_words(saved)))
+def section(subject: Subject) -> str:
+    advice = when_ready("remedy", lambda: _remedy(subject, best_next_words(subject)))
+    remedy = page.panel(page.heading("What would fix the model?") + advice)
     return page.stack(
         page.lead(_cause(subject)),
         page.columns(_vectors(subject), page.stack(_comparison(subject), remedy), widths=(6, 5)),

@@ -23,18 +23,13 @@ def result(scores: ProbeScores) -> str:
     )
     why = " A line fitted to noise can still happen to point along what the neurons hold." if high - low > 0.1 else ""
     titles = "balanced accuracy", f"{len(scores.shuffled)} shuffles"
-    return page.named(
-        "probe-result",
-        page.stack(
-            page.note(
-                f"<b>{_finding(scores)}</b> Held-out messages with the property: {scores.held_out_with_property:,}."
-            ),
-            page.columns(
-                page.panel(page.heading("Balanced accuracy") + page.small("0.5 is guessing, and 1 is perfect."), chart),
-                page.panel(
-                    page.heading("What luck alone scores") + spread + why,
-                    histogram("shuffles", [Series(counts.tolist())], edges.tolist(), titles, spread),
-                ),
+    return page.stack(
+        page.note(f"<b>{_finding(scores)}</b> Held-out messages with the property: {scores.held_out_with_property:,}."),
+        page.columns(
+            page.panel(page.heading("Balanced accuracy") + page.small("0.5 is guessing, and 1 is perfect."), chart),
+            page.panel(
+                page.heading("What luck alone scores") + spread + why,
+                histogram("shuffles", [Series(counts.tolist())], edges.tolist(), titles, spread),
             ),
         ),
     )

@@ -50,9 +50,7 @@ def report_page(run: Run) -> str:
             "neurons", neurons.QUESTION, "", neurons.overview_table(subject, leading_neurons(subject, 16)), *cards
         ),
         _ablations(run),
-        page.section("ceiling", ceiling.QUESTION, "", ceiling.section(subject, subject))
-        if has_ceiling(subject)
-        else "",
+        page.section("ceiling", ceiling.QUESTION, "", ceiling.section(subject)) if has_ceiling(subject) else "",
         _census(run),
         _provenance(run),
     ]

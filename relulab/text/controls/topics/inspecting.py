@@ -2,6 +2,7 @@
 
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
+from relulab.kit.frame import when_ready
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.probes import Property, probe
 from relulab.text.analysis.ranking import leading_neurons
@@ -39,7 +40,7 @@ def vectors_repeat(scene: Scene) -> bool:
 
 
 def ceiling(scene: Scene) -> str:
-    return ceiling_view.section(scene.subject, scene.run.subject)
+    return ceiling_view.section(scene.subject)
 
 
 def linear(scene: Scene) -> str:
@@ -50,11 +51,14 @@ def probes(scene: Scene) -> str:
     state, vocabulary = scene.state, scene.subject.vocabulary
     typed = vocabulary.written(0) if state.probe_word is None else state.probe_word
     box = controls.text(state, "probe_word", value=typed) if state.probe == "word" else ""
-    words = vocabulary.cutter.words(typed) if box else [""]
+    result = when_ready("probe-result", lambda: _probed(scene, vocabulary.cutter.words(typed) if box else [""]))
+    return page.stack(page.toolbar(controls.select(state, "probe", _PROPERTIES), box), result)
+
+
+def _probed(scene: Scene, words: list[str]) -> str:
     try:
         if len(words) != 1:
             raise RelulabError("Type one word, as it would be counted in a message.")
-        result = probes_view.result(probe(scene.subject, state.probe, words[0]))
+        return probes_view.result(probe(scene.subject, scene.state.probe, words[0]))
     except RelulabError as error:
-        result = page.named("probe-result", page.note(page.escape(str(error)), warning=True))
-    return page.stack(page.toolbar(controls.select(state, "probe", _PROPERTIES), box), result)
+        return page.note(page.escape(str(error)), warning=True)

@@ -1,0 +1,57 @@
+"""Every word in the data, whether the model counts it or not."""
+
+from collections import defaultdict
+from collections.abc import Set
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import count
+
+import numpy as np
+
+from relulab.kit.gradual import Pieces, gradual
+from relulab.text.analysis.subject import Subject
+from relulab.text.data.counts import Array, Counts, Split
+from relulab.text.data.tokens import Cutter
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    position: dict[str, int]
+    counts: Counts  # (message, word), with messages in the order of their numbers
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list(self.position)
+
+    @cached_property
+    def distinct_words(self) -> Array:
+        """(message,)."""
+        return np.bincount(self.counts.rows, minlength=len(self.counts))
+
+    def how_many_of(self, words: Set[str]) -> Array:
+        """(message,) how many of these words it holds."""
+        is_wanted = np.zeros(len(self.position))
+        is_wanted[[self.position[word] for word in words if word in self.position]] = 1
+        return self.counts.presence @ is_wanted
+
+
+def lexicon_of(subject: Subject) -> Lexicon:
+    """All of a run's models share one."""
+    return _lexicon(subject.train, subject.test, subject.vocabulary.cutter)
+
+
+def holds_all(subject: Subject, split: Split, words: Set[str]) -> Array:
+    """(message,) of this split."""
+    first = subject.number_of(split, 0)
+    return lexicon_of(subject).how_many_of(words)[first : first + len(split)] == len(words)
+
+
+@lru_cache(maxsize=4)
+@gradual("Reading every message")
+def _lexicon(train: Split, test: Split, cutter: Cutter) -> Pieces[Lexicon]:
+    position: defaultdict[str, int] = defaultdict(count().__next__)  # a new word takes the next place
+    bags = []
+    for text, _ in [*train.messages, *test.messages]:
+        bags.append(tuple(map(position.__getitem__, cutter.words(text))))
+        yield
+    return Lexicon(dict(position), Counts.of(bags, len(position)))
