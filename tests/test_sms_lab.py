@@ -213,7 +213,13 @@ def test_a_link_never_holds_a_users_message(visit, tmp_path):
     assert reader.set(message="the secret is my own").address == "topic=words&message=the+secret+is+my+own"
     for pasted in (f" {text}", text.upper().lower() + " and more"):
         assert "example=7&edits=" in reader.set(message="").set(message=pasted).address
-    assert "donor=%237" in reader.set(donor=text).address and "are gone" in reader.set(run="full").notices
+    assert reader.set(donor=text).address.endswith("donor=%237")
+    reader.set(topic="", neurons="0", method="patch")
+    for donor in (f"now {text} please", "now secret please " + text[:12], "#7", "quite other words"):
+        assert "secret" not in reader.set(donor=donor).address.replace("now+secret+please", "")
+        assert f'data-key="donor" value="{donor}"' in reader.html and not reader.notices
+        assert visit(reader.address, tmp_path / "mine").html == reader.html
+    assert "are gone" in reader.set(run="full").notices
 
 
 @given(st.text("ab c.\n", max_size=30), st.text("ab c.\n", max_size=30))

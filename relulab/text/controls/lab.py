@@ -61,7 +61,7 @@ class SmsLab(Lab[SmsState]):
             elif name == "message" and text is not None:
                 state = self._with_message(state, text)
             elif name == "donor" and text is not None:
-                state = super().apply(state, [(name, privacy.donor_by_number(self.scene(state), text))])
+                state = self._with_donor(state, text)
             elif name == "example":
                 state = super().apply(settling.reset(state, "message", "edits"), [(name, text)])
             else:
@@ -80,12 +80,21 @@ class SmsLab(Lab[SmsState]):
         scene = self.scene(state)
         if text == scene.text:
             return state
-        if (private := privacy.by_number(scene, text)) is None:
-            return super().apply(state, [("message", text)])
-        if len(spelled(private, "edits")) > Text.longest:
-            self.notify("Those edits are too long for a link, so the message stays as it was.", "message")
-            return state
-        return private
+        if private := privacy.message_by_number(scene, text):
+            return self._if_it_fits_a_link(private, state, "message")
+        return super().apply(state, [("message", text)])
+
+    def _with_donor(self, state: SmsState, text: str) -> SmsState:
+        if private := privacy.donor_by_number(self.scene(state), text):
+            return self._if_it_fits_a_link(private, state, "donor")
+        typed = super().apply(state, [("donor", text)])
+        return settling.reset(typed, "donor_edits") if typed.donor == text else typed
+
+    def _if_it_fits_a_link(self, edited: SmsState, state: SmsState, box: str) -> SmsState:
+        if max(len(spelled(edited, name)) for name in ("edits", "donor_edits")) <= Text.longest:
+            return edited
+        self.notify("Those edits are too long for a link, so the message stays as it was.", box)
+        return state
 
     def settle(self, state: SmsState, before: SmsState | None) -> SmsState:
         if not self._library.has(state.run):

@@ -1,44 +1,55 @@
 """Keeping a user's own messages out of the link, also when they are pasted or edited."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from relulab.text.analysis.examples import nearest_message
 from relulab.text.controls import splices
-from relulab.text.controls.scene import Scene
+from relulab.text.controls.scene import Scene, donor_number
+from relulab.text.controls.splices import Splice
 from relulab.text.controls.state import SmsState
 from relulab.text.data.messages import duplicate_key
 
 _TELLING_WORDS = 4  # this many words of a message, in its order, begin to give it away
 
 
-def by_number(scene: Scene, text: str) -> SmsState | None:
+def message_by_number(scene: Scene, text: str) -> SmsState | None:
     """The state that gives this text as a message of the data and edits to it. None if the text can stand as it is."""
+    found = _source(scene, text, scene.example, scene.text_of)
+    return found and replace(scene.state, message=None, example=found[0], edits=found[1])
+
+
+def donor_by_number(scene: Scene, text: str) -> SmsState | None:
+    """The same for a patch's message."""
+    if donor_number(text) is not None:
+        return None
+    # The box shows an unedited message as its number, so only an edited one can be in the middle of a change.
+    being_edited = donor_number(scene.state.donor) if scene.state.donor_edits else None
+    found = _source(scene, text, being_edited, scene.donor_of)
+    return found and replace(scene.state, donor=f"#{found[0]}", donor_edits=found[1])
+
+
+def _source(
+    scene: Scene, text: str, being_edited: int | None, text_of: Callable[[int], str]
+) -> tuple[int, tuple[Splice, ...]] | None:
+    """The number of the user's message that this text was made from, and the edits that make it."""
     if scene.run.settings.data is None or not text.strip():
         return None
     best, most_kept = None, 0
-    for number in dict.fromkeys([scene.example, nearest_message(scene.run.subject, text)]):
+    for number in dict.fromkeys([being_edited, nearest_message(scene.run.subject, text)]):
         if number is None:
             continue
-        state = replace(scene.state, message=None, example=number, edits=())
-        original = replace(scene, state=state).text
+        original = text_of(number)
         edits = splices.between(original, text)
         kept = _word_count(splices.kept(original, edits))
         is_copy = duplicate_key(original) == duplicate_key(text)
         is_mostly_kept = 2 * kept >= max(_word_count(text), 1)
         # Any message may share a few words with a sentence of the reader's own. The one being edited needs less proof.
         clues = kept >= _TELLING_WORDS, is_mostly_kept
-        if (is_copy or (any(clues) if number == scene.example else all(clues))) and (best is None or kept > most_kept):
-            best, most_kept = replace(state, edits=edits), kept
+        if (is_copy or (any(clues) if number == being_edited else all(clues))) and (best is None or kept > most_kept):
+            best, most_kept = (number, edits), kept
     return best
-
-
-def donor_by_number(scene: Scene, text: str) -> str:
-    """`#12` for a text that is message 12."""
-    if scene.run.settings.data is None:
-        return text
-    number = nearest_message(scene.run.subject, text)
-    return f"#{number}" if duplicate_key(scene.run.subject.message(number).text) == duplicate_key(text) else text
 
 
 def _word_count(text: str) -> int:

@@ -76,9 +76,10 @@ class Scene:
 
     @cached_property
     def original_text(self) -> str:
-        if self.example is None:
-            return self.state.message or ""
-        text = message.presentable_text(self.run.subject, self.example, self.example in self.state.reveal)
+        return (self.state.message or "") if self.example is None else self.text_of(self.example)
+
+    def text_of(self, number: int) -> str:
+        text = message.presentable_text(self.run.subject, number, number in self.state.reveal)
         return text.replace("\r\n", "\n").replace("\r", "\n")  # as a text box holds it
 
     @cached_property
@@ -99,16 +100,25 @@ class Scene:
     def before(self) -> Pass:
         return self.forward(self.subject.network, self.counts, unchanged)
 
+    def donor_of(self, number: int) -> str:
+        return message.presentable_text(self.run.subject, number)
+
     @property
     def donor_text(self) -> str:
-        vocabulary = self.subject.vocabulary
-        return vocabulary.written(len(vocabulary) - 1) if self.state.donor is None else self.state.donor
+        state, vocabulary = self.state, self.run.subject.vocabulary
+        if (number := donor_number(state.donor)) is not None:
+            return spliced(self.donor_of(number), state.donor_edits)
+        return vocabulary.written(len(vocabulary) - 1) if state.donor is None else state.donor
+
+    @property
+    def donor_in_box(self) -> str:
+        """An unedited message of the data stays `#12`, or typing `#123` would be cut short."""
+        return self.state.donor if self.state.donor and not self.state.donor_edits else self.donor_text
 
     @property
     def intervention(self) -> Intervention:
-        state, number = self.state, donor_number(self.state.donor)
-        donor = self.donor_text if number is None else message.presentable_text(self.subject, number)
-        return Intervention(state.neurons, state.method, state.factor, state.draw, donor)
+        state = self.state
+        return Intervention(state.neurons, state.method, state.factor, state.draw, self.donor_text)
 
     @property
     def is_guessing(self) -> bool:

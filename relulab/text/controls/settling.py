@@ -9,9 +9,12 @@ from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
 
 _DEFAULTS = SmsState()
-_ABOUT_ONE_RUN = "seed epoch weights example edits reveal neurons neuron word page census pair compare".split()  # noqa: SIM905
-_THE_QUESTION = "run seed epoch weights message example edits neurons method factor draw donor predict".split()  # noqa: SIM905
-_THE_LISTING = "run seed epoch weights split outcome search whole_words sort neuron".split()  # noqa: SIM905
+_THE_MODEL = ("seed", "epoch", "weights")
+_THE_DATAS_MESSAGE = ("example", "edits")
+_THE_INTERVENTION = ("neurons", "method", "factor", "draw", "donor", "donor_edits")
+_ABOUT_ONE_RUN = (*_THE_MODEL, *_THE_DATAS_MESSAGE, "reveal", "neurons", "neuron", "word", "census", "pair", "compare")
+_THE_QUESTION = ("run", *_THE_MODEL, "message", *_THE_DATAS_MESSAGE, *_THE_INTERVENTION, "predict")
+_THE_LISTING = ("run", *_THE_MODEL, "split", "outcome", "search", "whole_words", "sort", "neuron")
 FORM_KEYS = [field.name for field in fields(SmsState) if field.name.startswith("new_")]
 
 
@@ -26,7 +29,9 @@ def with_consequences(state: SmsState, before: SmsState) -> SmsState:
         return any(getattr(state, name) != getattr(before, name) for name in names)
 
     if changed("run"):
-        state = reset(state, *_ABOUT_ONE_RUN, *(["donor"] if donor_number(before.donor) is not None else []))
+        state = reset(
+            state, *_ABOUT_ONE_RUN, *(["donor", "donor_edits"] if donor_number(before.donor) is not None else [])
+        )
     if changed(*_THE_QUESTION):
         state = reset(state, "guess_score", "guess_class", "marked")
     if changed(*_THE_LISTING):
@@ -43,8 +48,7 @@ def counted_word(scene: Scene, typed: str | None) -> str | None:
     vocabulary = scene.run.subject.vocabulary
     if typed is None or not typed.strip():
         return None
-    by_name = {vocabulary.name(at): word for at, word in enumerate(vocabulary.words)}
-    return by_name.get(typed.strip().lower()) or vocabulary.cutter.normalized(typed.strip())
+    return vocabulary.by_name.get(typed.strip().lower()) or vocabulary.cutter.normalized(typed.strip())
 
 
 def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
@@ -67,8 +71,10 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
             yield name, f"There is no neuron {max(neurons)}. This network's are numbered 0 to {hidden - 1}."
     if state.example is not None and state.example >= (count := len(subject.train) + len(subject.test)):
         yield "example", f"There is no message {state.example:,}. This run's are numbered 0 to {count - 1:,}."
-    if (donor_number(state.donor) or 0) >= len(subject.train) + len(subject.test):
+    if (donor := donor_number(state.donor)) is not None and donor >= len(subject.train) + len(subject.test):
         yield "donor", f"There is no message {state.donor}."
+    if state.donor_edits and (donor is None or not splices.fit(scene.donor_of(donor), state.donor_edits)):
+        yield "donor_edits", "The link's edits do not fit the patch's message."
     if state.edits and not splices.fit(scene.original_text, state.edits):
         yield "edits", "The link's edits do not fit its message."
     if state.word is not None and state.word not in subject.vocabulary.position:

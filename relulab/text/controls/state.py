@@ -77,6 +77,7 @@ class SmsState(State):
     factor: float = key(0.5, Number(-100, 100), "Times")
     draw: int = key(0, _SEED, "Seed of the draw")
     donor: str | None = key(None, _TYPED, "The other message")
+    donor_edits: tuple[Splice, ...] = key((), Splices(), "Edits to the other message")
     split: str = key("held-out", Choice(("held-out", "training")), "Messages")
     predict: bool = key(False, Flag(), "Predict first")
     guess_score: str | None = key(None, Choice(SCORE_GUESSES), "The score")

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 from relulab.errors import DataError, SettingsError
@@ -74,6 +75,10 @@ class Vocabulary:
     def name(self, word: int) -> str:
         """The word for people to read."""
         return f"{len(self.words[word])}-digit number" if self._is_number(word) else self.words[word]
+
+    @cached_property
+    def by_name(self) -> dict[str, str]:
+        return {self.name(at): word for at, word in enumerate(self.words)}
 
     def _is_number(self, word: int) -> bool:
         return self.cutter.tokenizer == "shapes" and not self.words[word].strip("0")

@@ -76,7 +76,7 @@ def _intervention_controls(scene: Scene) -> str:
     details = {
         "resample": controls.number(state, "draw"),
         "scale": controls.slider(state, "factor", _FACTORS),
-        "patch": controls.text(state, "donor", value=scene.donor_text),
+        "patch": controls.text(state, "donor", value=scene.donor_in_box),
     }
     return page.panel(
         page.caption("Intervene (weights fixed)"),
