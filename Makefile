@@ -37,7 +37,8 @@ test-site: browser npm
 	$(BIN)/pytest -m site
 
 benchmarks: browser npm
-	for name in command_speed sweep_speed full_preset explain_speed circles_speed superposition_speed lab_speed site_speed; do \
+	for name in command_speed sweep_speed full_preset explain_speed circles_speed superposition_speed \
+		lab_speed first_use_speed site_speed; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: browser
