@@ -176,9 +176,9 @@ def test_the_address_is_the_state_in_the_editor(browser):
 
 
 def test_a_long_training_greys_out_the_old_numbers_and_leaves_the_controls_alive(page):
-    follow(page, "").locator(".rl-live").evaluate(
+    follow(page, "?topic=neurons&remove=0").locator(".rl-live").evaluate(
         """root => addEventListener("relulab-drawn", () => window.firstAnswer = [
-          !!root.querySelector("[data-unfinished] #readout"), root.querySelector("#wait").textContent
+          root.querySelector("[data-unfinished] #remove-field input").checked, root.querySelector("#wait").textContent
         ], {once: true})"""
     )
     box = page.get_by_label("Updates")
@@ -186,7 +186,7 @@ def test_a_long_training_greys_out_the_old_numbers_and_leaves_the_controls_alive
     box.evaluate("box => box.value = 4998")
     box.press("ArrowUp")
     page.wait_for_function("window.firstAnswer")
-    assert page.evaluate("window.firstAnswer") == [True, "Training…"]
+    assert page.evaluate("window.firstAnswer") == [False, "Training…"]  # a new network has nothing removed
     box.press("ArrowUp")
     assert settled(page).locator("#step-control").input_value() == "5000" == box.input_value()
     expect(box).to_be_focused()

@@ -1,6 +1,7 @@
 """A page answers before its fits are done. The clock here counts calls, so no test depends on a machine's speed."""
 
 import itertools
+import shutil
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
@@ -101,16 +102,22 @@ def test_a_page_that_paused_ends_as_one_that_did_not(sms, shipped_copy, monkeypa
     assert Reader(lab_of("notebook.py"), sms.address).html == paused
 
 
-def test_a_run_is_verified_after_the_answer_and_once_even_if_it_fails(sms, shipped_copy, monkeypatch):
+@pytest.fixture
+def other_run(sms, shipped_copy):
+    """The key of a saved run that has not been opened."""
+    shutil.copytree(shipped_copy, shipped_copy / "runs" / "other")
+    return list(library.Library(None).choices())[-1]
+
+
+def test_a_run_is_verified_after_the_answer_and_once_even_if_it_fails(sms, other_run, shipped_copy, monkeypatch):
     loads, load_run = [], library.load_run
     monkeypatch.setattr(library, "load_run", lambda folder: loads.append(folder) or load_run(folder))
-    (shipped_copy / INTERPRETATION).write_text("{}")
-    for size in (5, 6):
-        assert "Verifying the run…" in sms.set(leave_out=size, wait=False).text and not loads
-    assert "cannot be verified" in sms.act("tick").text and len(loads) == 1 and sms.address == "leave_out=6"
+    (shipped_copy / "runs" / "other" / INTERPRETATION).write_text("{}")
+    assert "Verifying the run…" in sms.set(run=other_run, wait=False).text and not loads
+    assert "cannot be verified" in sms.act("tick").text and len(loads) == 1
 
 
-def test_choices_made_while_a_run_opens_are_checked_when_it_has(sms):
-    library._verified.cache_clear()
-    assert sms.set(neuron=9, topic="neurons", wait=False).address == "topic=neurons&neuron=9"
-    assert sms.act("tick").address == "topic=neurons" and "no neuron 9" in sms.notices
+def test_what_the_reader_does_while_a_run_opens_meets_checked_choices(sms, other_run):
+    assert "data-unfinished" in sms.set(message="prize", topic="replay").set(run=other_run, wait=False).html
+    assert "Epoch 99 was not kept" in sms.set(epoch=99, wait=False).notices
+    assert sms.act("play").address == f"topic=replay&run={other_run}&message=prize"

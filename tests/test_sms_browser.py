@@ -42,6 +42,26 @@ def lab(shared_page):
     assert not shared_page.outside_requests
 
 
+def test_while_a_run_opens_the_old_message_takes_no_typing_and_back_is_one_step(lab, workspace):
+    for name in FILES:
+        (workspace / "runs" / "other").mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, workspace / "runs" / "other")
+    follow(lab, "?example=7").locator(".rl-live").evaluate(
+        """root => addEventListener("relulab-drawn", () => {
+          const typing = new InputEvent("beforeinput", {bubbles: true, cancelable: true});
+          window.tookTyping = root.querySelector("#message-control").dispatchEvent(typing);
+        }, {once: true})"""
+    )
+    lab.get_by_label("Run", exact=True).select_option(index=2)
+    assert settled(lab).evaluate("window.tookTyping") is False
+    shutil.rmtree(workspace / "runs" / "other")
+
+    follow(lab, "?topic=ceiling").get_by_role("button", name="Try a real filter").click()
+    assert settled(lab).url.endswith("?run=full")
+    lab.go_back()
+    assert settled(lab).url.endswith("?topic=ceiling")
+
+
 def test_random_choices_survive_a_reload_and_a_new_tab(lab):
     check_the_address_is_the_state(lab, seed=1, rounds=2)
 

@@ -219,6 +219,8 @@ def test_a_link_never_holds_a_users_message(visit, tmp_path):
         assert "secret" not in reader.set(donor=donor).address.replace("now+secret+please", "")
         assert f'data-key="donor" value="{donor}"' in reader.html and not reader.notices
         assert visit(reader.address, tmp_path / "mine").html == reader.html
+    assert "donor=%237&donor_edits=" in reader.set(donor=text).set(donor=" ".join(text.split()[2:6])).address
+    assert reader.address == reader.set(donor="#99999").address and "no message #99999" in reader.notices
     assert "are gone" in reader.set(run="full").notices
 
 

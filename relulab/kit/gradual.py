@@ -22,7 +22,8 @@ T = TypeVar("T")
 Pieces = Generator[Any, None, T]  # yields wherever it can pause, and returns its result
 
 LONG_PIECE = "long piece"  # yield this before work that cannot pause, so that a control gets its answer first
-_MOST_BEGUN = 12
+_MOST_PAUSED = 12
+_MOST_BEGINNINGS = 12  # for one question, and more than any page needs
 
 
 class UnfinishedError(Exception):
@@ -50,7 +51,7 @@ class Desk:
 
     def __init__(self) -> None:
         self.waiting_for = ""  # the title of what the latest answer lacks
-        self._begun: Shelf[tuple[Pieces[Any], bool]] = Shelf(_MOST_BEGUN)  # and whether the next piece is long
+        self._begun: Shelf[tuple[Pieces[Any], bool]] = Shelf(_MOST_PAUSED)  # and whether the next piece is long
         self._allowance = Allowance()
         # Since the reader last did something. No cache keeps a failure, so it would be worked out again and again.
         self._beginnings = 0
@@ -81,7 +82,7 @@ class Desk:
             raise self._failures[call]
         pieces, is_long = self._begun.take(call) or (fresh, False)
         # Other tabs can push a call's arguments out of their caches, and then it begins again. That must end.
-        allowance = self._allowance if self._beginnings < _MOST_BEGUN else Allowance()
+        allowance = self._allowance if self._beginnings < _MOST_BEGINNINGS else Allowance()
         while allowance.has_room(is_long):
             try:
                 is_long = next(pieces) is LONG_PIECE

@@ -8,7 +8,7 @@ import dataclasses
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
@@ -181,7 +181,8 @@ class Lab(Generic[S]):
         state, is_drawn = self.state_type(), not self._desk.waiting_for
         try:
             with self._desk.answering(_allowance_for(request), is_new_question=request.action != "tick"):
-                state = self._advance(self._read_address(request), request, content, is_drawn)
+                state = self._read_address(request)
+                state = self._advance(state, request, content, is_drawn)
                 state, body = self._draw(state)
         except Exception as error:  # the page must answer, also when an edited cell is at fault
             if not isinstance(error, RelulabError):
@@ -210,8 +211,11 @@ class Lab(Generic[S]):
         return state
 
     def _advance(self, state: S, request: Request, content: bytes, is_drawn: bool) -> S:
-        state = before = self.settle(state, None)
-        if request.changes or request.action not in ("", "tick"):
+        is_from_the_reader = bool(request.changes) or request.action not in ("", "tick")
+        # What the reader did must meet choices that have been checked.
+        with self._desk.however_long() if is_from_the_reader else nullcontext():
+            state = before = self.settle(state, None)
+        if is_from_the_reader:
             touched = {name for name, _ in request.changes}
             outdated = (
                 set(self._notices) if touched & set(self.fresh_start_keys) or request.action == "dismiss" else touched

@@ -64,6 +64,7 @@ function render({ model, el }) {
     timers[name] = setTimeout(then, milliseconds);
   };
   const isNarrow = () => innerWidth < NARROW_PIXELS;
+  const isAllOutdated = () => !!root.querySelector("#page[data-unfinished]"); // as while another run opens
 
   function sendNext() {
     if (sent || !waiting.length) return;
@@ -95,16 +96,21 @@ function render({ model, el }) {
 
   function showValues() {
     const unsent = new Set([sent, ...waiting].map((request) => request?.control));
+    const inAddress = new URLSearchParams(address);
     for (const control of root.querySelectorAll("[data-key]")) {
-      const isOutdated = unsent.has(control.dataset.key) || control.closest("[data-unfinished]");
-      if (control !== draft && !isOutdated) showValueInUse(control);
+      const { key, member } = control.dataset;
+      if (control === draft || unsent.has(key)) continue;
+      if (!control.closest("[data-unfinished]")) showValueInUse(control);
+      // A greyed-out part is as it was drawn before. Its ticks are sent together, so they must follow the address.
+      else if (member !== undefined) control.checked = (inAddress.get(key) ?? "").split(",").includes(member);
     }
   }
 
   function receive(reply, buffers) {
     if (reply.id !== sent?.id) return; // another tab of the same editor asked for this
     const topicOf = (query) => new URLSearchParams(query).get("topic");
-    const isNewTopic = !sent.opening && topicOf(reply.address) !== topicOf(address);
+    const onlyCatchesUp = sent.opening || (sent.action === "tick" && isAllOutdated());
+    const isNewTopic = !onlyCatchesUp && topicOf(reply.address) !== topicOf(address);
     const isNewPlace = isNewTopic || sent.isStep; // what Back undoes
     [sent, address] = [null, reply.address];
     clearTimeout(timers.busy);
@@ -139,6 +145,9 @@ function render({ model, el }) {
     if (box) report(box);
   };
 
+  on(root, "beforeinput", (event) => {
+    if (isAllOutdated()) event.preventDefault(); // the box may hold a private message of the run that is gone
+  });
   on(root, "input", ({ target }) => {
     if (!target.dataset.key) return;
     if (target.type === "text" || target.type === "textarea") draft = target;

@@ -36,7 +36,7 @@ def vectors_repeat(vector_count: int, message_count: int) -> bool:
 
 @remembered
 def has_ceiling(subject: Subject) -> bool:
-    return vectors_repeat(len(subject.train.bags | subject.test.bags), len(subject.train) + len(subject.test))
+    return vectors_repeat(len(subject.train.bags | subject.test.bags), subject.message_count)
 
 
 @dataclass(frozen=True)
@@ -72,10 +72,9 @@ def best_next_words(subject: Subject, count: int = 3) -> Pieces[list[tuple[str, 
     """The new words that would raise the training ceiling most, and by how many messages."""
     # Counting one more word breaks each vector's messages into smaller groups, each with its own best label.
     train, lexicon = subject.train, lexicon_of(subject)
-    in_training = lexicon.counts.rows < len(train)
-    messages, words, times = (
-        column[in_training] for column in (lexicon.counts.rows, lexicon.counts.words, lexicon.counts.values)
-    )  # each (entry,): a word in a message
+    counts = lexicon.counts
+    kept = counts.rows < len(train)  # (entry,): an entry is a word in a message
+    messages, words, times = counts.rows[kept], counts.words[kept], counts.values[kept]
     vectors, labels = train.vector_of[messages], train.labels[messages]
 
     # A pair is a word with a vector. Its messages form a group for each number of times that they hold the word.
@@ -83,9 +82,7 @@ def best_next_words(subject: Subject, count: int = 3) -> Pieces[list[tuple[str, 
     yield
     group_of, an_entry_of_group = _grouped(pair_of, times)
     yield
-    in_pair, in_group = (
-        np.stack([np.bincount(each, labels == label) for label in (0, 1)]) for each in (pair_of, group_of)
-    )
+    in_pair, in_group = _class_counts(pair_of, labels), _class_counts(group_of, labels)
     in_vector = train.class_counts[:, vectors[an_entry_of_pair]]  # (label, pair)
     right_with_word = np.bincount(pair_of[an_entry_of_group], in_group.max(axis=0))
     right_without = (in_vector - in_pair).max(axis=0)
@@ -100,3 +97,8 @@ def _grouped(first: Array, second: Array) -> tuple[Array, Array]:
     keys = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second.astype(np.int64)
     _, an_entry, group_of = np.unique(keys, return_index=True, return_inverse=True)
     return group_of, an_entry
+
+
+def _class_counts(group_of: Array, labels: Array) -> Array:
+    """(label, group)."""
+    return np.stack([np.bincount(group_of, labels == label) for label in (0, 1)])

@@ -1,7 +1,7 @@
 """Logistic regression and least squares, as scikit-learn defines them, on dense or sparse features.
 
-Both take Newton steps. A step solves `curvature × step = slope` by conjugate gradients, which needs only products
-with the features and never the curvature itself, a matrix of words × words. Many fits run side by side.
+Both solve `curvature × step = slope`: least squares once, and logistic regression at each of Newton's steps, for many
+fits side by side. The curvature is a matrix of words × words, so conjugate gradients uses only products with it.
 Each `yield` is a place where a page can pause the fit.
 """
 
@@ -56,7 +56,7 @@ def _newton_step(features: Features, slope: Array, curvatures: Array) -> Pieces[
 
 
 def least_squares(features: Counts, targets: Array, sizes: Array) -> Pieces[Lines]:
-    """Fit (row,) targets, where a row stands for `sizes` messages. One Newton step is exact."""
+    """Fit (row,) targets, where a row stands for `sizes` messages."""
     penalty = 1e-8  # only to share the weight evenly among words that always occur together
     # Everything is measured from its mean, or the words would share in an offset that is not theirs.
     mean_counts, mean_target = sizes @ features / sizes.sum(), np.average(targets, weights=sizes)

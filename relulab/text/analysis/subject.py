@@ -49,6 +49,10 @@ class Subject:
     def hidden(self) -> int:
         return self.network.hidden
 
+    @property
+    def message_count(self) -> int:
+        return len(self.train) + len(self.test)
+
     def with_network(self, network: Network) -> "Subject":
         return Subject(network, self.vocabulary, self.train, self.test, self.class_names)
 

@@ -15,7 +15,7 @@ from relulab.kit.state import Text, spelled
 from relulab.text.analysis.influence import retrain
 from relulab.text.controls import models, new_run, privacy, settling, uploads
 from relulab.text.controls.library import FIRST, Library
-from relulab.text.controls.scene import Scene
+from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
 from relulab.text.controls.topics import editing, header, learned
 from relulab.text.network.weights import Forward
@@ -85,10 +85,12 @@ class SmsLab(Lab[SmsState]):
         return super().apply(state, [("message", text)])
 
     def _with_donor(self, state: SmsState, text: str) -> SmsState:
-        if private := privacy.donor_by_number(self.scene(state), text):
+        scene = self.scene(state)
+        if private := privacy.donor_by_number(scene, text):
             return self._if_it_fits_a_link(private, state, "donor")
         typed = super().apply(state, [("donor", text)])
-        return settling.reset(typed, "donor_edits") if typed.donor == text else typed
+        is_refused = typed.donor != text or (donor_number(text) or 0) >= scene.run.subject.message_count
+        return typed if is_refused else settling.reset(typed, "donor_edits")
 
     def _if_it_fits_a_link(self, edited: SmsState, state: SmsState, box: str) -> SmsState:
         if max(len(spelled(edited, name)) for name in ("edits", "donor_edits")) <= Text.longest:

@@ -50,7 +50,8 @@ def train_seed(run: Run, seed: int) -> Steps[Training]:
 @lru_cache(maxsize=8)
 def training_of(run: Run, seed: int) -> Training:
     if seed != run.settings.seed:
-        return _trainings.get((run, seed)) or gradual(f"Training seed {seed}")(train_seed)(run, seed)
+        train_gradually = gradual(f"Training seed {seed}")(train_seed)  # it resumes by `train_seed` and its arguments
+        return _trainings.get((run, seed)) or train_gradually(run, seed)
     history = {row.epoch: network_from(row.parameters) for row in run.archives.interpretation.history}
     return Training(run.archives.results.train_loss, history)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 from relulab.text.analysis.examples import nearest_message
 from relulab.text.controls import splices
@@ -14,25 +15,26 @@ from relulab.text.data.messages import duplicate_key
 _TELLING_WORDS = 4  # this many words of a message, in its order, begin to give it away
 
 
+class _Source(NamedTuple):
+    number: int
+    edits: tuple[Splice, ...]
+
+
 def message_by_number(scene: Scene, text: str) -> SmsState | None:
     """The state that gives this text as a message of the data and edits to it. None if the text can stand as it is."""
-    found = _source(scene, text, scene.example, scene.text_of)
-    return found and replace(scene.state, message=None, example=found[0], edits=found[1])
+    found = _source(scene, text, scene.example, scene.unedited_example)
+    return found and replace(scene.state, message=None, example=found.number, edits=found.edits)
 
 
 def donor_by_number(scene: Scene, text: str) -> SmsState | None:
     """The same for a patch's message."""
     if donor_number(text) is not None:
         return None
-    # The box shows an unedited message as its number, so only an edited one can be in the middle of a change.
-    being_edited = donor_number(scene.state.donor) if scene.state.donor_edits else None
-    found = _source(scene, text, being_edited, scene.donor_of)
-    return found and replace(scene.state, donor=f"#{found[0]}", donor_edits=found[1])
+    found = _source(scene, text, donor_number(scene.state.donor), scene.unedited_donor)
+    return found and replace(scene.state, donor=f"#{found.number}", donor_edits=found.edits)
 
 
-def _source(
-    scene: Scene, text: str, being_edited: int | None, text_of: Callable[[int], str]
-) -> tuple[int, tuple[Splice, ...]] | None:
+def _source(scene: Scene, text: str, being_edited: int | None, text_of: Callable[[int], str]) -> _Source | None:
     """The number of the user's message that this text was made from, and the edits that make it."""
     if scene.run.settings.data is None or not text.strip():
         return None
@@ -48,7 +50,7 @@ def _source(
         # Any message may share a few words with a sentence of the reader's own. The one being edited needs less proof.
         clues = kept >= _TELLING_WORDS, is_mostly_kept
         if (is_copy or (any(clues) if number == being_edited else all(clues))) and (best is None or kept > most_kept):
-            best, most_kept = (number, edits), kept
+            best, most_kept = _Source(number, edits), kept
     return best
 
 

@@ -76,9 +76,9 @@ class Scene:
 
     @cached_property
     def original_text(self) -> str:
-        return (self.state.message or "") if self.example is None else self.text_of(self.example)
+        return (self.state.message or "") if self.example is None else self.unedited_example(self.example)
 
-    def text_of(self, number: int) -> str:
+    def unedited_example(self, number: int) -> str:
         text = message.presentable_text(self.run.subject, number, number in self.state.reveal)
         return text.replace("\r\n", "\n").replace("\r", "\n")  # as a text box holds it
 
@@ -100,14 +100,14 @@ class Scene:
     def before(self) -> Pass:
         return self.forward(self.subject.network, self.counts, unchanged)
 
-    def donor_of(self, number: int) -> str:
+    def unedited_donor(self, number: int) -> str:
         return message.presentable_text(self.run.subject, number)
 
     @property
     def donor_text(self) -> str:
         state, vocabulary = self.state, self.run.subject.vocabulary
         if (number := donor_number(state.donor)) is not None:
-            return spliced(self.donor_of(number), state.donor_edits)
+            return spliced(self.unedited_donor(number), state.donor_edits)
         return vocabulary.written(len(vocabulary) - 1) if state.donor is None else state.donor
 
     @property

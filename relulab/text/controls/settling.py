@@ -69,11 +69,11 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
     for name, neurons in (("neurons", state.neurons), ("neuron", [state.neuron or 0])):
         if max(neurons, default=0) >= hidden:
             yield name, f"There is no neuron {max(neurons)}. This network's are numbered 0 to {hidden - 1}."
-    if state.example is not None and state.example >= (count := len(subject.train) + len(subject.test)):
+    if state.example is not None and state.example >= (count := subject.message_count):
         yield "example", f"There is no message {state.example:,}. This run's are numbered 0 to {count - 1:,}."
-    if (donor := donor_number(state.donor)) is not None and donor >= len(subject.train) + len(subject.test):
+    if (donor := donor_number(state.donor)) is not None and donor >= subject.message_count:
         yield "donor", f"There is no message {state.donor}."
-    if state.donor_edits and (donor is None or not splices.fit(scene.donor_of(donor), state.donor_edits)):
+    if state.donor_edits and (donor is None or not splices.fit(scene.unedited_donor(donor), state.donor_edits)):
         yield "donor_edits", "The link's edits do not fit the patch's message."
     if state.edits and not splices.fit(scene.original_text, state.edits):
         yield "edits", "The link's edits do not fit its message."
