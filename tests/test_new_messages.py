@@ -29,6 +29,12 @@ def test_every_form_of_training_is_read_in_order(form):
     assert (found.texts, found.labels) == (TEXTS, LABELS)
 
 
+@pytest.mark.parametrize("content", ["label,message\nspam,\nham,\n", "id,message,label\na1,,spam\nb2,,ham\n"])
+def test_another_column_does_not_stand_in_for_empty_messages(content):
+    with pytest.raises(RelulabError, match="column 'message' is empty"):
+        read(content)
+
+
 def test_paths_and_folders_are_read_too():
     found = read(SAMPLES / "folders.zip")
     assert (found.texts[0], found.labels) == ("see you at lunch", [0] * 6 + [1] * 6)

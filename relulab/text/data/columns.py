@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from statistics import fmean
 
 from relulab.errors import DataError
-from relulab.text.data.grid import LABEL_NAMES, SURE_LABEL_NAMES, TEXT_NAMES, Columns, Grid
+from relulab.text.data.grid import LABEL_NAMES, SURE_LABEL_NAMES, TEXT_NAMES, Columns, Grid, named_cells
 from relulab.text.data.labels import (
     MISSING,
     distinct_labels,
@@ -79,12 +79,15 @@ def find_text(grid: Grid, label: int | None) -> int:
     columns = {at: cells for at, cells in grid.columns.items() if at != label}
     if not columns:
         raise DataError("no column holds any text. It needs a message on each row.")
-    if len(columns) == 1:
-        return next(iter(columns))
     # Ids, dates and authors are a word or two. Messages are many.
     words = {
         at: fmean(len(re.findall(r"\b[^\W\d]+\b", cell[:1000])) for cell in cells) for at, cells in columns.items()
     }
+    if len(columns) == 1:
+        (only,), meant = columns, named_cells(grid.header or [], TEXT_NAMES)
+        if meant and words[only] < 2 and not set(meant) & set(grid.columns):
+            raise DataError(f"column {grid.name(meant[0])} is empty. Fill it, or choose another with --text-column.")
+        return only
     longest, runner_up, *_ = sorted(columns, key=lambda at: -words[at])
     named = [at for at in grid.named(TEXT_NAMES) if at in columns]
     if len(named) == 1 and 2 * words[named[0]] >= words[longest]:
