@@ -14,7 +14,7 @@ import relulab
 # isort: split
 from browser import ROOT, chromium, notebook, open_page, settled  # `controls` puts it on the path
 
-LAUNCHES = 3
+LAUNCHES = 9
 CONTROLS = {
     "notebook.py": [
         *WORKBENCH,
