@@ -16,6 +16,7 @@ from relulab.kit import gradual
 from relulab.kit.frame import Topic
 from relulab.kit.lab import Lab
 from relulab.kit.state import State, key, whole
+from relulab.text.analysis import lexicon
 from relulab.text.controls import library
 
 
@@ -100,6 +101,15 @@ def test_a_page_that_paused_ends_as_one_that_did_not(sms, shipped_copy, monkeypa
     library._verified.cache_clear()  # a new run has no answers yet
     monkeypatch.setattr(gradual, "time", SimpleNamespace(monotonic=lambda: 0))
     assert Reader(lab_of("notebook.py"), sms.address).html == paused
+
+
+def test_a_links_page_is_checked_once_its_search_is_ready(sms, monkeypatch):
+    monkeypatch.setattr("relulab.kit.lab._FOR_A_LINK", 0.01)
+    link = "topic=messages&search=call&whole_words=yes"
+    assert Reader(sms.lab, f"{link}&page=2").address == f"{link}&page=2"
+    lexicon._lexicon.cache_clear()
+    reader = Reader(sms.lab, f"{link.replace('call', 'free')}&page=99&neuron=7")
+    assert "no page 99" in reader.notices and "no neuron 7" in reader.notices and "page 1 of" in reader.text
 
 
 @pytest.fixture

@@ -166,6 +166,14 @@ def test_the_table_filters_by_cell_and_by_whole_word(visit, shipped):
     )
 
 
+def test_a_page_past_the_tables_end_gets_a_notice_and_the_first(visit):
+    reader = visit("topic=messages&outcome=missed&page=12")
+    assert "There is no page 12" in reader.notices and reader.address == "topic=messages&outcome=missed"
+    assert "page 11 of 11" in reader.set(page=11).text and not reader.notices
+    reader = visit("topic=messages&outcome=changed&neurons=0,1&page=2")
+    assert "page 2 of" in reader.text and not reader.set(topic="").set(neurons="").set(topic="messages").notices
+
+
 def test_no_withheld_message_is_shown_until_it_is_revealed(visit, shipped, full_run):
     withheld = [" ".join(text.split())[:45] for text, _ in corpus.parse(corpus.bundled()) if is_withheld(text)]
     kept = "\n".join(" ".join(text.split()) for text, _ in corpus.parse(corpus.bundled()) if not is_withheld(text))

@@ -1,6 +1,7 @@
 """How the SMS lab answers its reader."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -114,12 +115,12 @@ class SmsLab(Lab[SmsState]):
         if state.word is not None:
             state = replace(state, word=settling.counted_word(self.scene(state), state.word))
         earlier = before if before and before.run == state.run else None
-        while misfit := next(settling.misfits(self.scene(state)), None):
-            name, why = misfit
-            # The earlier value can stay, unless it is what no longer fits.
-            state = self.refuse(
-                state, name, why, earlier if earlier and spelled(earlier, name) != spelled(state, name) else None
-            )
+        with suppress(UnfinishedError):
+            while misfit := next(settling.misfits(self.scene(state)), None):
+                name, why = misfit
+                # The earlier value can stay, unless it is what no longer fits.
+                can_go_back = earlier and spelled(earlier, name) != spelled(state, name)
+                state = self.refuse(state, name, why, earlier if can_go_back else None)
         return settling.tidied(self.scene(state))
 
     def _notice_a_change_on_disk(self, state: SmsState) -> None:

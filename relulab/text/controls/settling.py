@@ -7,6 +7,7 @@ from relulab.kit.numbers import shortened
 from relulab.text.controls import models, splices
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
+from relulab.text.controls.topics.listing import last_page
 
 _DEFAULTS = SmsState()
 _THE_MODEL = ("seed", "epoch", "weights")
@@ -34,7 +35,7 @@ def with_consequences(state: SmsState, before: SmsState) -> SmsState:
         )
     if changed(*_THE_QUESTION):
         state = reset(state, "guess_score", "guess_class", "marked")
-    if changed(*_THE_LISTING):
+    if changed(*_THE_LISTING) or (state.outcome == "changed" and changed(*_THE_QUESTION, "marked")):
         state = reset(state, "page")
     if changed("new_data"):
         state = reset(state, "new_text_column", "new_label_column")
@@ -83,6 +84,8 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
         yield "marked", "Choose what happens to the score and to the class, then press Reveal."
     if state.compare and not scene.library.has(state.compare):
         yield "compare", "The run to compare with is not here."
+    if state.topic == "messages" and state.page > 1 and state.page > (last := last_page(scene)):
+        yield "page", f"There is no page {state.page:,}. This list ends on page {last:,}."
 
 
 def tidied(scene: Scene) -> SmsState:

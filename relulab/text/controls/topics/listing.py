@@ -18,6 +18,14 @@ _PAGE_SIZE = 10
 
 def _chosen(scene: Scene) -> tuple[Array, dict[str, Callable[[int], str]]]:
     """(message,) which to list, and any column that the choice adds."""
+    state = scene.state
+    chosen, more = _with_outcome(scene)
+    if state.search.strip():
+        chosen = chosen & matching(scene.run.subject, scene.split, state.search, state.whole_words)
+    return chosen, more
+
+
+def _with_outcome(scene: Scene) -> tuple[Array, dict[str, Callable[[int], str]]]:
     state, subject, split = scene.state, scene.subject, scene.split
     if state.outcome == "changed":
         effect = effect_on_split(subject, split, scene.intervention, scene.forward)
@@ -29,11 +37,14 @@ def _chosen(scene: Scene) -> tuple[Array, dict[str, Callable[[int], str]]]:
     return np.any(listed, axis=0), {}
 
 
+def last_page(scene: Scene) -> int:
+    chosen, _ = _chosen(scene)
+    return max(1, math.ceil(chosen.sum() / _PAGE_SIZE))
+
+
 def _listing(scene: Scene) -> str:
     state, subject, split = scene.state, scene.subject, scene.split
     chosen, more = _chosen(scene)
-    if state.search.strip():
-        chosen = chosen & matching(scene.run.subject, split, state.search, state.whole_words)
     activations = subject.on_vectors(split).activations[split.vector_of, scene.neuron]
     if state.sort == "neuron":
         more[f"neuron {scene.neuron}"] = lambda row: numbers.fixed(activations[row])
@@ -47,8 +58,7 @@ def _listing(scene: Scene) -> str:
             "No message fits." + (" Reveal your prediction first." if scene.is_guessing and "after" in more else "")
         )
 
-    last = math.ceil(len(rows) / _PAGE_SIZE)
-    number = min(state.page, last)
+    number, last = state.page, last_page(scene)
     shown = rows[(number - 1) * _PAGE_SIZE :][:_PAGE_SIZE]
     pager = page.row(
         page.named("found", f"<b>{numbers.counted(len(rows), 'message')}</b>, page {number:,} of {last:,}"),
