@@ -203,13 +203,19 @@ def test_from_the_worst_error_to_the_retraining(visit):
     assert "Without them the score goes from −6.63" in reader.text and visit(reader.address).html == reader.html
 
 
-def test_a_link_never_holds_a_users_message(visit, tmp_path):
+@pytest.fixture
+def own_run(tmp_path):
+    """Saved in the folder "mine". Each of its messages ends in "secret"."""
     data = write_csv(tmp_path / "in.csv", [(label, f"{text} secret") for label, text in ticket_rows()])
     run = relulab.train_run(
         relulab.Settings(data=data, positive_label=["urgent"], top_words=12, hidden=8, epochs=30, sweep=0)
     )
     relulab.save_run(run, tmp_path / "mine")
-    text = run.subject.message(7).text
+    return run
+
+
+def test_a_link_never_holds_a_users_message(visit, own_run, tmp_path):
+    text = own_run.subject.message(7).text
     reader = visit(folder=tmp_path / "mine")
     assert reader.set(message=text).address == "example=7"
     for step in (
@@ -265,6 +271,20 @@ def test_the_form_starts_from_the_open_run_and_drops_nothing(visit, shipped_copy
 def test_what_is_typed_during_training_stays_and_both_notices_show(visit):
     reader = visit("topic=train&weights=c:1&new_epochs=1&new_sweep=0").act("train", wait=False).set(new_hidden=7)
     assert value_of(reader, "new_hidden") == "7" and "saved in runs/" in reader.notices and "are gone" in reader.notices
+
+
+def test_a_new_run_waits_for_a_reader_who_is_typing_elsewhere(visit, own_run, tmp_path):
+    form, typed = "topic=train&new_data=corpus&new_epochs=1&new_sweep=0", own_run.subject.message(7).text + " now"
+    reader = visit(f"{form}&example=7", tmp_path / "mine").act("train", wait=False).set(topic="", wait=False)
+    reader.set(message=typed).set(message=f"{typed}!")
+    assert "secret" not in reader.address and f"{typed}!</textarea>" in reader.html
+    name = re.search("choose “(.*)” under “Run”", reader.notices)[1]
+    key = re.search(rf'<option value="(\w+)">{name}<', reader.html)[1]
+    assert "spots spam" in reader.set(run=key).text and "is ready" not in reader.notices
+
+    reader = visit(f"{form}&weights=c:1").act("train", wait=False).set(topic="editor")
+    assert "weights=c:1" in reader.address and "is ready" in reader.notices
+    assert "run=" in visit(form).act("train", wait=False).set(topic="editor").address
 
 
 def test_a_word_can_be_given_as_the_page_names_it(visit):

@@ -147,7 +147,7 @@ class SmsLab(Lab[SmsState]):
             case "upload-data" | "upload-test-data":
                 return self._take_upload(action, state)
             case "train":
-                self.start("Training", new_run.train(scene, self.notify), partial(self._open_new_run, state))
+                self.start("Training", new_run.train(scene), partial(self._open_new_run, state))
             case "download":
                 self._download_part(scene, action.value)
         return state
@@ -175,12 +175,18 @@ class SmsLab(Lab[SmsState]):
         key = uploads.keep(action.value, action.content)
         return replace(state, new_data=key) if action.name == "upload-data" else replace(state, new_test_data=key)
 
-    def _open_new_run(self, sent: SmsState, state: SmsState, key: str) -> SmsState:
+    def _open_new_run(self, sent: SmsState, state: SmsState, trained: new_run.Trained) -> SmsState:
         """The form starts afresh, and the workbench opens, unless the reader has since done otherwise."""
+        # Edits belong to the open run. So does a message of the reader's own data, in which they may be typing.
+        if state.topic != sent.topic and (state.weights or self.scene(state).run.settings.data is not None):
+            name = self._library.choices()[trained.key]
+            self.notify(f"The new run is ready: choose “{name}” under “Run”. {trained.remarks}", "run")
+            return state
+        self.notify(f"The new run is on the bench. {trained.remarks}")
         is_untouched = all(getattr(state, name) == getattr(sent, name) for name in settling.FORM_KEYS)
         if is_untouched:
             state = settling.reset(state, *settling.FORM_KEYS, *(["topic"] if state.topic == sent.topic else []))
-        return replace(state, run=key)
+        return replace(state, run=trained.key)
 
     def _download_part(self, scene: Scene, part: str) -> None:
         results = scene.run.archives.results

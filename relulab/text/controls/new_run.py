@@ -2,8 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from relulab.errors import RelulabError, SettingsError
 from relulab.kit.files import check_writable
@@ -161,8 +160,13 @@ def _trained(experiment: Experiment) -> Steps[Run]:
     return (yield from experiment.without_torch())
 
 
-def train(scene: Scene, notify: Callable[[str], None]) -> Steps[str]:
-    """Train, add the run to the library, and return its key."""
+class Trained(NamedTuple):
+    key: str
+    remarks: str  # where it is kept, and any warnings
+
+
+def train(scene: Scene) -> Steps[Trained]:
+    """Train, and add the run to the library."""
     said: list[str] = []
     try:
         values = _settings(scene)
@@ -185,5 +189,4 @@ def train(scene: Scene, notify: Callable[[str], None]) -> Steps[str]:
         else "kept until this page closes. Download it under “Your run”"
     )
     warnings = [in_form_words(line) for line in said if line.startswith("Warning")]
-    notify("\n".join([f"The new run is on the bench. It is {where}.{trainer}", *warnings]))
-    return key
+    return Trained(key, "\n".join([f"It is {where}.{trainer}", *warnings]))
