@@ -16,6 +16,7 @@ from labs import Reader, lab_of, text_of
 from support import HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_csv
 
 import relulab
+from relulab.kit.shelf import Shelf
 from relulab.kit.state import keys_of
 from relulab.text.controls import splices
 from relulab.text.controls.state import SmsState
@@ -305,6 +306,7 @@ def test_a_label_with_a_comma_can_be_chosen(visit):
 def test_a_run_trained_without_torch_downloads_and_verifies(visit, monkeypatch, tmp_path, shipped):
     for module in ("library", "new_run"):
         monkeypatch.setattr(f"relulab.text.controls.{module}.IN_BROWSER", True)
+    monkeypatch.setattr("relulab.text.controls.library._unsaved", Shelf(1))  # or later tests would list this run
     reader = visit("topic=train&new_sweep=5").act("train")
     assert "many-seed trainer" in reader.notices
     zipfile.ZipFile(io.BytesIO(reader.act("download", "run").reply.download.content)).extractall(tmp_path / "got")
