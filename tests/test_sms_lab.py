@@ -18,6 +18,7 @@ from support import HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_c
 import relulab
 from relulab.kit.shelf import Shelf
 from relulab.kit.state import keys_of
+from relulab.text.analysis import lexicon
 from relulab.text.controls import splices
 from relulab.text.controls.state import SmsState
 from relulab.text.data import corpus
@@ -237,6 +238,13 @@ def test_a_link_never_holds_a_users_message(visit, own_run, tmp_path):
     assert "donor=%237&donor_edits=" in reader.set(donor=text).set(donor=" ".join(text.split()[2:6])).address
     assert reader.address == reader.set(donor="#99999").address and "no message #99999" in reader.notices
     assert "are gone" in reader.set(run="full").notices
+
+
+def test_a_users_messages_are_indexed_before_the_first_key_press(visit, own_run, tmp_path):
+    reader = visit(folder=tmp_path / "mine")
+    indexed = lexicon._lexicon.cache_info().misses
+    assert "example=7" in reader.set(message=f"{own_run.subject.message(7).text}!").address
+    assert lexicon._lexicon.cache_info().misses == indexed
 
 
 @given(st.text("ab c.\n", max_size=30), st.text("ab c.\n", max_size=30))

@@ -110,6 +110,7 @@ class SmsLab(Lab[SmsState]):
             state = settling.with_consequences(state, before)
         try:
             self._notice_a_change_on_disk(state)
+            privacy.prepare(self.scene(state))
         except (RelulabError, UnfinishedError):
             return state  # drawing the page meets the same, and shows it
         if state.word is not None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from relulab.text.analysis.examples import nearest_message
+from relulab.text.analysis.lexicon import lexicon_of
 from relulab.text.controls import splices
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.splices import Splice
@@ -18,6 +19,12 @@ _TELLING_WORDS = 4  # this many words of a message, in its order, begin to give 
 class _Source(NamedTuple):
     number: int
     edits: tuple[Splice, ...]
+
+
+def prepare(scene: Scene) -> None:
+    """Index a user's messages as their run opens, or the first key press would have to wait for that."""
+    if scene.run.settings.data is not None:
+        lexicon_of(scene.run.subject)
 
 
 def message_by_number(scene: Scene, text: str) -> SmsState | None:
