@@ -1,5 +1,6 @@
 """Long work, cut into pieces. A browser's Python has no threads, so a page stays alive only between pieces."""
 
+import sys
 import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -7,6 +8,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 Steps = Generator[float, None, T]  # yields its progress from 0 to 1, and returns its result
+
+# Threads take turns, and a reply needs many. At Python's usual 5 ms a turn, typing would lag behind a busy worker.
+_SECONDS_A_TURN = 0.0002
 
 
 def finish(steps: Steps[T], on_progress: Callable[[float], object] | None = None) -> T:
@@ -49,6 +53,7 @@ def in_thread(work: Callable[[Callable[[float], None]], T]) -> Steps[T]:
             raise _StoppedError
         progress = share
 
+    sys.setswitchinterval(_SECONDS_A_TURN)  # for good, since another tab's worker may outlast this one
     worker = ThreadPoolExecutor(1)
     try:
         result = worker.submit(work, report)

@@ -7,8 +7,8 @@ from functools import cache
 
 
 @contextmanager
-def many_rows() -> Iterator[None]:
-    """Rows form no cycles, yet the garbage collector's search for them would double the time of reading them."""
+def collector_paused() -> Iterator[None]:
+    """For making many objects that stay, such as a file's rows. Searching them for garbage can double the time."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

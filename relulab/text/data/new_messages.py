@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relulab.errors import DataError
-from relulab.kit.memory import many_rows
+from relulab.kit.memory import collector_paused
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import check_different, find_text
 from relulab.text.data.formats.decoding import Text, split_lines
@@ -28,7 +28,7 @@ class NewMessages:
     notes: list[str]  # how the file was understood
 
 
-@many_rows()
+@collector_paused()
 def read_new_messages(
     source: Path | bytes,
     trained_with: Settings,

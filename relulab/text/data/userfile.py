@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relulab.errors import DataError
-from relulab.kit.memory import many_rows
+from relulab.kit.memory import collector_paused
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import choose_columns, find_label, find_text
 from relulab.text.data.grid import Grid, find_grid
@@ -46,7 +46,7 @@ class Survey:
     labels: list[tuple[str, int]]  # (spelling, rows), the commonest first
 
 
-@many_rows()
+@collector_paused()
 def read_user_file(path: Path, settings: Settings, training_labels: Collection[str] | None = None) -> UserFile:
     """For a test file, `training_labels` settles whether a label such as NA is a class."""
     name = display_name(path)
@@ -82,7 +82,7 @@ def read_user_file(path: Path, settings: Settings, training_labels: Collection[s
     return UserFile(name, sha256, [row for row in texts if row.label in classes], classes, dropped, notes)
 
 
-@many_rows()
+@collector_paused()
 def survey(path: Path, settings: Settings) -> Survey:
     """A file's columns and labels. It raises only if the file is no table: what is unclear is left as None."""
     with naming(display_name(path)):

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 
 from relulab.kit.jobs import Steps, finish, part
+from relulab.kit.memory import collector_paused
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
@@ -71,7 +72,8 @@ class Experiment:
 
     def with_torch(self, report: Callable[[float], object] = lambda _: None) -> Run:
         """The readable loop trains the saved model, and the many-seed trainer the sweep."""
-        from relulab.text.network import with_torch  # takes seconds, and only this needs it
+        with collector_paused():
+            from relulab.text.network import with_torch  # takes seconds, and only this needs it
 
         training = with_torch.train_by_loop(
             self.train,

@@ -12,7 +12,7 @@ import numpy as np
 
 from relulab.errors import ArchiveError, DataError, SettingsError
 from relulab.kit.files import user_path
-from relulab.kit.memory import many_rows
+from relulab.kit.memory import collector_paused
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
 from relulab.text.data.counts import Split
@@ -29,7 +29,7 @@ from relulab.text.results.run import Run, network_from, networks_from, parameter
 from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
 
 
-@many_rows()
+@collector_paused()
 def load_run(folder: str | os.PathLike[str] = ".") -> Run:
     """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
     archives = read_archives(user_path(folder))
