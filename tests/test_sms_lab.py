@@ -5,6 +5,7 @@ import html
 import io
 import re
 import shutil
+import threading
 import zipfile
 from urllib.parse import parse_qs
 
@@ -19,7 +20,7 @@ import relulab
 from relulab.kit.shelf import Shelf
 from relulab.kit.state import keys_of
 from relulab.text.analysis import lexicon
-from relulab.text.controls import splices
+from relulab.text.controls import library, splices
 from relulab.text.controls.state import SmsState
 from relulab.text.data import corpus
 from relulab.text.data.withheld import is_withheld
@@ -280,6 +281,25 @@ def test_the_form_starts_from_the_open_run_and_drops_nothing(visit, shipped_copy
 def test_what_is_typed_during_training_stays_and_both_notices_show(visit):
     reader = visit("topic=train&weights=c:1&new_epochs=1&new_sweep=0").act("train", wait=False).set(new_hidden=7)
     assert value_of(reader, "new_hidden") == "7" and "saved in runs/" in reader.notices and "are gone" in reader.notices
+
+
+@pytest.mark.parametrize("stage", ["save_under_runs", "load_run"])
+def test_the_page_answers_while_a_new_run_is_saved_and_verified(visit, monkeypatch, stage):
+    reader = visit("topic=train&new_epochs=1&new_sweep=0")
+    begun, may_go_on, real = threading.Event(), threading.Event(), getattr(library, stage)
+
+    def held_up(*arguments):
+        begun.set()
+        assert may_go_on.wait(20)
+        return real(*arguments)
+
+    monkeypatch.setattr(library, stage, held_up)
+    reader.act("train", wait=False)
+    while not begun.wait(0.01):
+        reader.act("tick", wait=False)
+    assert value_of(reader.set(new_hidden=7, wait=False), "new_hidden") == "7"
+    may_go_on.set()
+    assert "on the bench" in reader.act("tick").notices
 
 
 def test_a_new_run_waits_for_a_reader_who_is_typing_elsewhere(visit, own_run, tmp_path):

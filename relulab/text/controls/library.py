@@ -8,6 +8,7 @@ from pathlib import Path
 
 from relulab.kit.frame import IN_BROWSER
 from relulab.kit.gradual import LONG_PIECE, Pieces, gradual
+from relulab.kit.jobs import Steps, in_thread, part
 from relulab.kit.shelf import Shelf
 from relulab.text.data import corpus
 from relulab.text.data.dataset import from_corpus
@@ -79,10 +80,15 @@ class Library:
         folder = self._first if key == FIRST else self._folders()[key]
         return _verified(folder, folders.fingerprint(folder))
 
-    def add(self, run: Run) -> tuple[str, Path | None]:
+    def add(self, run: Run) -> Steps[tuple[str, Path | None]]:
         """Its key, and where it was saved."""
         if IN_BROWSER:
             _unsaved.put(key := _key(run_name(run.archives.results)), run)
             return key, None
+        return (yield from part(in_thread(lambda _: self._save_and_verify(run)), 1, 1))
+
+    def _save_and_verify(self, run: Run) -> tuple[str, Path]:
+        """Seconds of work for a large sweep, after which the run opens at once."""
         folder = save_under_runs(run, self.workspace)
+        _verified(folder, folders.fingerprint(folder))
         return _key(folder.name), folder

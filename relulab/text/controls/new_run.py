@@ -179,7 +179,7 @@ def train(scene: Scene) -> Steps[Trained]:
         else:
             settings, dataset = _from_open_run(scene.run, values)
         run = yield from _trained(Experiment.plan(settings, dataset, said.append))
-        key, folder = scene.library.add(run)
+        key, folder = yield from scene.library.add(run)
     except RelulabError as error:
         raise RelulabError(in_form_words(str(error))) from None
     trainer = "" if "torch" in run.archives.results.versions else " The many-seed trainer made it, without torch."
