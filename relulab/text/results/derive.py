@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
+from relulab.kit.memory import collector_paused
 from relulab.text.analysis.ceiling import ceiling
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import OUTCOMES, has_outcome
@@ -34,6 +35,7 @@ class Trained:
     unicode_version: str | None
 
 
+@collector_paused()
 def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trained) -> Run:
     """`subject` holds the trained network and the counted `dataset`."""
     digest, word_rule = format1.messages_sha256(dataset.train, dataset.test), subject.vocabulary.cutter.rule
