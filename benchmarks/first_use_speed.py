@@ -5,11 +5,12 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from typing import Any, NamedTuple
 
-from controls import BARE, LEFT_RIGHT, PRESSES, TYPING, Control, press
+from controls import BARE, LEFT_RIGHT, TYPING, Control, press
 
 # isort: split
 from browser import ROOT, chromium, follow, notebook, open_page, settled  # `controls` puts it on the path
@@ -99,13 +100,16 @@ def _timed(page: Any, use: Use) -> tuple[float, float]:
 
 
 def _during_work(page: Any, link: str, button: str, control: Control) -> Iterator[float]:
+    """Presses from the start of the work to its end."""
     follow(page, f"?{link}").get_by_role("button", name=button).click()
     page.locator("#topics button").first.click()
     page.locator(control.selector).focus()
-    for number in range(PRESSES):
+    page.get_by_role("button", name="Stop").wait_for()
+    for key in cycle(control.keys):
+        if not page.get_by_role("button", name="Stop").count():
+            return
         time.sleep(0.2)
-        yield press(page, control.keys[number % 2], control.output)
-    page.get_by_role("button", name="Stop").click()  # which is there only if the work is still going on
+        yield press(page, key, control.output)
 
 
 def main() -> None:
@@ -136,7 +140,8 @@ def main() -> None:
         answers, complete = map(median, zip(*rounds, strict=True))
         print(f"{lab:<13}{name:<35}{answers / slider_time:6.2f}x   {complete / slider_time:6.2f}x  ({complete:.0f} ms)")
     for name, presses in meanwhile.items():
-        print(f"{name:<48}{median(presses) / slider_time:6.2f}x")
+        usual, slow, slowest = (t / slider_time for t in (median(presses), quantiles(presses, n=10)[-1], max(presses)))
+        print(f"{name:<48}{usual:6.2f}x   of {len(presses)}; nine in ten within {slow:.1f}x, all within {slowest:.1f}x")
 
 
 if __name__ == "__main__":
