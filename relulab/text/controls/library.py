@@ -90,5 +90,5 @@ class Library:
     def _save_and_verify(self, run: Run) -> tuple[str, Path]:
         """Seconds of work for a large sweep, after which the run opens at once."""
         folder = save_under_runs(run, self.workspace)
-        _verified(folder, folders.fingerprint(folder))
-        return _key(folder.name), folder
+        self.open(key := _key(folder.name))
+        return key, folder

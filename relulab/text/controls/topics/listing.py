@@ -37,9 +37,13 @@ def _with_outcome(scene: Scene) -> tuple[Array, dict[str, Callable[[int], str]]]
     return np.any(listed, axis=0), {}
 
 
+def _page_count(chosen: Array) -> int:
+    return max(1, math.ceil(chosen.sum() / _PAGE_SIZE))
+
+
 def last_page(scene: Scene) -> int:
     chosen, _ = _chosen(scene)
-    return max(1, math.ceil(chosen.sum() / _PAGE_SIZE))
+    return _page_count(chosen)
 
 
 def _listing(scene: Scene) -> str:
@@ -58,7 +62,7 @@ def _listing(scene: Scene) -> str:
             "No message fits." + (" Reveal your prediction first." if scene.is_guessing and "after" in more else "")
         )
 
-    number, last = state.page, last_page(scene)
+    number, last = state.page, _page_count(chosen)
     shown = rows[(number - 1) * _PAGE_SIZE :][:_PAGE_SIZE]
     pager = page.row(
         page.named("found", f"<b>{numbers.counted(len(rows), 'message')}</b>, page {number:,} of {last:,}"),
