@@ -4,6 +4,9 @@ NOTEBOOKS := $(wildcard *notebook.py)
 
 .PHONY: train lab circles superposition site test test-install test-site browser npm benchmarks pictures
 
+# marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
+export WEBSOCKETS_MAX_LINE_LENGTH := 65536
+
 train: .venv/.runtime
 	$(BIN)/python train_sms.py --epochs 40 --seed 42
 

@@ -12,8 +12,8 @@ def the_lab(CirclesLab, Widget, both_passes, lesson):
         lesson,
         both_passes,
     )
-    Widget(lab)
-    return (lab,)
+    bench = Widget(lab)
+    bench
 
 
 @app.cell
@@ -35,6 +35,16 @@ def the_maths(Passes, np):
         return Passes(z, h, score, p, d_score, d_w2, d_h, d_z, d_w1)
 
     return (both_passes,)
+
+
+@app.cell(hide_code=True)
+def your_turn(mo):
+    mo.stop(mo.app_meta().mode == "run")
+    mo.md("""
+    ### Go on by yourself
+    `bench.value` holds what is on the page: `points`, `labels`, `weights`, `activations`, `scores`, `losses` and more.
+    Add a cell that uses it, and the cell runs again whenever you pause.
+    """)
 
 
 @app.cell(hide_code=True)
@@ -79,6 +89,7 @@ def the_lesson(SUCCESS, Topic, topics):
 
 @app.cell(hide_code=True)
 def imports():
+    import marimo as mo
     import numpy as np
 
     from relulab.circles.controls import topics
@@ -88,7 +99,7 @@ def imports():
     from relulab.kit.frame import Topic
     from relulab.kit.widget import Widget
 
-    return CirclesLab, Passes, SUCCESS, Topic, Widget, np, topics
+    return CirclesLab, Passes, SUCCESS, Topic, Widget, mo, np, topics
 
 
 if __name__ == "__main__":

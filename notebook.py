@@ -7,14 +7,15 @@ app = marimo.App(width="full", app_title="relulab: the SMS lab")
 @app.cell(hide_code=True)
 def the_lab(SmsLab, Widget, forward, lesson, mo):
     lab = SmsLab(lesson, forward, mo.notebook_dir())
-    Widget(lab)
-    return (lab,)
+    bench = Widget(lab)
+    bench
+    return (bench,)
 
 
 @app.cell
 def the_maths(Pass, np):
     def forward(network, counts, intervene):
-        """Edit a line and run the cell: the workbench's diagram and tables follow. `counts` is (message, word)."""
+        """Edit a line and run the cell: the lab follows, or says where it cannot. `counts` is (message, word)."""
         preactivations = counts @ network.read.T + network.hidden_bias  # (message, neuron): each neuron reads,
         activations = intervene(np.maximum(preactivations, 0))  # keeps what is above zero,
         contributions = activations * network.write  # and writes to the score
@@ -25,94 +26,147 @@ def the_maths(Pass, np):
 
 
 @app.cell(hide_code=True)
-def the_lesson(Topic, background, topics):
+def your_turn(mo):
+    mo.stop(mo.app_meta().mode == "run")
+    mo.md("""
+    ### Go on by yourself
+    `bench.value` holds what is on the page: `message`, `score`, `activations`, `model`, `records`, `run` and `link`.
+    A cell that uses it runs again whenever you pause, as the two below do. Change them, or add your own.
+    A name that begins with `_` stays inside its cell.
+    """)
+
+
+@app.cell
+def a_figure(bench, mo, np):
+    mo.stop(bench.is_opening)  # so that the lab's first screen does not wait for matplotlib
+    from matplotlib.figure import Figure as _Figure
+
+    _axes = _Figure(figsize=(6, 1.6)).add_subplot(xlabel="score", ylabel="messages", title="This message among all")
+    _axes.stairs(*np.histogram(bench.value.records["logit"], bins=40), fill=True, color="silver")
+    _axes.axvline(bench.value.score, color="chocolate", linewidth=3)
+    _axes.set_yscale("log")
+    _axes.minorticks_off()
+    _axes.figure
+
+
+@app.cell
+def a_table(bench, mo, np):
+    mo.stop(bench.is_opening)
+    _records = bench.value.records  # a column for each field, and a row for each message
+    _gaps = np.where(_records["withheld"], np.inf, np.abs(np.array(_records["logit"]) - bench.value.score))
+    _nearest = {name: [_records[name][row] for row in _gaps.argsort()[:5]] for name in ("logit", "class", "message")}
+    _as_text = {"logit": "{:+.2f}", "class": mo.plain_text, "message": mo.plain_text}  # or it would fetch links
+    mo.ui.table(_nearest, label="The messages with the nearest scores", format_mapping=_as_text, selection=None)
+
+
+@app.cell(hide_code=True)
+def the_lesson(Topic, background, grouped, topics):
     lesson = [
-        Topic("workbench", "Workbench", topics.workbench),
-        Topic(
-            "messages",
-            "Errors",
-            topics.messages,
+        *grouped("What does it do?", Topic("workbench", "Workbench", topics.workbench)),
+        *grouped(
+            "Why this score?",
+            Topic(
+                "words",
+                "Word credit",
+                topics.words,
+                "Which words made this score?",
+                "Fade the message in from the empty one, and credit each word with the score that it adds on the way. "
+                "These <i>integrated gradients</i> are exact here, so the bars add up.",
+            ),
+            Topic(
+                "sources",
+                "Learned from",
+                topics.sources,
+                "Where did it learn that?",
+                "Every weight comes from the training messages. Find the ones behind this score, then take them away.",
+            ),
+        ),
+        *grouped(
             "Where is it wrong?",
-            "Click a count to list those messages. Click a message to see why it got its score.",
+            Topic(
+                "messages",
+                "Errors",
+                topics.messages,
+                "Where is it wrong?",
+                "Click a count to list those messages. Click a message to see why it got its score.",
+            ),
+            Topic(
+                "ceiling",
+                "What it misses",
+                topics.ceiling,
+                "What can these words never tell it?",
+                "",
+                topics.vectors_repeat,
+            ),
         ),
-        Topic(
-            "words",
-            "Why this score",
-            topics.words,
-            "Which words made this score?",
-            "Fade the message in from the empty one, and credit each word with the score that it adds on the way. "
-            "These <i>integrated gradients</i> are exact here, so the bars add up.",
+        *grouped(
+            "What is inside?",
+            Topic(
+                "neurons",
+                "Neurons",
+                topics.neurons,
+                "What does each neuron do?",
+                "A neuron <i>reads</i> a weighted sum of the counts, passes it on only if it is above zero, "
+                "and <i>writes</i> that to the score, times its outgoing weight. Click one for its card.",
+            ),
+            Topic(
+                "editor",
+                "Edit weights",
+                topics.editor,
+                "Can you choose better weights by hand?",
+                "Type a number and press Enter, or use the up and down arrow keys. Your model stays on the bench in "
+                "the other topics.",
+            ),
+            Topic(
+                "linear",
+                "Is it linear?",
+                topics.linear,
+                "Does it need its neurons?",
+                "<i>Logistic regression</i> has no neurons: it gives each word one weight and adds them up. "
+                "<i>R²</i> is the share of the scores' variance that a fit explains, so 1 is a perfect fit.",
+            ),
+            Topic(
+                "probes",
+                "Probes",
+                topics.probes,
+                "What can be read from the neurons?",
+                "A <i>linear probe</i> is a logistic regression, fitted on training messages and scored on held-out "
+                "ones. Finding a property does not show that the network uses it.",
+            ),
         ),
-        Topic(
-            "sources",
-            "Learned from",
-            topics.sources,
-            "Where did it learn that?",
-            "Every weight comes from the training messages. Find the ones behind this score, then take them away.",
+        *grouped(
+            "How did it learn?",
+            Topic(
+                "replay",
+                "Replay",
+                topics.replay,
+                "How did training get here?",
+                "Epoch 0 is the random start. Each epoch is one pass over the training messages.",
+            ),
+            Topic("how", "How it works", lambda scene: topics.how(scene, background), "How does it work?"),
         ),
-        Topic(
-            "neurons",
-            "Neurons",
-            topics.neurons,
-            "What does each neuron do?",
-            "A neuron <i>reads</i> a weighted sum of the counts, passes it on only if it is above zero, "
-            "and <i>writes</i> that to the score, times its outgoing weight. Click one for its card.",
+        *grouped(
+            "Was it luck?",
+            Topic("census", "Census", topics.census, "Does training always find the same mechanism?"),
+            Topic(
+                "pair",
+                "Two models",
+                topics.pair,
+                "Do equal predictions mean equal mechanisms?",
+                "Two starts, one message. Can you find a message on which they disagree?",
+                topics.has_pair,
+            ),
         ),
-        Topic(
-            "linear",
-            "Is it linear?",
-            topics.linear,
-            "Does it need its neurons?",
-            "<i>Logistic regression</i> has no neurons: it gives each word one weight and adds them up. "
-            "<i>R²</i> is the share of the scores' variance that a fit explains, so 1 is a perfect fit.",
+        *grouped(
+            "Can I train my own?",
+            Topic(
+                "train",
+                "Your run",
+                topics.form,
+                "What if it knew more words, or your messages?",
+                "The form starts from the open run. Change what you like, and train.",
+            ),
         ),
-        Topic(
-            "ceiling",
-            "What it misses",
-            topics.ceiling,
-            "What can these words never tell it?",
-            "",
-            topics.vectors_repeat,
-        ),
-        Topic(
-            "editor",
-            "Edit weights",
-            topics.editor,
-            "Can you choose better weights by hand?",
-            "Type a number, or use the up and down arrow keys. Your model stays on the bench in the other topics.",
-        ),
-        Topic(
-            "replay",
-            "Replay",
-            topics.replay,
-            "How did training get here?",
-            "Epoch 0 is the random start. Each epoch is one pass over the training messages.",
-        ),
-        Topic(
-            "probes",
-            "Probes",
-            topics.probes,
-            "What can be read from the neurons?",
-            "A <i>linear probe</i> is a logistic regression, fitted on training messages and scored on held-out ones. "
-            "Finding a property does not show that the network uses it.",
-        ),
-        Topic("census", "Census", topics.census, "Does training always find the same mechanism?"),
-        Topic(
-            "pair",
-            "Two models",
-            topics.pair,
-            "Do equal predictions mean equal mechanisms?",
-            "Two starts, one message. Can you find a message on which they disagree?",
-            topics.has_pair,
-        ),
-        Topic(
-            "train",
-            "Your run",
-            topics.form,
-            "What if it knew more words, or your messages?",
-            "The form starts from the open run. Change what you like, and train.",
-        ),
-        Topic("how", "How it works", lambda scene: topics.how(scene, background), "How does it work?"),
     ]
     return (lesson,)
 
@@ -155,13 +209,13 @@ def imports():
     import marimo as mo
     import numpy as np
 
-    from relulab.kit.frame import Topic
+    from relulab.kit.frame import Topic, grouped
     from relulab.kit.widget import Widget
     from relulab.text.controls import topics
     from relulab.text.controls.lab import SmsLab
     from relulab.text.network.weights import Pass
 
-    return Pass, SmsLab, Topic, Widget, mo, np, topics
+    return Pass, SmsLab, Topic, Widget, grouped, mo, np, topics
 
 
 if __name__ == "__main__":

@@ -13,8 +13,8 @@ def the_lab(SuperpositionLab, Widget, forward, lesson):
         lesson,
         forward,
     )
-    Widget(lab)
-    return (lab,)
+    bench = Widget(lab)
+    bench
 
 
 @app.cell
@@ -31,76 +31,106 @@ def the_maths(Forward, np):
 
 
 @app.cell(hide_code=True)
-def the_lesson(MANY_STARTS, Topic, autoencoder_topics, summary, toy_topics):
+def your_turn(mo):
+    mo.stop(mo.app_meta().mode == "run")
+    mo.md("""
+    ### Go on by yourself
+    `bench.value` holds what is on the page: `W`, `bias`, `loss`, `x`, `hidden`, `output`, `autoencoder` and more.
+    Add a cell that uses it, and the cell runs again whenever you pause.
+    """)
+
+
+@app.cell(hide_code=True)
+def the_lesson(
+    MANY_STARTS,
+    Topic,
+    autoencoder_topics,
+    grouped,
+    summary,
+    toy_topics,
+):
     lesson = [
-        Topic("packing", "Packing", toy_topics.packing),
-        Topic(
-            "interference",
-            "Interference",
-            toy_topics.interference,
-            "What happens when two features meet?",
-            "Set the features by hand. The model adds their arrows into one hidden point, and must read all five "
-            "back from that point alone.",
+        *grouped("What is superposition?", Topic("packing", "Packing", toy_topics.packing)),
+        *grouped(
+            "What does it cost?",
+            Topic(
+                "interference",
+                "Interference",
+                toy_topics.interference,
+                "What happens when two features meet?",
+                "Set the features by hand. The model adds their arrows into one hidden point, and must read all five "
+                "back from that point alone.",
+            ),
         ),
-        Topic(
-            "larger",
-            "Go larger",
-            toy_topics.larger,
-            "Does it still happen in more dimensions?",
-            "Each hidden unit adds a dimension. Beyond two we cannot draw the arrows, but we can measure them. "
-            "This is a model of its own, trained from one start.",
+        *grouped(
+            "When does it happen?",
+            Topic(
+                "larger",
+                "Go larger",
+                toy_topics.larger,
+                "Does it still happen in more dimensions?",
+                "Each hidden unit adds a dimension. Beyond two we cannot draw the arrows, but we can measure them. "
+                "This is a model of its own, trained from one start.",
+            ),
+            Topic(
+                "census",
+                "Census",
+                toy_topics.census,
+                "Does training always find the same shape?",
+                "A start is the random weights that training begins from, and its seed is its number. Here "
+                f"{MANY_STARTS} starts learn from the same inputs. Click a shape to load its best start.",
+            ),
+            Topic(
+                "phases",
+                "Phases",
+                toy_topics.phases,
+                "When exactly does sharing pay?",
+                "Two features have one dimension. The model can keep the first, the second, or both. The best choice "
+                "flips suddenly, as water freezes, so its regions are called phases.",
+            ),
         ),
-        Topic(
-            "census",
-            "Census",
-            toy_topics.census,
-            "Does training always find the same shape?",
-            f"A start is the random weights that training begins from, and its seed is its number. Here {MANY_STARTS} "
-            "starts learn from the same inputs. Click a shape to load its best start.",
+        *grouped(
+            "Can we undo it?",
+            Topic(
+                "autoencoder",
+                "Autoencoder",
+                autoencoder_topics.autoencoder,
+                "Can we get the features back?",
+                "A <b>sparse autoencoder</b> sees only the hidden point, and rebuilds it from directions of its own. "
+                "A <b>latent</b> says how much of one direction to use. Sparse means that few are on at once: either "
+                "each pays a <b>penalty</b> for its size, or only the k largest stay on (<b>top-k</b>). The hope is "
+                "that each latent becomes one true feature. Here we can check.",
+            ),
+            Topic(
+                "pair",
+                "Break it",
+                autoencoder_topics.pair,
+                "What if one feature occurs only with another?",
+                "“Poodle” occurs only with “dog”. Call them child and parent. The toy model stays as it is, and a new "
+                "autoencoder learns from inputs in which the child never occurs alone.",
+            ),
+            Topic(
+                "steer",
+                "Steer",
+                autoencoder_topics.steer,
+                "What does a latent do when you turn it up?",
+                "To steer is to set one latent by hand, which moves the hidden point along its direction. If the "
+                "latent is a true feature, that feature's output should follow. Compare a small penalty with a large "
+                "one.",
+            ),
         ),
-        Topic(
-            "phases",
-            "Phases",
-            toy_topics.phases,
-            "When exactly does sharing pay?",
-            "Two features have one dimension. The model can keep the first, the second, or both. The best choice "
-            "flips suddenly, as water freezes, so its regions are called phases.",
-        ),
-        Topic(
-            "autoencoder",
-            "Autoencoder",
-            autoencoder_topics.autoencoder,
-            "Can we get the features back?",
-            "A <b>sparse autoencoder</b> sees only the hidden point, and rebuilds it from directions of its own. "
-            "A <b>latent</b> says how much of one direction to use. Sparse means that few are on at once: either each "
-            "pays a <b>penalty</b> for its size, or only the k largest stay on (<b>top-k</b>). The hope is that each "
-            "latent becomes one true feature. Here we can check.",
-        ),
-        Topic(
-            "pair",
-            "Break it",
-            autoencoder_topics.pair,
-            "What if one feature occurs only with another?",
-            "“Poodle” occurs only with “dog”. Call them child and parent. The toy model stays as it is, and a new "
-            "autoencoder learns from inputs in which the child never occurs alone.",
-        ),
-        Topic(
-            "steer",
-            "Steer",
-            autoencoder_topics.steer,
-            "What does a latent do when you turn it up?",
-            "To steer is to set one latent by hand, which moves the hidden point along its direction. If the latent "
-            "is a true feature, that feature's output should follow. Compare a small penalty with a large one.",
-        ),
-        Topic(
-            "summary",
-            "In short",
-            summary,
-            "What should you take away?",
-            "The toy model and its phases are from Elhage et al., "
-            '<a href="https://transformer-circuits.pub/2022/toy_model/index.html" target="_blank" rel="noreferrer">'
-            "Toy Models of Superposition</a> (2022). A toy shows what can happen, and not what a given real network "
-            "does. These answers use the lab's first settings.",
+        *grouped(
+            "What should I remember?",
+            Topic(
+                "summary",
+                "In short",
+                summary,
+                "What should you take away?",
+                "The toy model and its phases are from Elhage et al., "
+                '<a href="https://transformer-circuits.pub/2022/toy_model/index.html" target="_blank" rel="noreferrer">'
+                "Toy Models of Superposition</a> (2022). A toy shows what can happen, and not what a given real "
+                "network does. These answers use the lab's first settings.",
+            ),
         ),
     ]
     return (lesson,)
@@ -108,9 +138,10 @@ def the_lesson(MANY_STARTS, Topic, autoencoder_topics, summary, toy_topics):
 
 @app.cell(hide_code=True)
 def imports():
+    import marimo as mo
     import numpy as np
 
-    from relulab.kit.frame import Topic
+    from relulab.kit.frame import Topic, grouped
     from relulab.kit.widget import Widget
     from relulab.superposition.controls import autoencoder_topics, toy_topics
     from relulab.superposition.controls.lab import SuperpositionLab
@@ -125,6 +156,8 @@ def imports():
         Topic,
         Widget,
         autoencoder_topics,
+        grouped,
+        mo,
         np,
         summary,
         toy_topics,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from relulab.errors import RelulabError
 
 if TYPE_CHECKING:
+    from relulab.links import from_link
     from relulab.superposition.autoencoder_training import train_autoencoders
     from relulab.superposition.training import train_toy_models
     from relulab.text.explaining import flip, word_credit
@@ -25,6 +26,7 @@ __all__ = [
     "Settings",
     "Trace",
     "flip",
+    "from_link",
     "intervene",
     "load_run",
     "save_run",
@@ -42,6 +44,7 @@ _HOMES = {
     "Settings": "text.settings",
     "Trace": "text.network.module",
     "flip": "text.explaining",
+    "from_link": "links",
     "intervene": "text.network.module",
     "load_run": "text.results.verifying",
     "save_run": "text.results.saving",

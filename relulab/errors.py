@@ -15,3 +15,7 @@ class DataError(RelulabError):
 
 class ArchiveError(RelulabError):
     """A run that cannot be saved, or a saved run that is not whole."""
+
+
+class EditError(RelulabError):
+    """A notebook's cell that its reader has edited, and that no longer works."""

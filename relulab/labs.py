@@ -1,20 +1,31 @@
 """The one table of labs. `relulab open`, `relulab site` and the build of the wheel all read it."""
 
+import ast
 from pathlib import Path
 from typing import NamedTuple
 
 
 class LabEntry(NamedTuple):
     name: str  # its folder on the site, and its flag for `relulab open`
+    package: str  # inside relulab
     title: str
     notebook: str
     teaches: str
     lesson: str  # the page with its questions, which the site shows
 
+    def only_the_lab(self) -> str:
+        """The notebook's code without the cells that are there for a reader who can write their own."""
+        tree = ast.parse((shipped_folder() / self.notebook).read_text(encoding="utf-8"))
+        tree.body = [
+            node for node in tree.body if getattr(node, "name", "") not in ("your_turn", "a_figure", "a_table")
+        ]
+        return ast.unparse(tree)
+
 
 LABS = (
     LabEntry(
         "sms",
+        "text",
         "The SMS lab",
         "notebook.py",
         "Follow a message through a small text classifier. Switch neurons off, edit weights and compare trainings. "
@@ -23,12 +34,14 @@ LABS = (
     ),
     LabEntry(
         "circles",
+        "circles",
         "The circles lab",
         "circles_notebook.py",
         "Backpropagation written by hand. Watch three neurons learn to fence in a class, one update at a time.",
         "docs/lesson.md",
     ),
     LabEntry(
+        "superposition",
         "superposition",
         "The superposition lab",
         "superposition_notebook.py",

@@ -39,9 +39,9 @@ def free_port():
 
 
 @contextmanager
-def serving(command, cwd=None, **environment):
+def serving(command, cwd=None, port=None, **environment):
     """Start `command --port N --headless`, and give its address once it listens."""
-    port = free_port()
+    port = port or free_port()
     command = [*map(str, command), "--port", str(port), "--headless"]
     environment = os.environ | {"RELULAB_OFFLINE": "1"} | {name: str(value) for name, value in environment.items()}
     server = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
@@ -97,7 +97,14 @@ def follow(page, link):
 
 
 def go_to(page, topic):
-    page.locator("#topics").get_by_role("button", name=topic, exact=True).click()
+    """A group or one of its topics, by its name."""
+    button = page.locator("#topics").get_by_role("button", name=topic, exact=True)
+    for group in page.locator("#groups button").all():
+        if button.count():
+            break
+        group.click()
+        settled(page)
+    button.click()
     return settled(page)
 
 

@@ -1,10 +1,12 @@
 """What every lab must do, and a reader who needs no browser."""
 
+import dataclasses
 import html
 import json
 import random
 import re
 import runpy
+import uuid
 
 from axe_playwright_python.sync_playwright import Axe
 from browser import ROOT, SCREEN, go_to, settled
@@ -18,7 +20,12 @@ ODD_TEXTS = ["", "2.5", "1e-3", "0,01", "-1", "3", "7", "abc", "1e99", "prize me
 
 def lab_of(notebook):
     """The notebook's `lab`, made by running its cells."""
-    return runpy.run_path(str(ROOT / notebook))["app"].run()[1]["lab"]
+    return runpy.run_path(str(ROOT / notebook))["the_lab"].run()[1]["lab"]
+
+
+def rewrite(lab, function):
+    """As when a reader edits the notebook's visible cell."""
+    lab.cell = dataclasses.replace(lab.cell, written=function)
 
 
 def text_of(markup):
@@ -28,12 +35,17 @@ def text_of(markup):
 class Reader:
     """Talks to a lab as its page does."""
 
-    def __init__(self, lab, address=""):
-        self.lab = lab
-        self._send(address=address, opening=True)
+    def __init__(self, lab, address="", tab=None, wait=True):
+        self.lab, self.reply, self.tab = lab, None, tab or uuid.uuid4().hex
+        self._send(address=address, opening=True, wait=wait)
 
     def _send(self, content=b"", wait=True, **fields):
-        self.reply = self.lab.respond(Request(**{"address": getattr(self, "address", "")} | fields), content)
+        page = (
+            {"address": self.address, "edition": self.reply.edition, "tab": self.tab}
+            if self.reply
+            else {"tab": self.tab}
+        )
+        self.reply = self.lab.respond(Request(**page | fields), content)
         self.address, self.html = self.reply.address, self.reply.html
         assert 'id="crash"' not in self.html, self.text
         while wait and self.reply.again is not None:
@@ -70,7 +82,7 @@ def shown(page):
     """The page's numbers and words, and what each control really holds."""
     return page.locator(".rl-live").evaluate(
         """root => [
-          ["#header", "#topics", "#banner", ".rl-section"].map(part => root.querySelector(part).textContent),
+          ["#header", "#topics", "#edit", "#banner", ".rl-section"].map(part => root.querySelector(part).textContent),
           [...root.querySelectorAll("[data-key]")].map(c => [c.id, c.type === "checkbox" ? c.checked : c.value]),
         ]"""
     )
@@ -78,7 +90,7 @@ def shown(page):
 
 def choose_at_random(page, chooser):
     if chooser.random() < 0.2:
-        return chooser.choice(page.locator("#topics button").all()).click()
+        return chooser.choice(page.locator("#groups button, #within button").all()).click()
     controls = page.locator(".rl-live :is([data-key], [data-pick], .rl-section [data-set]):visible")
     control = controls.nth(chooser.randrange(controls.count()))
     kind = control.evaluate("control => control.type")
@@ -111,7 +123,10 @@ def check_the_address_is_the_state(page, seed, rounds=2, choices=8):
 
 
 def topic_names(page):
-    return settled(page).locator("#topics button").all_inner_texts()
+    names = []
+    for group in settled(page).locator("#groups button").all_inner_texts():
+        names += go_to(page, group).locator("#within button").all_inner_texts() or [group]
+    return names
 
 
 def check_every_topic_fits(page):

@@ -51,7 +51,7 @@ def test_interventions_match_a_longhand_calculation(shipped, method, neurons):
     parameters = shipped.archives.results.parameters
     for own_forward in (None, forward):
         change = Intervention(neurons, method, factor=-1.5, seed=3, donor="meeting")
-        found = effect_on_split(subject, subject.test, change, own_forward).scores_after
+        found = effect_on_split(subject.following(own_forward), subject.test, change).scores_after
         np.testing.assert_allclose(found, expected @ parameters.write[0] + parameters.output_bias, atol=1e-9)
 
 

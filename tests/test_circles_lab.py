@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from browser import ROOT, follow, go_to, notebook, open_page, settled
-from labs import NO_HEAVY_LIBRARIES, Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of
+from labs import NO_HEAVY_LIBRARIES, Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of, rewrite
 from playwright.sync_api import expect
 
 from relulab.circles import survey
@@ -22,7 +22,7 @@ TOPICS = ["training", "neurons", "point", "code", "study"]
 def visit():
     """Opens a link in a new tab."""
     made = lab_of(NOTEBOOK)
-    return lambda address="": Reader(CirclesLab(made.title, made.lead, made.topics, made.both_passes), address)
+    return lambda address="": Reader(CirclesLab(made.title, made.lead, made.topics, made.cell.written), address)
 
 
 def test_the_lessons_questions(visit):
@@ -95,14 +95,14 @@ def test_only_the_newest_studies_are_kept(visit, monkeypatch):
 
 def test_the_notebooks_maths_is_trainings_and_an_edit_changes_the_page(visit):
     reader = visit("topic=point&neurons=8&biases=yes&point=5")
-    before, original = reader.text, reader.lab.both_passes
+    before, original = reader.text, reader.lab.cell.written
     assert "your edit" not in before
 
     def edited(weights, x, y):
         weights.w2[:] *= 2
         return original(weights, x, y)
 
-    reader.lab.both_passes = edited
+    rewrite(reader.lab, edited)
     assert "your edit" in reader.set().text
     assert visit(reader.address).text == before
 

@@ -222,13 +222,13 @@ def test_a_reader_intervenes_and_trains_a_run_that_verifies(visit, command, tmp_
     assert "+15.05" in before != settled(page).locator("#workbench").inner_text()
     assert "neurons=0" in page.url
 
-    words = go_to(page, "Your run").locator('[data-key="new_words"]')
+    words = go_to(page, "Can I train my own?").locator('[data-key="new_words"]')
     words.fill(f"{words.input_value()}, txt")
     page.get_by_role("button", name="Train and open").click()
     page.locator("#progress progress").wait_for()
     assert "many-seed trainer" in settled(page, timeout=300_000).locator("#notices").inner_text()
     with page.expect_download() as download:
-        go_to(page, "Your run").get_by_role("button", name="Download this run").click()
+        go_to(page, "Can I train my own?").get_by_role("button", name="Download this run").click()
     shutil.unpack_archive(download.value.path(), tmp_path / "run", "zip")
     (results,) = (tmp_path / "run").rglob(RESULTS)
     assert command("verify", results.parent).status == 0

@@ -6,7 +6,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from browser import ROOT, follow, go_to, notebook, open_page, settled
+from browser import ROOT, follow, free_port, go_to, notebook, open_page, serving, settled
 from labs import NO_HEAVY_LIBRARIES, check_every_topic_fits, check_the_address_is_the_state
 from playwright.sync_api import expect
 from support import FILES, HOSTILE_TEXTS
@@ -17,14 +17,15 @@ import relulab
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("workspace")
-    for name in (*FILES, "notebook.py", "pyproject.toml"):
-        shutil.copy(ROOT / name, folder)
+    (folder / "relulab" / "kit").mkdir(parents=True)
+    for name in (*FILES, "notebook.py", "pyproject.toml", "relulab/kit/connecting.css"):
+        shutil.copy(ROOT / name, folder / name)
     return folder
 
 
 @pytest.fixture(scope="module")
 def address(workspace):
-    with notebook(workspace / "notebook.py", **NO_HEAVY_LIBRARIES) as served:
+    with serving([sys.executable, "-m", "relulab", "open", workspace], **NO_HEAVY_LIBRARIES) as served:
         yield served
 
 
@@ -80,6 +81,108 @@ def test_the_editor_keeps_the_state_too_and_its_forward_cell_is_real(browser, wo
     shutil.copy(ROOT / "notebook.py", workspace)
 
 
+def test_a_readers_cell_follows_the_bench_after_a_reload_and_in_a_second_tab(browser, workspace):
+    cell = """@app.cell
+def _(bench, mo):
+    runs = mo.notebook_dir() / "reruns"
+    runs.write_text(f"{runs.read_text()}.")
+    print(f"my score {bench.value.score:+.2f}")
+
+
+if __name__"""
+    (workspace / "mine.py").write_text((ROOT / "notebook.py").read_text().replace("if __name__", cell))
+    (reruns := workspace / "reruns").write_text("")
+
+    def follows(page, score):
+        expect(page.get_by_text(f"my score {score}")).to_be_attached(timeout=30_000)
+
+    with notebook(workspace / "mine.py", "edit") as address:
+        page = settled(open_page(browser, f"{address}/?message=Claim+your+prize"))
+        follows(page, "+15.05")
+        before = len(reruns.read_text())
+        page.get_by_label("Type a message").fill("")
+        page.keyboard.type("prize meeting and a few more words", delay=20)
+        follows(page, "+2.28")
+        assert len(reruns.read_text()) - before < 8
+        follows(follow(page, "?message=prize+meeting&seed=8"), "-4.12")
+        page.reload()
+        go_to(settled(page), "Edit weights").get_by_label("Output bias").fill("2.557")
+        page.keyboard.press("Enter")
+        follows(page, "-3.12")
+        other = page.context.new_page()
+        other.goto(f"{address}/?message=Claim+your+prize")
+        follows(settled(other), "+15.05")
+        expect(other.get_by_text("The messages with the nearest scores", exact=True)).to_be_attached()
+        assert not page.outside_requests
+        page.context.close()
+
+
+def test_a_tab_carries_on_when_the_server_is_started_again(browser):
+    command, port = [sys.executable, "-m", "relulab", "open", ROOT], free_port()
+    with serving(command, port=port) as address:
+        page = settled(open_page(browser, f"{address}/?message=Claim+your+prize"))
+    page.get_by_label("Type a message").press("Tab")
+    page.get_by_label("neuron 0").click()
+    expect(page.get_by_text("server has stopped")).to_be_visible(timeout=30_000)
+    with serving(command, port=port):
+        expect(page.get_by_text("server has stopped")).to_be_hidden(timeout=60_000)
+        expect(page.locator("#message-effect")).to_contain_text("+15.05", timeout=60_000)
+    page.context.close()
+
+
+def test_a_long_message_survives_a_reload_and_a_long_link_opens(lab):
+    text = "中" * 606 + " claim"
+    lab.goto(f"{lab.url.split('?')[0]}?message={text}")
+    assert settled(lab).locator("#marked").text_content() == text and "/#message=" in lab.url
+    lab.get_by_label("Type a message").fill("中" * 4990 + " claim")
+    settled(lab).reload()
+    assert "+7.29" in settled(lab).inner_text("#message-effect")
+
+
+def test_a_number_counts_only_once_it_is_finished(lab):
+    box = follow(lab, "?topic=census").get_by_label("Seed", exact=True)
+    box.fill("1")
+    lab.wait_for_timeout(800)
+    assert "seed" not in lab.url
+    box.press_sequentially("2x")
+    lab.get_by_role("button", name="Two models").click(delay=150)
+    assert "not “12x”" in settled(lab).inner_text("#notices")
+
+
+@pytest.mark.parametrize(
+    ("link", "button"),
+    [
+        ("", "Try a real filter"),
+        ("seed=8", "Back to the saved model"),
+        ("seed=x", "OK"),
+        ("topic=editor&weights=c:1", "Undo all edits"),
+        ("neurons=0&predict=yes&guess_score=falls&guess_class=flips", "Reveal"),
+        ("topic=words", "Which training messages"),
+        ("topic=sources", "Retrain without"),
+    ],
+)
+def test_the_keyboard_keeps_its_place_when_a_button_goes(lab, link, button):
+    follow(lab, f"?{link}").get_by_role("button", name=button).first.press("Enter")
+    assert settled(lab).locator(".rl-live :focus").count() == 1
+
+
+def test_a_users_text_cannot_turn_the_pages_words_around(lab):
+    is_in_order = """(part, [first, second]) => {
+      const left = word => {
+        const texts = document.createTreeWalker(part, NodeFilter.SHOW_TEXT), range = new Range();
+        while (!texts.nextNode().data.includes(word));
+        const at = texts.currentNode.data.indexOf(word);
+        range.setStart(texts.currentNode, at), range.setEnd(texts.currentNode, at + 1);
+        return range.getBoundingClientRect().left;
+      };
+      return left(first) < left(second);
+    }"""
+    for text in ("\u202eabc", "\u2069\u202eabc", "שלום"):
+        assert follow(lab, f"?seed={text}").locator("#notices").evaluate(is_in_order, ["It", "stays"])
+        follow(lab, f"?neurons=0&predict=yes&method=patch&donor={text}")
+        assert "\u202e" not in lab.inner_text("#guess") and lab.input_value("#donor-control") == text
+
+
 def test_every_topic_fits_a_projector_and_a_phone(lab):
     check_every_topic_fits(lab)
     go_to(lab, "Census").mouse.wheel(0, 2000)
@@ -121,7 +224,7 @@ def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(lab):
     page = follow(lab, "#census")  # an anchor of release 1.0
     assert page.url.endswith("?topic=census")
     for theme, orange in (("system", "rgb(247, 160, 75)"), ("light", "rgb(173, 73, 0)")):
-        go_to(page, "Workbench").get_by_label("Theme").select_option(theme)
+        go_to(page, "What does it do?").get_by_label("Theme").select_option(theme)
         with page.expect_download() as saved:
             settled(page).get_by_role("button", name="Save SVG").click()
         figure = ElementTree.parse(saved.value.path())
@@ -144,7 +247,7 @@ def test_two_tabs_train_at_once(browser, shipped_copy):
 
 
 def test_without_torch_the_form_trains_and_the_readers_commands_run(lab, tmp_path):
-    go_to(lab, "Your run").get_by_role("button", name="Train and open").click()
+    go_to(lab, "Can I train my own?").get_by_role("button", name="Train and open").click()
     assert "many-seed trainer" in settled(lab).inner_text("#notices")
     for arguments in (["verify"], ["explain", "claim"]):
         subprocess.run([sys.executable, "-m", "relulab", *arguments], cwd=tmp_path, env=NO_HEAVY_LIBRARIES, check=True)

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from labs import Reader, lab_of, text_of
-from support import HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_csv
+from support import FILES, HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_csv
 
 import relulab
 from relulab.kit.shelf import Shelf
@@ -24,7 +24,6 @@ from relulab.text.controls import library, splices
 from relulab.text.controls.state import SmsState
 from relulab.text.data import corpus
 from relulab.text.data.withheld import is_withheld
-from relulab.text.network.weights import Pass
 from relulab.text.views.report import report_page
 
 
@@ -117,17 +116,68 @@ def test_predict_first_hides_every_answer_and_keeps_its_marking(visit):
     assert "what will happen?" in reader.set(method="mean").text
 
 
-def test_an_edited_forward_changes_the_diagram_and_both_tables(visit):
-    def leaky(network, counts, intervene):
-        sums = counts @ network.read.T + network.hidden_bias
-        hidden = intervene(np.abs(sums))
-        return Pass(sums, hidden, hidden * network.write, hidden @ network.write + network.output_bias)
+def test_predict_first_tells_no_effect_that_was_not_guessed(visit):
+    reader = visit("neurons=0&predict=yes&guess_score=falls&guess_class=flips&marked=yes&neuron=1")
+    unguessed = "0.6119", "0.3224", "0.3388", "nearly a bias"
+    for neuron in (0, 1):
+        for topic in reader.lab.topics:
+            assert not [figure for figure in unguessed if figure in reader.set(topic=topic.key, neuron=neuron).text]
+    assert "0.6119" in reader.set(topic="neurons", predict="no").text
 
-    reader = visit("message=Claim+your+prize")
-    reader.lab._forward = leaky
-    reader.set(theme="dark")
-    assert "Neuron 1 holds 1.27" in reader.html and "score +13.03" in reader.text and "0.3215" not in reader.text
-    assert "has been changed" in reader.text
+
+def test_the_tabs_are_a_few_questions(shared_lab):
+    groups = list(dict.fromkeys(topic.group for topic in shared_lab.topics))
+    assert len(groups) <= 7 and all(group.endswith("?") for group in groups)
+
+
+def test_replay_keeps_edited_weights_apart_from_an_epochs_own(visit):
+    unedited = re.search(r"cross-entropy (\S+ \S+)", visit("topic=replay&epoch=0").text)[1]
+    edited = visit("topic=replay&epoch=0&weights=c:5").text
+    assert "epoch 0 final with your weights" in edited and f"cross-entropy {unedited} " in edited
+
+
+def test_nothing_about_one_upload_reaches_the_next(visit):
+    reader = visit("topic=train").act("upload-data", "a.csv", as_csv(ticket_rows()))
+    reader.act("upload-test-data", "t.csv", as_csv(ticket_rows(seed=2)))
+    reader.set(new_encoding="cp1251").set(new_class_names="a,b", new_positive_label=1)
+    reader.act("upload-data", "b.csv", as_csv(ticket_rows(seed=1)))
+    assert set(parse_qs(reader.address)) == {"topic", "new_data"}
+
+
+@pytest.mark.parametrize("part", ["run", "records", "census"])
+def test_a_download_is_never_of_another_run_than_the_one_on_screen(visit, shipped_copy, small_run, part):
+    reader = visit("topic=train")
+    relulab.save_run(small_run, shipped_copy)
+    assert reader.act("download", part).reply.download is None and "no longer open" in reader.notices
+    assert reader.act("download", part).reply.download and not reader.notices
+
+
+def test_a_notice_goes_with_its_cause(visit):
+    reader = visit("neurons=0&predict=yes")
+    assert reader.press("Reveal").notices and not reader.set(guess_score="falls").notices
+    assert visit("census=777").notices and not visit("census=777").set(message="claim").notices
+    reader = visit("topic=train&new_epochs=1&new_sweep=0").act("train", wait=False)
+    assert "still running" in reader.act("census", wait=False).notices
+    assert "still running" not in reader.act("tick").notices
+
+
+def test_runs_that_would_read_the_same_begin_with_what_differs(visit, shipped_copy, tmp_path):
+    for name in FILES:
+        (shipped_copy / "runs" / "twin").mkdir(parents=True, exist_ok=True)
+        shutil.copy(shipped_copy / name, shipped_copy / "runs" / "twin")
+    long_start = ["question", "customers", "blocked", "failing", "invoice", "address"]
+    for name, count, last in (("a", 120, "now"), ("b", 120, "later"), ("c", 90, "now")):
+        data = write_csv(tmp_path / "in.csv", ticket_rows(count))
+        settings = relulab.Settings(data=data, positive_label=["urgent"], words=[*long_start, last], epochs=1, sweep=0)
+        relulab.save_run(relulab.train_run(settings), shipped_copy / "runs" / name)
+    starts = [text.split(":")[0] for key, text in visit().lab.library.choices().items() if key != "full"]
+    assert starts == [
+        "as opened",
+        "with now, 120 messages",
+        "with later, 120 messages",
+        "with now, 90 messages",
+        "in runs/twin",
+    ]
 
 
 def test_edits_survive_the_pickers_and_reach_every_topic(visit):

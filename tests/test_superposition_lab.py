@@ -7,7 +7,15 @@ import sys
 import numpy as np
 import pytest
 from browser import ROOT, go_to, notebook, open_page, settled
-from labs import NO_HEAVY_LIBRARIES, Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of, text_of
+from labs import (
+    NO_HEAVY_LIBRARIES,
+    Reader,
+    check_every_topic_fits,
+    check_the_address_is_the_state,
+    lab_of,
+    rewrite,
+    text_of,
+)
 from playwright.sync_api import expect
 
 from relulab.kit.state import keys_of
@@ -24,7 +32,7 @@ NOTEBOOK = "superposition_notebook.py"
 def visit():
     """Opens a link in a new tab."""
     made = lab_of(NOTEBOOK)
-    return lambda address="": Reader(SuperpositionLab(made.title, made.lead, made.topics, made.forward), address)
+    return lambda address="": Reader(SuperpositionLab(made.title, made.lead, made.topics, made.cell.written), address)
 
 
 def manual(name):
@@ -112,14 +120,14 @@ def test_long_arrows_without_the_relu_are_not_called_superposition(visit):
 
 def test_the_notebooks_maths_is_trainings_and_an_edit_changes_the_page(visit):
     reader = visit("topic=interference&x2=0.4")
-    before, original = reader.text, reader.lab.forward
+    before, original = reader.text, reader.lab.cell.written
     assert "your edit" not in before + visit("topic=interference&relu=no").text
 
     def edited(W, bias, x, use_relu):
         bias[:] = 0
         return original(W, bias, x, use_relu)
 
-    reader.lab.forward = edited
+    rewrite(reader.lab, edited)
     assert "your edit" in reader.set().text and verdict(reader) not in before
     assert visit(reader.address).text == before
 
@@ -199,7 +207,7 @@ def test_the_lab_needs_no_library_that_a_browser_lacks():
 
 def drive_the_slider_to_the_pentagon(page):
     """On an open lab with its first settings, here or on the site."""
-    slider, said = go_to(page, "Packing").locator("#probability-control"), page.locator("#verdict")
+    slider, said = go_to(page, "What is superposition?").locator("#probability-control"), page.locator("#verdict")
     slider.press("Home")
     settled(page)
     expect(said).to_contain_text("2 of 5 features: right angles")
@@ -237,7 +245,7 @@ def test_every_topic_fits(page):
 
 
 def test_the_address_is_the_state(page):
-    go_to(page, "Interference")
+    go_to(page, "What does it cost?")
     check_the_address_is_the_state(page, seed=1, rounds=1, choices=10)
 
 

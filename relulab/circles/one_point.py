@@ -25,9 +25,9 @@ class Passes(NamedTuple):
 BothPasses = Callable[[Weights, Array, int], Passes]  # from the weights, a point's coordinates and its label
 
 
-def matches_training(passes: Passes, weights: Weights, x: Array, y: int) -> bool:
-    """Whether these are the numbers that training gets for this point."""
+def as_in_training(weights: Weights, x: Array, y: int) -> Passes:
     passed = forward(weights, x[None])
     slopes = backward(weights, x[None], np.array([y], dtype=np.float64), passed)
-    expected = [*passed, slopes.logits, slopes.weights.w2, slopes.activations, slopes.preactivations, slopes.weights.w1]
-    return all(np.allclose(np.asarray(found), wanted) for found, wanted in zip(passes, expected, strict=True))
+    z, h, score, p = (values[0] for values in passed)
+    d_score, d_h, d_z = (values[0] for values in (slopes.logits, slopes.activations, slopes.preactivations))
+    return Passes(z, h, score, p, d_score, slopes.weights.w2, d_h, d_z, slopes.weights.w1)

@@ -46,14 +46,13 @@ def export(folder: Path | None, records: Path | None, sweep: Path | None) -> Non
 
     if not (records or sweep):
         raise click.UsageError("Give --records FILE, --sweep FILE, or both.")
-    results, activations, interpretation = _load_for(
-        [path for path in (records, sweep) if path], run_folder(folder)
-    ).archives
+    run = _load_for([path for path in (records, sweep) if path], run_folder(folder))
+    results, _, interpretation = run.archives
     rows = interpretation.fixed_split_initialization_sweep
     if sweep and not rows:
         raise ArchiveError("This run has no sweep. Train it again with --sweep N.")
     if records:
-        write_whole(records, records_csv(results, activations.records))
+        write_whole(records, records_csv(run.subject))
         say(f"Wrote {records}")
     if sweep:
         write_whole(sweep, sweep_csv(rows, results.vocabulary, results.settings.hidden))

@@ -1,7 +1,6 @@
 """`relulab open`."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +12,7 @@ from typing import Any
 import click
 
 from relulab.cli.common import folder_argument, run_folder, say
-from relulab.labs import LABS, shipped_folder
+from relulab.labs import LABS, LabEntry
 
 _FIRST_LAB, *_OTHER_LABS = LABS
 
@@ -40,7 +39,8 @@ def open_lab(folder: Path | None, port: int | None, headless: bool, token: bool,
         raise click.UsageError(f"--{lab.name} and --{more[0].name} each choose a lab. Give only one.")
     if folder is not None and not holds_run(folder):
         read_archives(folder)  # raises, and says what a run's folder holds
-    needs_token, environment = token or not headless, dict(os.environ)
+    # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
+    needs_token, environment = token or not headless, {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ}
     if lab is _FIRST_LAB:
         run, workspace = run_folder(folder).resolve(), (folder or Path()).resolve()
         environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}
@@ -48,15 +48,16 @@ def open_lab(folder: Path | None, port: int | None, headless: bool, token: bool,
             say("Warning: any account on this machine can read your messages through this lab. Add --token.", err=True)
     options = [flag for flag, wanted in (("--token", needs_token), ("--headless", headless)) if wanted]
     options += ["--port", str(port)] if port else []
-    sys.exit(_serve(lab.notebook, options, environment))
+    sys.exit(_serve(lab, options, environment))
 
 
-def _serve(notebook: str, options: list[str], environment: dict[str, str]) -> int:
+def _serve(lab: LabEntry, options: list[str], environment: dict[str, str]) -> int:
     """Serve a notebook on loopback until it is interrupted, and return marimo's exit code."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server stops with this process
     # marimo keeps caches beside a notebook, and the installed files must stay as they are.
     with tempfile.TemporaryDirectory(prefix="relulab-") as scratch:
-        copy = shutil.copy(shipped_folder() / notebook, scratch)
+        copy = str(Path(scratch, lab.notebook))
+        Path(copy).write_text(lab.only_the_lab(), encoding="utf-8")
         # -P keeps the user's folder off the import path.
         command = [sys.executable, "-P", "-m", "marimo", "run", copy, "--host", "127.0.0.1", "--no-sandbox", *options]
         with subprocess.Popen(command, env=environment) as server:

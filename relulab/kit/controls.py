@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from relulab.kit.page import escape
+from relulab.kit.page import escape, verbatim
 from relulab.kit.state import Number, State, keys_of, spelled
 
 
@@ -26,9 +26,21 @@ def _bound_to(name: str) -> str:
     return f'id="{name}-control" data-key="{escape(name)}"'
 
 
-def box(name: str, label: str, text: str, number: Number | None = None, placeholder: str = "", error: str = "") -> str:
-    """A line of text. Browsers' own number boxes drop the letters of 1e-3, so numbers are typed here too."""
-    attributes = f'{_bound_to(name)} value="{escape(text)}" placeholder="{escape(placeholder)}"'
+def box(
+    name: str,
+    label: str,
+    text: str,
+    number: Number | None = None,
+    placeholder: str = "",
+    error: str = "",
+    is_live: bool = False,
+) -> str:
+    """A line of text. Browsers' own number boxes drop the letters of 1e-3, so numbers are typed here too.
+
+    What is typed counts once the reader presses Enter or leaves the box. A live box, such as a search, does not wait.
+    """
+    attributes = f'{_bound_to(name)} value="{verbatim(text)}" placeholder="{escape(placeholder)}"'
+    attributes += " data-live" * is_live
     if number:
         attributes += f' data-number="{json.dumps([number.low, number.high, number.step])}"'
         attributes += ' inputmode="numeric"' if number.whole and number.low >= 0 else ""
@@ -48,14 +60,21 @@ def number(state: State, name: str, label: str | None = None, value: float | Non
     return box(name, _label_of(state, name, label), text, field.kind, placeholder)
 
 
-def text(state: State, name: str, label: str | None = None, value: str | None = None, placeholder: str = "") -> str:
+def text(
+    state: State,
+    name: str,
+    label: str | None = None,
+    value: str | None = None,
+    placeholder: str = "",
+    is_live: bool = False,
+) -> str:
     shown = spelled(state, name) if value is None else value
-    return box(name, _label_of(state, name, label), shown, placeholder=placeholder)
+    return box(name, _label_of(state, name, label), shown, placeholder=placeholder, is_live=is_live)
 
 
 def text_area(name: str, label: str, text: str, rows: int = 3) -> str:
     # HTML drops a line break that opens a text area, so give it one to drop.
-    area = f'<textarea {_bound_to(name)} rows="{rows}" spellcheck="false" dir="auto">\n{escape(text)}</textarea>'
+    area = f'<textarea {_bound_to(name)} rows="{rows}" spellcheck="false" dir="auto">\n{verbatim(text)}</textarea>'
     return _field(name, label, area)
 
 
@@ -63,7 +82,7 @@ def dropdown(name: str, label: str, options: Mapping[str, str], chosen: str) -> 
     """`options` maps each value to its words."""
     listed = options if chosen in options else {chosen: chosen or "–", **options}
     items = "".join(
-        f'<option value="{escape(value)}"{" selected" * (value == chosen)}>{escape(words)}</option>'
+        f'<option value="{verbatim(value)}"{" selected" * (value == chosen)}>{escape(words)}</option>'
         for value, words in listed.items()
     )
     return _field(name, label, f"<select {_bound_to(name)}>{items}</select>")
@@ -137,7 +156,7 @@ def setter(content: str, changes: Mapping[str, object], look: str = "", pressed:
 
 def action(content: str, name: str, value: object = "", look: str = "") -> str:
     """A button for what a link must never do: start work, or save. It calls the lab's `act`. `content` is HTML."""
-    return _button(content, f'data-action="{name}" data-value="{escape(str(value))}"', look)
+    return _button(content, f'data-action="{name}" data-value="{verbatim(str(value))}"', look)
 
 
 def upload(name: str, label: str, most_bytes: int) -> str:

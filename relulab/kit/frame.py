@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from relulab.errors import EditError
 from relulab.kit import controls, page
 from relulab.kit.gradual import UnfinishedError
 from relulab.kit.state import State
@@ -22,6 +23,12 @@ class Topic:
     question: str = ""
     lead: str = ""  # HTML
     applies: Callable[[Any], bool] = lambda _: True
+    group: str = ""  # the reader's question that it helps to answer
+
+
+def grouped(question: str, *topics: Topic) -> list[Topic]:
+    """These topics under one tab."""
+    return [replace(topic, group=question) for topic in topics]
 
 
 def header(title: str, heading: str, state: State) -> str:
@@ -31,8 +38,21 @@ def header(title: str, heading: str, state: State) -> str:
 
 
 def navigation(topics: Sequence[Topic], current: Topic) -> str:
-    buttons = (controls.setter(topic.name, {"topic": topic.key}, "tab", pressed=topic is current) for topic in topics)
-    return f'<nav class="rl-nav" id="topics" aria-label="Topics">{"".join(buttons)}</nav>'
+    """A tab for each group and, where the open one has several topics, a button for each of those."""
+    groups: dict[str, list[Topic]] = {}
+    for topic in topics:
+        groups.setdefault(topic.group or topic.name, []).append(topic)
+    tabs = "".join(
+        controls.setter(name, {"topic": members[0].key}, "tab", pressed=current in members)
+        for name, members in groups.items()
+    )
+    siblings = groups[current.group or current.name]
+    within = "".join(controls.setter(each.name, {"topic": each.key}, "chip", each is current) for each in siblings)
+    python = controls.action("Copy as Python", "python", look="link")
+    return (
+        f'<nav class="rl-nav" id="topics" aria-label="Topics"><div id="groups">{tabs}</div>'
+        f'<div id="to-python">{python}</div><div id="within">{within * (len(siblings) > 1)}</div></nav>'
+    )
 
 
 def topic_section(topic: Topic, scene: Any) -> str:
@@ -46,6 +66,8 @@ def when_ready(name: str, draw: Callable[[], str]) -> str:
         return page.named(name, draw())
     except UnfinishedError:
         return waiting(name)
+    except EditError as error:
+        return page.named(name, page.problem("Your edit does not work here.", str(error)))
 
 
 def waiting(name: str, content: str = "") -> str:
@@ -53,8 +75,12 @@ def waiting(name: str, content: str = "") -> str:
     return f'<div id="{name}" data-unfinished aria-busy="true">{content}</div>'
 
 
-def dock(notices: Iterable[str], job: tuple[str, float] | None, waiting_for: str) -> str:
-    said = "".join(f"<p>{page.literal(text)}</p>" for text in notices)
+def dock(notices: Iterable[str], job: tuple[str, float] | None, waiting_for: str, code: str) -> str:
+    said = "".join(f'<p class="rl-text">{page.escape(text)}</p>' for text in notices)
+    said += (
+        code
+        and f'<p id="copied">These lines give what is on the bench.</p><pre id="python">{page.verbatim(code)}</pre>'
+    )
     notice = said and f"<div>{said}</div>{controls.action('OK', 'dismiss')}"
     progress = ""
     if job:

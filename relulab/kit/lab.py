@@ -4,24 +4,27 @@ The address holds every choice. A `Lab` itself remembers only what a link must n
 a replay that is playing, and notices.
 """
 
+import copy
 import dataclasses
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 from urllib.parse import parse_qsl
 
 import msgspec
 
-from relulab.errors import RelulabError
-from relulab.kit import controls, frame, page
+from relulab.errors import RelulabError, SettingsError
+from relulab.kit import controls, edits, frame, page
+from relulab.kit.edits import Cell
 from relulab.kit.frame import Topic
 from relulab.kit.gradual import Allowance, Desk, UnfinishedError
 from relulab.kit.jobs import Elsewhere, Steps
-from relulab.kit.numbers import shortened
-from relulab.kit.state import State, changed, keys_of, link
+from relulab.kit.numbers import joined, shortened
+from relulab.kit.state import State, changed, link
 
 S = TypeVar("S", bound=State)
 T = TypeVar("T")
@@ -41,6 +44,9 @@ class Request(msgspec.Struct, frozen=True):
     action: str = ""
     value: str = ""
     narrow: bool = False  # a phone's width
+    tab: str = ""  # the same after a reload
+    edition: str = ""  # of the page on which the reader acted
+    keeps_notices: bool = False  # the reader has had no time to see them
 
 
 class Action(NamedTuple):
@@ -64,6 +70,8 @@ class Reply(NamedTuple):
     html: str
     again: int | None  # milliseconds until the page should ask for more, while something runs or plays
     download: Download | None
+    edition: str
+    is_complete: bool  # no part of it is still being worked out
 
 
 @dataclass
@@ -72,6 +80,11 @@ class _Job(Generic[S]):
     steps: Steps[Any]
     then: Callable[[S, Any], S]
     progress: float = 0.0
+
+
+class _Notice(NamedTuple):
+    text: str
+    lasts_while: Callable[[Any], bool] | None = None
 
 
 class _Replay(NamedTuple):
@@ -86,16 +99,32 @@ def _allowance_for(request: Request) -> Allowance:
     return Allowance(_FOR_A_TICK) if request.action == "tick" else Allowance(_FOR_A_CONTROL, takes_long_pieces=False)
 
 
+def quoted_for_python(text: str) -> str:
+    return repr(text) if '"' in text or "\\" in text or not text.isprintable() else f'"{text}"'
+
+
 class Lab(Generic[S]):
-    """A lab names its state record, and overrides `settle`, `scene` and `act`."""
+    """A lab names its state record, and overrides `settle`, `scene`, `value` and `act`."""
 
+    name: str  # as in `labs.py`
     state_type: type[S]
-    fresh_start_keys: tuple[str, ...] = ("topic",)  # a change to one of these clears every notice
+    topic_keys: tuple[str, ...]  # those of its notebook, for checking a link where there is no notebook
+    follows_edits: tuple[str, ...]  # the topics that use the notebook's cell
+    shown_in_python: str  # the fields of its value that "Copy as Python" prints
 
-    def __init__(self, title: str, lead: str, topics: Sequence[Topic]) -> None:
-        self.title, self.lead, self.topics = title, lead, topics
+    def __init__(self, title: str, lead: str, topics: Sequence[Topic], cell: Cell[Any]) -> None:
+        self.title, self.lead, self.topics, self.cell = title, lead, topics, cell
+        self._forget()
+
+    def for_another_page(self) -> Self:
+        other = copy.copy(self)
+        other._forget()
+        return other
+
+    def _forget(self) -> None:
         self.narrow = False
-        self._notices: dict[str, str] = {}
+        self._notices: dict[str, _Notice] = {}
+        self._python = ""
         self._job: _Job[S] | None = None
         self._desk = Desk()
         self._replay: _Replay | None = None
@@ -106,7 +135,7 @@ class Lab(Generic[S]):
     def apply(self, state: S, changes: Sequence[tuple[str, str | None]]) -> S:
         """Read what the controls sent. A lab with controls that are not plain keys takes those out first."""
         state, notices = changed(state, changes)
-        self._notices |= notices
+        self._notices |= {about: _Notice(text) for about, text in notices.items()}
         return state
 
     def settle(self, state: S, before: S | None) -> S:
@@ -117,8 +146,23 @@ class Lab(Generic[S]):
         return state
 
     def scene(self, state: S) -> Any:
-        """What the topics' views are given."""
-        return state
+        """What the topics' views are given. Its `edit` says what became of the notebook's cell."""
+        raise NotImplementedError
+
+    def value(self, state: S) -> Any:
+        """What is on the bench, for a reader's own code."""
+        raise NotImplementedError
+
+    def opened_on(self, run: Any, workspace: Path) -> Self:
+        """For a lab that shows saved runs: a run or its folder, and the folder that holds `runs/`."""
+        return self
+
+    def edition(self, state: S) -> str:
+        """Tells apart what one address can come to mean, such as a run whose files were replaced."""
+        return ""
+
+    def from_link_call(self, state: S) -> str:
+        return f"from_link({quoted_for_python(self.link(state))})"
 
     def heading(self, scene: Any) -> str:
         """What stands beside the title."""
@@ -138,12 +182,12 @@ class Lab(Generic[S]):
 
     # What a lab calls.
 
-    def notify(self, text: str, about: str = "") -> None:
-        """A notice about a key stays until that key is set again, and any other until the next change."""
-        self._notices[about or text] = text
+    def link(self, state: S) -> str:
+        return f"{self.name}/?{link(state)}"
 
-    def withdraw(self, about: str) -> None:
-        self._notices.pop(about, None)
+    def notify(self, text: str, about: str = "", lasts_while: Callable[[S], bool] | None = None) -> None:
+        """A notice goes at the reader's next step, or else as soon as `lasts_while` is false."""
+        self._notices[about or text] = _Notice(text, lasts_while)
 
     def refuse(self, state: S, name: str, why: str, before: S | None = None) -> S:
         """Put a key back to its earlier value, or to its default, and say why."""
@@ -154,7 +198,8 @@ class Lab(Generic[S]):
         """Run long work with progress and a Stop button. `then` gets the state as it is by then, and the result."""
         if self._job:
             steps.close()
-            self.notify(f"“{self._job.title}” is still running. Wait for it, or stop it first.")
+            busy = f"“{self._job.title}” is still running. Wait for it, or stop it first."
+            self.notify(busy, lasts_while=lambda _: self.is_working)
         else:
             self._job = _Job(title, steps, then)
 
@@ -174,16 +219,37 @@ class Lab(Generic[S]):
     def is_working(self) -> bool:
         return self._job is not None
 
+    # For a reader's own code.
+
+    def value_at(self, address: str, is_strict: bool = False) -> Any:
+        """Where a page would show a notice and go on, a strict call raises."""
+        lab = self.for_another_page()
+        state = lab.settle(lab._read_address(Request(address)), None)
+        if state.topic not in ("", *self.topic_keys):
+            lab.notify(f"There is no topic “{shortened(state.topic, 30)}”. Choose {joined(self.topic_keys, 'or')}.")
+        if is_strict and lab._notices:
+            causes = " ".join(notice.text for notice in lab._notices.values())
+            raise SettingsError(f"The {self.name} lab cannot open this link as it is. Its page would say: {causes}")
+        return lab.value(state)
+
+    def _as_python(self, state: S) -> str:
+        edited = f"  # with the saved network, and not your edit of {self.cell.name}"
+        call = self.from_link_call(state) + edited * self.scene(state).edit.is_in_use
+        fields = ", ".join(f"shown.{name}" for name in self.shown_in_python.split())
+        return f"import relulab\n\nshown = relulab.{call}\nprint({fields})"
+
     # The conversation with the page.
 
     def respond(self, request: Request, content: bytes = b"") -> Reply:
         self.narrow, self._download = request.narrow, None
-        state, is_drawn = self.state_type(), not self._desk.waiting_for
+        state, is_drawn, edition = self.state_type(), not self._desk.waiting_for, None
         try:
             with self._desk.answering(_allowance_for(request), is_new_question=request.action != "tick"):
                 state = self._read_address(request)
                 state = self._advance(state, request, content, is_drawn)
                 state, body = self._draw(state)
+                with suppress(UnfinishedError):
+                    edition = self.edition(state)
         except Exception as error:  # the page must answer, also when an edited cell is at fault
             if not isinstance(error, RelulabError):
                 logging.getLogger("relulab").exception("The page could not be drawn.")
@@ -191,8 +257,15 @@ class Lab(Generic[S]):
             shown = self.trouble(error, state) if isinstance(error, RelulabError) else frame.crash(error)
             body = page.named("page", frame.header(self.title, "", state) + shown)
         job = (self._job.title, self._job.progress) if self._job else None
-        dock = frame.dock(self._notices.values(), job, self._desk.waiting_for)
-        return Reply(link(state), frame.whole(state, body, dock), self._pause_before_asking_again(), self._download)
+        self._notices = {
+            about: notice
+            for about, notice in self._notices.items()
+            if not notice.lasts_while or notice.lasts_while(state)
+        }
+        dock = frame.dock((notice.text for notice in self._notices.values()), job, self._desk.waiting_for, self._python)
+        is_complete = edition is not None and not self._desk.waiting_for
+        again = self._pause_before_asking_again()
+        return Reply(link(state), frame.whole(state, body, dock), again, self._download, edition or "", is_complete)
 
     def _pause_before_asking_again(self) -> int | None:
         if self._desk.waiting_for:
@@ -203,30 +276,28 @@ class Lab(Generic[S]):
 
     def _read_address(self, request: Request) -> S:
         if request.opening:
-            self._notices, self._replay = {}, None
+            self._notices, self._replay, self._python = {}, None, ""
         if request.action == "afresh":
             return self.state_type()
-        state, notices = changed(self.state_type(), parse_qsl(request.address, keep_blank_values=True))
-        self._notices |= notices
-        return state
+        return Lab.apply(self, self.state_type(), parse_qsl(request.address, keep_blank_values=True))
 
     def _advance(self, state: S, request: Request, content: bytes, is_drawn: bool) -> S:
         is_from_the_reader = bool(request.changes) or request.action not in ("", "tick")
-        # What the reader did must meet choices that have been checked.
-        with self._desk.however_long() if is_from_the_reader else nullcontext():
-            state = before = self.settle(state, None)
         if is_from_the_reader:
             touched = {name for name, _ in request.changes}
-            outdated = (
-                set(self._notices) if touched & set(self.fresh_start_keys) or request.action == "dismiss" else touched
-            )
+            self._python = ""
             self._notices = {
-                about: text
-                for about, text in self._notices.items()
-                if about in keys_of(state) and about not in outdated
+                about: notice
+                for about, notice in self._notices.items()
+                if (notice.lasts_while or request.keeps_notices)
+                and about not in touched
+                and request.action != "dismiss"
             }
             if request.action == "pause" or touched - {"theme"}:
                 self._replay = None
+        # What the reader did must meet choices that have been checked.
+        with self._desk.however_long() if is_from_the_reader else nullcontext():
+            state = before = self.settle(state, None)
         with self._desk.however_long():
             state = self._carry_out(state, request, content, is_drawn)
         return state if state == before else self.settle(state, before)
@@ -238,7 +309,13 @@ class Lab(Generic[S]):
         elif request.action == "stop" and self._job:
             self._job.steps.close()
             self._job = None
-        elif request.action not in ("", "tick", "stop", "pause", "dismiss", "afresh"):
+        elif request.action in ("", "tick", "stop", "pause", "dismiss", "afresh"):
+            pass
+        elif request.edition not in ("", self.edition(state)):
+            self.notify("That button belonged to a run that is no longer open, so it did nothing. Press it again.")
+        elif request.action == "python":
+            self._python = self._as_python(state)
+        else:
             state = self.act(Action(request.action, request.value, content), state)
         return state
 
@@ -285,6 +362,7 @@ class Lab(Generic[S]):
         parts = [
             frame.header(self.title, self.heading(scene), state),
             frame.navigation(topics, topic),
+            frame.when_ready("edit", lambda: edits.note(self.cell.name, scene.edit, topic.key in self.follows_edits)),
             frame.when_ready("banner", lambda: self.banner(scene)),
             frame.topic_section(topic, scene),
         ]

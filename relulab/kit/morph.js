@@ -40,3 +40,20 @@ function morph(old, fresh) {
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   if (!fresh.hasAttribute("data-unfinished")) morphChildren(old, fresh);
 }
+
+const CONTROLS = "button:not(.rl-save), input, select, textarea, summary";
+
+// A button can vanish by its own doing. The keyboard then goes on from the nearest control that is left.
+function morphKeepingFocus(root, fresh, fallbacks) {
+  const focused = () => root.getRootNode().activeElement;
+  const surroundings = [];
+  if (root.contains(focused()) && focused().matches(":focus-visible")) {
+    for (let part = focused(); part && !["page", "dock"].includes(part.id); part = part.parentElement) surroundings.push(part);
+  }
+  morphChildren(root, fresh);
+  if (!surroundings.length || root.contains(focused())) return;
+  const twin = surroundings[0].id && root.querySelector(`#${CSS.escape(surroundings[0].id)}`);
+  const nearby = surroundings.flatMap((part) => [...part.querySelectorAll(CONTROLS)]);
+  const anywhere = root.querySelectorAll(CONTROLS);
+  [twin, ...nearby, ...fallbacks(), ...anywhere].find((control) => control?.isConnected && control.checkVisibility())?.focus();
+}

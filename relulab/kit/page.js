@@ -1,26 +1,9 @@
 // The browser's half of a lab. It sends the address and what the reader did, and shows the reply. It knows no maths.
 
-const HOST_KEYS = /^(access_token|file|session_id|kiosk|view-as|show-code|include-code|show-chrome|utm_.*|fbclid|gclid)$/;
 const NARROW_PIXELS = 640;
-const TYPING_PAUSE = 450; // milliseconds before a half-typed line is tried
+const TYPING_PAUSE = 250; // milliseconds before a live box is tried
+const ONE_GESTURE = 700; // milliseconds within which a click belongs with the typing that it ended
 const LOST_AFTER = 45_000; // milliseconds before an unanswered request is sent again
-
-function addressInBar() {
-  const ours = [...new URLSearchParams(location.search)].filter(([name]) => !HOST_KEYS.test(name));
-  if (location.hash.length > 1) ours.unshift(["topic", location.hash.slice(1)]); // such as #census
-  return new URLSearchParams(ours).toString();
-}
-
-function writeAddress(address, isNewPlace) {
-  const hosts = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name]) => HOST_KEYS.test(name)));
-  const query = [address, hosts.toString()].filter(Boolean).join("&");
-  if (location.search.slice(1) === query && !location.hash) return;
-  try {
-    history[isNewPlace ? "pushState" : "replaceState"](history.state, "", location.pathname + (query && `?${query}`));
-  } catch {
-    // Browsers refuse very frequent changes. The address is written again once things are quiet.
-  }
-}
 
 function valueOf(control, root) {
   const { key, steps, member } = control.dataset;
@@ -38,25 +21,14 @@ function showValueInUse(control) {
   else if (control.value !== control.defaultValue.replace(/\r\n?/g, "\n")) control.value = control.defaultValue;
 }
 
-function followTheme(theme) {
-  const isDark = theme === "system" ? matchMedia("(prefers-color-scheme: dark)").matches : theme === "dark";
-  const [wanted, other] = isDark ? ["dark", "light"] : ["light", "dark"];
-  if (document.body.dataset.theme === wanted) return;
-  document.body.classList.remove(other, `${other}-theme`);
-  document.body.classList.add(wanted, `${wanted}-theme`);
-  document.body.dataset.theme = wanted;
-}
-
-function render({ model, el }) {
-  const sheet = (text) => Object.assign(document.createElement("style"), { textContent: text });
-  const root = document.createElement("div");
-  const hostSheet = sheet(model.get("host_style"));
-  el.append(sheet(model.get("style")), root);
-  document.head.append(hostSheet);
-
+// `host.send(request, file)` reaches Python, whose reply goes to the `receive` that this returns.
+function showLab(root, host) {
   let address = "";
   let sent = null; // the one request that awaits its reply
   let draft = null; // the box that the reader is typing in
+  let draftEnded = -Infinity;
+  let edition = ""; // of what is on screen
+  let lastControl = null; // that had the focus, outside the dock
   const waiting = [];
   const timers = {};
   const later = (name, milliseconds, then) => {
@@ -70,7 +42,7 @@ function render({ model, el }) {
     if (sent || !waiting.length) return;
     const { file, ...request } = waiting.shift();
     sent = { address, narrow: isNarrow(), ...request, id: Math.random().toString(36) };
-    model.send(sent, undefined, file ? [file] : []);
+    host.send(sent, file);
     root.dataset.waiting = "";
     later("lost", LOST_AFTER, () => {
       // Choices can safely be sent twice. An action cannot, so the reader must press its button again.
@@ -82,8 +54,13 @@ function render({ model, el }) {
   }
 
   function ask(request) {
-    waiting.push(request);
+    waiting.push({ edition, keeps_notices: performance.now() - draftEnded < ONE_GESTURE, ...request });
     sendNext();
+  }
+
+  function markDraft() {
+    root.querySelector("[data-draft]")?.removeAttribute("data-draft");
+    if (draft?.type === "text" && !("live" in draft.dataset)) draft.dataset.draft = "";
   }
 
   function report(control) {
@@ -95,6 +72,7 @@ function render({ model, el }) {
   }
 
   function showValues() {
+    markDraft();
     const unsent = new Set([sent, ...waiting].map((request) => request?.control));
     const inAddress = new URLSearchParams(address);
     for (const control of root.querySelectorAll("[data-key]")) {
@@ -106,28 +84,32 @@ function render({ model, el }) {
     }
   }
 
-  function receive(reply, buffers) {
+  function receive(reply, file) {
     if (reply.id !== sent?.id) return; // another tab of the same editor asked for this
     const topicOf = (query) => new URLSearchParams(query).get("topic");
     const onlyCatchesUp = sent.opening || (sent.action === "tick" && isAllOutdated());
     const isNewTopic = !onlyCatchesUp && topicOf(reply.address) !== topicOf(address);
     const isNewPlace = isNewTopic || sent.isStep; // what Back undoes
+    const wantsCopy = sent.action === "python";
     [sent, address] = [null, reply.address];
     clearTimeout(timers.busy);
     clearTimeout(timers.lost);
     root.removeAttribute("aria-busy");
     if (reply.again === null) delete root.dataset.waiting;
-    morphChildren(root, Object.assign(document.createElement("template"), { innerHTML: reply.html }).content);
+    const fresh = Object.assign(document.createElement("template"), { innerHTML: reply.html }).content;
+    morphKeepingFocus(root, fresh, () => [lastControl, ...[...root.querySelectorAll('#topics [aria-pressed="true"]')].reverse()]);
+    if (!isAllOutdated()) edition = reply.edition;
     showValues();
-    followTheme(root.firstChild.dataset.theme);
+    if (wantsCopy) copyPython(root);
     if (!waiting.some((request) => request.opening)) {
-      writeAddress(address, isNewPlace);
-      later("address", 500, () => sent || writeAddress(address, false));
+      writeAddress(address, host.keys, isNewPlace);
+      later("address", 500, () => sent || writeAddress(address, host.keys, false));
     }
     if (isNewTopic && root.getBoundingClientRect().top < 0) root.scrollIntoView({ behavior: "instant" });
-    if (reply.download) download(reply.download, buffers[0]);
+    if (reply.download) download(reply.download, file);
     clearTimeout(timers.tick);
     if (reply.again !== null) later("tick", reply.again, () => sent || ask({ action: "tick" }));
+    host.drawn(reply);
     dispatchEvent(new Event("relulab-drawn"));
     sendNext();
   }
@@ -137,11 +119,12 @@ function render({ model, el }) {
   const open = () => {
     draft = null; // Back and Forward overrule what is being typed
     clearTimeout(timers.typing);
-    ask({ address: addressInBar(), opening: true });
+    ask({ address: addressInBar(host.keys), opening: true });
   };
   const endDraft = () => {
     const box = draft;
     draft = null;
+    markDraft();
     if (box) report(box);
   };
 
@@ -151,10 +134,18 @@ function render({ model, el }) {
   on(root, "input", ({ target }) => {
     if (!target.dataset.key) return;
     if (target.type === "text" || target.type === "textarea") draft = target;
-    if (target.type === "text") later("typing", TYPING_PAUSE, () => report(target));
-    else report(target);
+    markDraft();
+    if (target.type !== "text") report(target);
+    else if ("live" in target.dataset) later("typing", TYPING_PAUSE, () => report(target));
   });
-  on(root, "focusout", endDraft);
+  on(root, "focusin", ({ target }) => {
+    if (!target.closest("#dock")) lastControl = target;
+  });
+  on(root, "focusout", () => {
+    if (!draft || root.getRootNode().activeElement === draft) return; // it was the window that lost the focus
+    endDraft();
+    draftEnded = performance.now(); // a notice about the typing must outlast the click that ended it
+  });
   on(root, "keydown", (event) => {
     if (!event.ctrlKey && !event.metaKey) event.stopPropagation(); // the editor has shortcuts for bare keys
     const box = event.target;
@@ -164,8 +155,8 @@ function render({ model, el }) {
       event.preventDefault();
       const [low, high, step] = JSON.parse(box.dataset.number);
       box.value = Number(Math.min(high, Math.max(low, Number(box.value) + direction * step)).toPrecision(12));
-      draft = null;
-      report(box);
+      draft = box;
+      endDraft();
     }
   });
   on(root, "change", async ({ target }) => {
@@ -191,17 +182,11 @@ function render({ model, el }) {
   on(window, "popstate", open);
   on(window, "focus", () => sent || ask({})); // a run may have changed on disk meanwhile
   on(matchMedia(`(width < ${NARROW_PIXELS}px)`), "change", () => ask({}));
-  on(matchMedia("(prefers-color-scheme: dark)"), "change", () => followTheme(root.firstChild.dataset.theme));
-  model.on("msg:custom", receive);
   open();
 
-  return () => {
+  function close() {
     stop.abort();
-    model.off("msg:custom", receive);
     Object.values(timers).forEach(clearTimeout);
-    hostSheet.remove();
-    el.replaceChildren();
-  };
+  }
+  return { receive, close };
 }
-
-export default { render };

@@ -9,15 +9,24 @@ from relulab.kit import numbers
 
 STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
 _COMMENT = re.compile(r'(?s)""".*?"""|#[^\n]*')
+_TURNS_TEXT = re.compile("[\u202a-\u202e\u2066-\u2069]")
+_RTL = "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+_RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ ,.'-]+[{_RTL}]+)*")  # a phrase in Hebrew, Arabic or the like
 
 
-def escape(text: str) -> str:
-    """Text that stays text, also inside an attribute."""
+def verbatim(text: str) -> str:
+    """Text that stays text, character for character. For a box's value, an address, or a block of its own."""
     return html.escape(text.encode(errors="replace").decode()).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
+def escape(text: str) -> str:
+    """Text among the page's own words, also in an attribute or a drawing. It cannot turn those words around."""
+    return verbatim(_RIGHT_TO_LEFT.sub("\u2067\\g<0>\u2069", _TURNS_TEXT.sub("", text)))  # these two marks isolate
+
+
 def literal(text: str) -> str:
-    return f'<span class="rl-text">{escape(text)}</span>'
+    """A user's text, with its own spacing and direction."""
+    return f'<span class="rl-text" dir="auto">{verbatim(_TURNS_TEXT.sub("", text))}</span>'
 
 
 def quoted(text: str, length: int = 60) -> str:

@@ -1,10 +1,16 @@
-// Handing files to the reader.
+// Handing files and code to the reader.
 
 function download(name, content) {
   const link = Object.assign(document.createElement("a"), { download: name });
   link.href = URL.createObjectURL(new Blob([content]));
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+// Where the browser refuses, the lines are still there to select.
+function copyPython(root) {
+  const lines = root.querySelector("#python")?.textContent;
+  if (lines) navigator.clipboard?.writeText(lines).then(() => root.querySelector("#copied")?.setAttribute("data-done", ""), () => {});
 }
 
 const PAINT = ["fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-linejoin", "paint-order",

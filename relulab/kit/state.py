@@ -17,6 +17,9 @@ from relulab.kit.numbers import MINUS, joined, shortened
 T = TypeVar("T")
 S = TypeVar("S", bound="State")
 
+# Keys of an address that belong to marimo or to whoever passed the link on.
+HOST_KEYS = "^(access_token|file|session_id|kiosk|view-as|show-code|include-code|show-chrome|utm_.*|fbclid|gclid)$"
+
 
 class Kind(Protocol):
     def read(self, text: str) -> Any:
@@ -85,7 +88,7 @@ class Flag:
 
 @dataclass(frozen=True)
 class Text:
-    longest: int = 5000  # web servers refuse much longer addresses
+    longest: int = 5000  # it has to fit in a link
     one_line: bool = True
 
     def read(self, text: str) -> str:

@@ -1,26 +1,41 @@
-"""A lab as a notebook's output.
+"""A lab as a marimo UI element, whose value is what is on the page.
 
 It speaks anywidget's protocol through Jupyter's `comm`. The anywidget package would do the same, but brings
-IPython with it, which a browser needs seconds to load.
+IPython and some twenty other packages with it.
 """
 
 from pathlib import Path
 from typing import Any
 
 import comm
+import marimo as mo
 import msgspec
 import numpy.ma  # noqa: F401  (or the first control to take a median would wait for this import)
 
 from relulab.kit.lab import Lab, Request
 from relulab.kit.memory import spare_what_is_loaded
 from relulab.kit.page import STYLE
+from relulab.kit.state import HOST_KEYS
 
-_SCRIPTS = ("morph.js", "save.js", "page.js")  # one module in the browser
+_SCRIPTS = ("address.js", "morph.js", "save.js", "page.js", "marimo.js")  # one module in the browser
+_MOST_TABS = 32  # the tabs of an editor share one notebook, and none says when it closes
 
 
-class Widget:
+class _Shown(msgspec.Struct, frozen=True):
+    """All that the value follows from."""
+
+    address: str = ""
+    edition: str = ""
+
+
+class _Connection:
+    """What `mo.ui.anywidget` asks of a widget. Requests go past marimo, so that they make no cell run."""
+
     def __init__(self, lab: Lab[Any]) -> None:
         self._lab = lab
+        self._tabs: dict[str, Lab[Any]] = {}
+        self.shown: _Shown | None = None  # until a page has been drawn
+        self._on_the_bench: Any = None
         spare_what_is_loaded()
         here = Path(__file__).parent
         state = {
@@ -28,21 +43,54 @@ class Widget:
             "_esm": "\n".join((here / name).read_text(encoding="utf-8") for name in _SCRIPTS),
             "style": STYLE,
             "host_style": (here / "host.css").read_text(encoding="utf-8"),
+            "host_keys": HOST_KEYS,
         }
-        self._comm = comm.create_comm(target_name="jupyter.widget", data={"state": state, "buffer_paths": []})
-        self._comm.on_msg(self._receive)
+        self.comm = comm.create_comm(target_name="jupyter.widget", data={"state": state, "buffer_paths": []})
+        self.comm.on_msg(self._receive)
+        self._model_id = self.comm.comm_id
 
     def _receive(self, message: Any) -> None:
         sent = message["content"]["data"].get("content")
         if sent is None:
             return
-        reply = self._lab.respond(msgspec.convert(sent, Request), b"".join(message["buffers"]))
-        content = {"id": sent["id"], "address": reply.address, "html": reply.html, "again": reply.again}
-        if reply.download:
-            content["download"] = reply.download.name
-        files = [reply.download.content] if reply.download else []
-        self._comm.send({"method": "custom", "content": content}, buffers=files)
+        request = msgspec.convert(sent, Request)
+        lab = self._tabs.pop(request.tab) if request.tab in self._tabs else self._lab.for_another_page()
+        self._tabs[request.tab] = lab  # as the newest
+        if len(self._tabs) > _MOST_TABS:
+            del self._tabs[next(iter(self._tabs))]
+        reply = lab.respond(request, b"".join(message["buffers"]))
+        shown = _Shown(reply.address, reply.edition)
+        content = reply._asdict() | {
+            "id": sent["id"],
+            "download": reply.download and reply.download.name,
+            "for_bench": msgspec.to_builtins(shown) if reply.is_complete and shown != self.shown else None,
+        }
+        self.comm.send(
+            {"method": "custom", "content": content}, buffers=[reply.download.content] if reply.download else []
+        )
 
-    def _repr_mimebundle_(self, **_options: object) -> dict[str, Any]:
-        view = {"model_id": self._comm.comm_id, "version_major": 2, "version_minor": 0}
-        return {"application/vnd.jupyter.widget-view+json": view}
+    def set_state(self, state: dict[str, Any]) -> None:
+        """The reader has paused. marimo then runs the cells that use the bench."""
+        self.shown, self._on_the_bench = msgspec.convert(state["shown"], _Shown), None
+
+    def current_value(self) -> Any:
+        if self._on_the_bench is None:
+            self._on_the_bench = self._lab.value_at((self.shown or _Shown()).address)
+        return self._on_the_bench
+
+
+class Widget(mo.ui.anywidget):
+    """A cell that uses it runs again when the reader pauses."""
+
+    def __init__(self, lab: Lab[Any]) -> None:
+        super().__init__(_Connection(lab))
+
+    @property  # type: ignore[misc]
+    def value(self) -> Any:
+        """What is on the page. docs/python.md lists its fields."""
+        return self.widget.current_value()
+
+    @property
+    def is_opening(self) -> bool:
+        """True until the lab has drawn its first screen. Cells run one at a time, so a slow one should wait."""
+        return self.widget.shown is None and mo.running_in_notebook()

@@ -59,7 +59,7 @@ def _own_files(run_folder: Path, has_shipped_run: bool, runtime: Path) -> Files:
         notebook = shipped / lab.notebook
         screen = first_screen(notebook, run_folder)
         downloads = package | run if lab.name == _OPENS_THE_RUN else package
-        code = notebook.read_text(encoding="utf-8")
+        code = lab.only_the_lab()
         files[f"{lab.name}/index.html"] = lab_page(lab.title, code, screen, runtime, downloads).encode()
         files[f"{lab.name}/favicon.ico"] = (runtime / "favicon.ico").read_bytes()  # marimo asks for it there
         pictures[lab] = screen.picture

@@ -1,12 +1,10 @@
 """What a lab shows on opening, drawn by running its notebook here."""
 
-import os
 import re
 import runpy
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
 from relulab.errors import RelulabError
 from relulab.kit.lab import Lab, Request
@@ -23,13 +21,10 @@ class FirstScreen(NamedTuple):
 
 
 def first_screen(notebook: Path, run_folder: Path) -> FirstScreen:
-    # In an empty workspace, or the published screen would list the user's other runs.
-    with (
-        tempfile.TemporaryDirectory() as workspace,
-        mock.patch.dict(os.environ, RELULAB_RUN=str(run_folder), RELULAB_WORKSPACE=workspace),
-    ):
-        _outputs, names = runpy.run_path(str(notebook))["app"].run()
-        wide, narrow = (_drawn(names["lab"], narrow) for narrow in (False, True))
+    _output, names = runpy.run_path(str(notebook))["the_lab"].run()
+    with tempfile.TemporaryDirectory() as workspace:  # empty, or the published screen would list the user's other runs
+        lab = names["lab"].opened_on(run_folder, Path(workspace))
+        wide, narrow = (_drawn(lab, narrow) for narrow in (False, True))
     if 'id="crash"' in wide + narrow:
         raise RelulabError(f"{notebook} cannot draw its first screen. Open it with `marimo edit`, and mend it first.")
     return FirstScreen(wide, narrow)

@@ -8,10 +8,12 @@ from dataclasses import replace
 from relulab.circles.controls import topics
 from relulab.circles.controls.scene import Scene, trained
 from relulab.circles.controls.state import CirclesState
-from relulab.circles.one_point import BothPasses
+from relulab.circles.controls.value import Bench, bench_of
+from relulab.circles.one_point import BothPasses, as_in_training
 from relulab.circles.survey import survey_steps
 from relulab.circles.views import plane
 from relulab.circles.views.neurons import named
+from relulab.kit.edits import Cell
 from relulab.kit.frame import Topic
 from relulab.kit.gradual import UnfinishedError
 from relulab.kit.lab import Action, Lab
@@ -22,11 +24,15 @@ _LONGEST_FRAME_MILLISECONDS = 400
 
 
 class CirclesLab(Lab[CirclesState]):
-    state_type = CirclesState
+    name, state_type = "circles", CirclesState
+    topic_keys, follows_edits = ("training", "neurons", "point", "code", "study"), ("point",)
+    shown_in_python = "step loss accuracy weights"
 
     def __init__(self, title: str, lead: str, topics: Sequence[Topic], both_passes: BothPasses) -> None:
-        super().__init__(title, lead, topics)
-        self.both_passes = both_passes
+        super().__init__(title, lead, topics, Cell("both_passes", both_passes, as_in_training))
+
+    def value(self, state: CirclesState) -> Bench:
+        return bench_of(self.scene(state), self.link(state))
 
     def settle(self, state: CirclesState, before: CirclesState | None) -> CirclesState:
         if before and state.seed != before.seed:
@@ -45,7 +51,7 @@ class CirclesLab(Lab[CirclesState]):
         return state
 
     def scene(self, state: CirclesState) -> Scene:
-        return Scene(state, self.both_passes, self.play_button(), self.is_working, self.narrow)
+        return Scene(state, self.cell, self.play_button(), self.is_working, self.narrow)
 
     def banner(self, scene: Scene) -> str:
         return "" if scene.state.topic == "code" else topics.settings(scene.state)
@@ -68,3 +74,7 @@ class CirclesLab(Lab[CirclesState]):
         pause = min(_LONGEST_FRAME_MILLISECONDS, _REPLAY_MILLISECONDS * stride // last)
         self.play("step", [*range(first + stride, last, stride), last], pause)
         return replace(state, step=first)
+
+
+def without_notebook() -> CirclesLab:
+    return CirclesLab("", "", [], as_in_training)

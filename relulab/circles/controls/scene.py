@@ -1,12 +1,15 @@
 """What a topic is given to draw."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+
+import numpy as np
 
 from relulab.circles.controls.state import CirclesState
 from relulab.circles.experiment import History, train
-from relulab.circles.network import Weights
-from relulab.circles.one_point import BothPasses
+from relulab.circles.network import Array, Weights
+from relulab.circles.one_point import Passes
+from relulab.kit.edits import Cell, Edit
 
 trained = lru_cache(maxsize=8)(train)  # moving the step or the point must not train again
 
@@ -16,7 +19,7 @@ class Scene:
     """It trains only when a topic asks for the history."""
 
     state: CirclesState
-    both_passes: BothPasses
+    cell: Cell[Passes]  # the notebook's `both_passes`
     play_button: str
     is_studying: bool
     narrow: bool
@@ -32,3 +35,20 @@ class Scene:
     @property
     def weights(self) -> Weights:
         return self.history.weights[self.step]
+
+    @property
+    def point(self) -> tuple[Array, int]:
+        """Its coordinates and its label."""
+        coordinates, labels = self.history.points
+        return coordinates[self.state.point], int(labels[self.state.point])
+
+    @cached_property
+    def edit(self) -> Edit:
+        draw, width = np.random.RandomState(0), self.state.neurons
+        weights = Weights(draw.randn(2, width), draw.randn(width), draw.randn(width), np.array(0.3))
+        trials = [(weights, size * draw.randn(2), label) for size in (0.3, -1, 3, -30) for label in (0, 1)]
+        return self.cell.examine([*trials, (self.weights, *self.point)] if self.state.topic == "point" else trials)
+
+    @property
+    def passes(self) -> Passes:
+        return (self.cell if self.edit.is_in_use else self.cell.original)(self.weights, *self.point)

@@ -1,6 +1,5 @@
 """Each topic's controls and views, laid out."""
 
-from copy import deepcopy
 from dataclasses import replace
 from typing import get_args
 
@@ -15,7 +14,7 @@ from relulab.circles.views import neurons as neurons_view
 from relulab.circles.views import point as point_view
 from relulab.circles.views import study as study_view
 from relulab.circles.views import training as training_view
-from relulab.kit import controls, numbers, page
+from relulab.kit import controls, edits, numbers, page
 from relulab.kit.state import State, keys_of
 
 
@@ -63,14 +62,14 @@ def neurons(scene: Scene) -> str:
 
 def point(scene: Scene) -> str:
     state, history, weights = scene.state, scene.history, scene.weights
-    x, y = history.points.coordinates[state.point], int(history.points.labels[state.point])
-    # The notebook's cell gets copies: an edit that changes them in place must not reach the kept history.
-    passes = scene.both_passes(deepcopy(weights), x.copy(), y)
+    picture = edits.saved(plane.point_map(history, weights, state.point), scene.edit)
+    formulas = "The formulas in the headings are those of the saved network. The numbers under them are yours."
     return page.stack(
         _step_row(scene),
         page.columns(
-            page.stack(page.toolbar(controls.number(state, "point")), plane.point_map(history, weights, state.point)),
-            point_view.passes_of(weights, x, y, passes, state.biases, scene.narrow),
+            page.stack(page.toolbar(controls.number(state, "point")), picture),
+            point_view.passes_of(weights, *scene.point, scene.passes, state.biases, scene.narrow)
+            + page.small(formulas * scene.edit.is_in_use),
             widths=(2, 5),
         ),
     )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from relulab.circles.network import Array, Weights
-from relulab.circles.one_point import Passes, matches_training
+from relulab.circles.one_point import Passes
 from relulab.circles.points import POINTS
 from relulab.circles.views.neurons import named
 from relulab.kit import page
@@ -13,14 +13,9 @@ from relulab.kit.numbers import significant
 
 
 def passes_of(weights: Weights, x: Array, y: int, passes: Passes, hidden_biases: bool, narrow: bool) -> str:
-    edited = (
-        "<b>These numbers come from your edit of <code>both_passes</code>.</b> "
-        "Training, the picture and the formulas shown here are unchanged."
-    )
     return page.named(
         "passes",
         page.stack(
-            "" if matches_training(passes, weights, x, y) else page.note(edited, warning=True),
             page.heading("Forward") + f"The point is x = {_cell(x)}, and its label is y = {y}.",
             _forward(weights, passes, hidden_biases, narrow),
             _score(weights, y, passes),

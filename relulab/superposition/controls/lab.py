@@ -4,22 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from relulab.kit import numbers
+from relulab.kit.edits import Cell
 from relulab.kit.frame import Topic
 from relulab.kit.lab import Action, Lab
+from relulab.superposition import network
 from relulab.superposition.controls import results, toy_topics
 from relulab.superposition.controls.scene import ForwardPass, Scene
 from relulab.superposition.controls.state import SuperpositionState
+from relulab.superposition.controls.value import Bench, bench_of
 from relulab.superposition.views import phases
 
 _FRAME_MILLISECONDS = 110
 
 
 class SuperpositionLab(Lab[SuperpositionState]):
-    state_type = SuperpositionState
+    name, state_type = "superposition", SuperpositionState
+    follows_edits = ("interference",)
+    topic_keys = ("packing", *follows_edits, "larger", "census", "phases", "autoencoder", "pair", "steer", "summary")
+    shown_in_python = "W bias loss x output"
 
     def __init__(self, title: str, lead: str, topics: Sequence[Topic], forward: ForwardPass) -> None:
-        super().__init__(title, lead, topics)
-        self.forward = forward
+        super().__init__(title, lead, topics, Cell("forward", forward, network.forward))
+
+    def value(self, state: SuperpositionState) -> Bench:
+        return bench_of(self.scene(state), self.link(state))
 
     def settle(self, state: SuperpositionState, before: SuperpositionState | None) -> SuperpositionState:
         if before and (state.setup, state.seed) != (before.setup, before.seed):
@@ -55,7 +63,7 @@ class SuperpositionLab(Lab[SuperpositionState]):
         return replace(state, step=None if nearest == steps[-1] else nearest)
 
     def scene(self, state: SuperpositionState) -> Scene:
-        return Scene(state, self.forward, self.play_button(), self.is_working)
+        return Scene(state, self.cell, self.play_button(), self.is_working)
 
     def banner(self, scene: Scene) -> str:
         return toy_topics.settings(scene.state)
@@ -78,3 +86,7 @@ class SuperpositionLab(Lab[SuperpositionState]):
         if work and not work.is_quick:
             self.start(work.title, work.steps())
         return state
+
+
+def without_notebook() -> SuperpositionLab:
+    return SuperpositionLab("", "", [], network.forward)

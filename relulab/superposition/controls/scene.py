@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from relulab.kit import controls
+from relulab.kit.edits import Cell, Edit
 from relulab.superposition.absorption import nearest_feature
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.controls import results
 from relulab.superposition.controls.results import Work
-from relulab.superposition.controls.state import AUTOENCODER_STARTS, FEATURES, SuperpositionState
+from relulab.superposition.controls.state import AUTOENCODER_STARTS, FEATURES, HIDDEN, SuperpositionState
 from relulab.superposition.network import Array, Forward
 from relulab.superposition.settings import AutoencoderSetup, Data, Dependence
 from relulab.superposition.training import Model
@@ -22,7 +26,7 @@ class Scene:
     """It trains only what a topic asks for."""
 
     state: SuperpositionState
-    forward: ForwardPass
+    cell: Cell[Forward]  # the notebook's forward pass
     play_button: str
     is_working: bool
 
@@ -33,6 +37,24 @@ class Scene:
     @property
     def model(self) -> Model:
         return self.bench.model
+
+    @property
+    def model_at_step(self) -> Model:
+        """Only the first screen replays training."""
+        step = None if self.state.topic not in ("", "packing") else self.state.step
+        return self.model if step is None else results.at_step(self.state.setup, self.bench, step)
+
+    @cached_property
+    def edit(self) -> Edit:
+        draw, state = np.random.RandomState(0), self.state
+        W, bias = draw.randn(HIDDEN, FEATURES), draw.randn(FEATURES)
+        trials = [(W, bias, size * draw.rand(FEATURES), state.relu) for size in (0.1, 1, 1, 10)]
+        return self.cell.examine([*trials, (self.model.W, self.model.bias, state.x, state.relu)])
+
+    def passed(self, model: Model) -> Forward:
+        """The reader's input, on its way through a model."""
+        forward = self.cell if self.edit.is_in_use else self.cell.original
+        return forward(model.W, model.bias, self.state.x, self.state.relu)
 
     @property
     def pair(self) -> Dependence:

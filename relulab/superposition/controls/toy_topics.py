@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
-from relulab.kit import controls, page
+from relulab.kit import controls, edits, page
 from relulab.kit.state import State, keys_of
-from relulab.superposition import geometry, network
+from relulab.superposition import geometry
 from relulab.superposition.absorption import nearest_feature
 from relulab.superposition.controls import results
 from relulab.superposition.controls.scene import Scene
@@ -61,7 +59,7 @@ def settings(state: SuperpositionState) -> str:
 
 def packing(scene: Scene) -> str:
     state, bench = scene.state, scene.bench
-    model = bench.model if state.step is None else results.at_step(state.setup, bench, state.step)
+    model = scene.model_at_step
     step = controls.slider(state, "step", bench.steps, value=bench.steps[-1] if state.step is None else state.step)
     chosen = f"This is seed {model.seed}"
     if state.seed is None:
@@ -92,10 +90,7 @@ def packing(scene: Scene) -> str:
 def interference(scene: Scene) -> str:
     state, model = scene.state, scene.model
     W, bias, x = model.W, model.bias, state.x
-    # The notebook's cell gets copies: an edit that changes them in place must not reach the kept model.
-    passed = scene.forward(W.copy(), bias.copy(), x.copy(), state.relu)
-    is_edited = not all(map(np.allclose, passed, network.forward(W, bias, x, state.relu)))
-    edit_note = "The hidden point, the sums and the outputs follow <b>your edit</b>. Training does not use it."
+    passed, is_edited = scene.passed(model), scene.edit.is_in_use
 
     def example(words: str, *features: int) -> str:
         return choice(state, words, **dict(zip(INPUT_KEYS, input_with(*features).tolist(), strict=True)))
@@ -116,19 +111,22 @@ def interference(scene: Scene) -> str:
     ]
     return page.stack(
         examples,
-        page.note(edit_note * is_edited, warning=True),
         page.columns(
             page.stack(page.heading("1. Input x"), *(controls.slider(state, name, _VALUES) for name in INPUT_KEYS)),
-            page.heading("2. Hidden: h = W x") + interference_view.hidden_point(W, x, passed.hidden),
-            page.heading(f"3. Output: {'ReLU(Wᵀh + bias)' if state.relu else 'Wᵀh + bias'}")
+            page.heading("2. Hidden" + ": h = W x" * (not is_edited))
+            + interference_view.hidden_point(W, x, passed.hidden),
+            page.heading("3. Output" + f": {'ReLU(Wᵀh + bias)' if state.relu else 'Wᵀh + bias'}" * (not is_edited))
             + interference_view.outputs(x, passed.output)
             + page.small("Each output measures how far h reaches along its own feature's arrow."),
             widths=(3, 4, 4),
         ),
-        interference_view.verdict(W, x, passed.output),
+        interference_view.verdict(W, x, passed.output, names_cause=not is_edited),
         page.columns(
-            interference_view.stages(state.setup, W, bias, x, passed),
-            page.stack(interference_view.without_parts(variants), packing_view.kept_sentence(state.setup, W)),
+            edits.saved(interference_view.stages(state.setup, W, bias, x), scene.edit),
+            edits.saved(
+                page.stack(interference_view.without_parts(variants), packing_view.kept_sentence(state.setup, W)),
+                scene.edit,
+            ),
         ),
     )
 

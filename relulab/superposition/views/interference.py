@@ -6,7 +6,7 @@ import numpy as np
 
 from relulab.kit import numbers, page, svg
 from relulab.superposition import geometry
-from relulab.superposition.network import Array, Forward
+from relulab.superposition.network import Array, forward
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model
 from relulab.superposition.views import words
@@ -63,7 +63,8 @@ def outputs(x: Array, output: Array) -> str:
     return paired_bars("outputs", x, output, ("input", "output"), (np.abs(output - x) > CLEAN).tolist())
 
 
-def verdict(W: Array, x: Array, output: Array) -> str:
+def verdict(W: Array, x: Array, output: Array, names_cause: bool = True) -> str:
+    """The cause is read from W, so it says nothing of an edited forward pass."""
     present, errors = np.flatnonzero(x), np.abs(output - x)
     if not len(present):
         largest = numbers.fixed(errors.max())
@@ -87,11 +88,12 @@ def verdict(W: Array, x: Array, output: Array) -> str:
         cause = f"A leak of {page.signed(leaks.sum())} reaches output {worst} from {sources}. That is interference."
     else:
         cause = "Little leaks into it from other features."
-    return words.finding("verdict", opening, wrong, cause)
+    return words.finding("verdict", opening, wrong, cause * names_cause)
 
 
-def stages(setup: ToySetup, W: Array, bias: Array, x: Array, passed: Forward) -> str:
+def stages(setup: ToySetup, W: Array, bias: Array, x: Array) -> str:
     """Each output's sum, term by term."""
+    passed = forward(W, bias, x, setup.use_relu)
     own = geometry.lengths(W) ** 2 * x
     leaks = geometry.overlaps(W) @ x - own
     columns = {

@@ -17,7 +17,7 @@ from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array, Split
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.randomness import generator, permutation
-from relulab.text.network.weights import Forward, Replace, forward, write_out
+from relulab.text.network.weights import Replace, write_out
 
 Method = Literal["zero", "mean", "resample", "scale", "patch"]
 
@@ -39,7 +39,7 @@ class Intervention:
             case "scale":
                 return self.factor * activations
             case "patch":
-                return forward(subject.network, subject.counts(self.donor)).activations
+                return subject.run(subject.counts(self.donor)).activations
             case "resample":
                 donors = draw_donors(texts, len(subject.train), self.seed)
                 return subject.on_vectors(subject.train).activations[subject.train.vector_of[donors]]
@@ -71,24 +71,20 @@ class SplitEffect:
 
 
 @remembered
-def _scores(subject: Subject, split: Split, intervention: Intervention, own_forward: Forward | None) -> Array:
+def _scores(subject: Subject, split: Split, intervention: Intervention) -> Array:
     # Messages with equal counts share one pass, unless each draws values of its own.
-    if intervention.method == "resample":
-        replace, rows = intervention.on(subject, [message.text for message in split.messages]), split.vector_of
-        if own_forward:
-            return own_forward(subject.network, split.counts, replace).logit
-        return write_out(subject.network, subject.on_vectors(split).preactivations[rows], replace).logit
-    if own_forward:
-        return own_forward(subject.network, split.vectors, intervention.on(subject)).logit[split.vector_of]
-    passed = write_out(subject.network, subject.on_vectors(split).preactivations, intervention.on(subject))
-    return passed.logit[split.vector_of]
+    each_draws = intervention.method == "resample"
+    replace = intervention.on(subject, [message.text for message in split.messages] if each_draws else ())
+    if subject.edited_forward:
+        passed = subject.run(split.counts if each_draws else split.vectors, replace)
+    else:
+        preactivations = subject.on_vectors(split).preactivations
+        passed = write_out(subject.network, preactivations[split.vector_of] if each_draws else preactivations, replace)
+    return passed.logit if each_draws else passed.logit[split.vector_of]
 
 
-def effect_on_split(
-    subject: Subject, split: Split, intervention: Intervention, own_forward: Forward | None = None
-) -> SplitEffect:
-    """`own_forward` is the notebook's forward pass, which its reader may have edited."""
-    before, after = (_scores(subject, split, change, own_forward) for change in (Intervention(), intervention))
+def effect_on_split(subject: Subject, split: Split, intervention: Intervention) -> SplitEffect:
+    before, after = (_scores(subject, split, change) for change in (Intervention(), intervention))
     class_counts = [1 - split.labels, split.labels]
     changed = np.flatnonzero((before > 0) != (after > 0)).tolist()
     return SplitEffect(measure(before, class_counts), measure(after, class_counts), changed, before, after)

@@ -19,6 +19,8 @@ from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.data.counts import Array, Split
 
 Property = Literal["label", "word", "length", "digit"]
+Verdict = Literal["nothing", "unclear", "lost", "gained", "kept"]
+_NEAR = 0.03  # balanced accuracies this close are not worth telling apart
 _DIGIT = re.compile(r"\d")
 _MOST_SHUFFLES, _FEWEST_SHUFFLES = 100, 20
 _SHUFFLE_CELLS = 500_000  # shuffles × vectors × neurons
@@ -36,6 +38,17 @@ class ProbeScores:
         """The range of nine shuffles in ten."""
         low, high = np.percentile(self.shuffled, [5, 95])
         return float(low), float(high)
+
+    @property
+    def verdict(self) -> Verdict:
+        """What the neurons do with the property. They get credit only for a score that luck does not reach."""
+        if max(self.hidden, self.counts) <= 0.5 + _NEAR:
+            return "nothing"
+        if self.hidden < self.counts - _NEAR:
+            return "lost"
+        if self.hidden <= self.luck[1]:
+            return "unclear"
+        return "gained" if self.hidden > self.counts + _NEAR else "kept"
 
 
 def _has(subject: Subject, split: Split, wanted: Property, word: str) -> Array:

@@ -1,20 +1,22 @@
 """A model together with its data: what every analysis starts from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from relulab.errors import EditError
 from relulab.kit.shelf import Shelf
-from relulab.text.data.counts import Array, Split, count_words
+from relulab.text.data.counts import Array, Counts, Split, count_words
 from relulab.text.data.messages import SPAM_CLASSES, ClassNames, Message
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, measure
-from relulab.text.network.weights import Network, Pass, forward
+from relulab.text.network.weights import Forward, Network, Pass, Replace, forward, unchanged
 
 P = ParamSpec("P")
 T = TypeVar("T")
 _MOST_REMEMBERED = 64
+_MOST_DENSE_COUNTS = 100_000_000
 
 
 def remembered(question: Callable[Concatenate["Subject", P], T]) -> Callable[Concatenate["Subject", P], T]:
@@ -36,6 +38,7 @@ class Subject:
     train: Split
     test: Split
     class_names: ClassNames = SPAM_CLASSES
+    edited_forward: Forward | None = None  # a notebook's, in place of the pass that training used
 
     @cached_property
     def answers(self) -> Shelf[Any]:
@@ -54,14 +57,26 @@ class Subject:
         return len(self.train) + len(self.test)
 
     def with_network(self, network: Network) -> "Subject":
-        return Subject(network, self.vocabulary, self.train, self.test, self.class_names)
+        return replace(self, network=network)
+
+    @remembered
+    def following(self, edited_forward: Forward) -> "Subject":
+        return replace(self, edited_forward=edited_forward)
+
+    def run(self, counts: Counts | Array, intervene: Replace = unchanged) -> Pass:
+        """The forward pass on (message, word) counts."""
+        if self.edited_forward is None:
+            return forward(self.network, counts, intervene)
+        if counts.shape[0] * counts.shape[1] > _MOST_DENSE_COUNTS:
+            raise EditError("forward gets its counts as one ordinary array, and this run's are too many for that.")
+        return self.edited_forward(self.network, counts.dense() if isinstance(counts, Counts) else counts, intervene)
 
     def counts(self, text: str) -> Array:
         """(1, word): a batch of one message."""
         return count_words(self.vocabulary, [text]).dense()
 
     def score(self, text: str) -> float:
-        return forward(self.network, self.counts(text)).logit.item()
+        return self.run(self.counts(text)).logit.item()
 
     def number_of(self, split: Split, row: int) -> int:
         """Messages are numbered as the archive's records are: the training ones, then the held-out ones."""
@@ -74,7 +89,7 @@ class Subject:
     @remembered
     def on_vectors(self, split: Split) -> Pass:
         """The forward pass on each distinct count vector of a split."""
-        return forward(self.network, split.vectors)
+        return self.run(split.vectors)
 
     def scores(self, split: Split) -> Array:
         """(message,)."""

@@ -5,22 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
+from relulab.kit.edits import Cell
 from relulab.kit.frame import IN_BROWSER, Topic
 from relulab.kit.gradual import UnfinishedError
-from relulab.kit.lab import Action, Lab
+from relulab.kit.lab import Action, Lab, quoted_for_python
 from relulab.kit.numbers import counted
 from relulab.kit.state import Text, spelled
 from relulab.text.analysis.influence import retrain
 from relulab.text.controls import models, new_run, privacy, settling, uploads
-from relulab.text.controls.library import FIRST, Library
+from relulab.text.controls.library import FIRST, FULL, Library
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
 from relulab.text.controls.topics import editing, header, learned
-from relulab.text.network.weights import Forward
-from relulab.text.results import derive, encoding, export
+from relulab.text.controls.value import Bench, bench_of
+from relulab.text.network.weights import Forward, forward
+from relulab.text.results import derive, encoding, export, locations
 from relulab.text.results.run import Run
 from relulab.text.results.saving import run_name
 from relulab.text.results.training import take_census
@@ -31,16 +34,52 @@ _REPLAY_MILLISECONDS = 4000
 
 
 class SmsLab(Lab[SmsState]):
-    state_type = SmsState
-    fresh_start_keys = ("topic", "run")
+    name, state_type = "sms", SmsState
+    follows_edits = ("workbench", "messages", "editor", "replay", "pair")
+    topic_keys = (
+        *follows_edits,
+        "words",
+        "sources",
+        "ceiling",
+        "neurons",
+        "probes",
+        "linear",
+        "how",
+        "census",
+        "train",
+    )
+    shown_in_python = "message score activations after"
 
-    def __init__(self, topics: Sequence[Topic], forward: Forward, notebook_folder: Path | None) -> None:
-        super().__init__("relulab", "", topics)
-        self._forward, self._library = forward, Library(notebook_folder)
-        self._last_opened: tuple[str, Run] | None = None
+    def __init__(self, topics: Sequence[Topic], own_forward: Forward, notebook_folder: Path | None = None) -> None:
+        super().__init__("relulab", "", topics, Cell("forward", own_forward, forward))
+        self.library = Library(*locations.lab_folders(notebook_folder))
+        self._last_opened: tuple[str, str] | None = None  # a run's key and its edition
 
     def scene(self, state: SmsState) -> Scene:
-        return Scene(state, self._library, self._forward, self.narrow, self.play_button())
+        follows_edits = (state.topic or "workbench") in self.follows_edits
+        return Scene(state, self.library, self.cell, follows_edits, self.narrow, self.play_button())
+
+    def value(self, state: SmsState) -> Bench:
+        return bench_of(replace(self.scene(state), follows_edits=True), self.link(state))
+
+    def opened_on(self, run: Path | Run, workspace: Path) -> Self:
+        if not isinstance(run, Path | Run):
+            raise TypeError(f"`run` takes a folder or a Run, not a {type(run).__name__}.")
+        self.library = Library(run, workspace)
+        return self
+
+    def edition(self, state: SmsState) -> str:
+        results, _, interpretation = self.library.open(state.run).archives
+        return f"{results.run_id} {interpretation.results.sha256}"
+
+    def from_link_call(self, state: SmsState) -> str:
+        state = settling.reset(state, "census", "compare", "theme", *settling.FORM_KEYS)  # not about the bench
+        if state.run == FULL:
+            return super().from_link_call(state)
+        on_its_own = settling.reset(state, "run")
+        folder = self.library.folder(state.run)
+        where = str(folder.absolute()) if folder and not IN_BROWSER else "FOLDER OF THE DOWNLOADED RUN"
+        return f"from_link({quoted_for_python(self.link(on_its_own))}, run={quoted_for_python(where)})"
 
     def heading(self, scene: Scene) -> str:
         return header.heading(scene)
@@ -70,11 +109,10 @@ class SmsLab(Lab[SmsState]):
         return state
 
     def _with_weight(self, state: SmsState, box: str, text: str) -> SmsState:
-        self.withdraw("weights")
         try:
             return editing.with_typed(self.scene(state), box, text)
         except ValueError as wanted:
-            self.notify(f"A weight must be {wanted}. It stays as it was.", "weights")
+            self.notify(f"A weight must be {wanted}. It stays as it was.", box)
             return state
 
     def _with_message(self, state: SmsState, text: str) -> SmsState:
@@ -100,7 +138,7 @@ class SmsLab(Lab[SmsState]):
         return state
 
     def settle(self, state: SmsState, before: SmsState | None) -> SmsState:
-        if not self._library.has(state.run):
+        if not self.library.has(state.run):
             gone = " A run trained in the browser lasts until its page is closed or reloaded." if IN_BROWSER else ""
             self.notify(f"The link's run is not here, so this is the main one.{gone}", "run")
             state, before = replace(state, run=FIRST), state  # as if the reader had switched, which resets its keys
@@ -125,10 +163,10 @@ class SmsLab(Lab[SmsState]):
         return settling.tidied(self.scene(state))
 
     def _notice_a_change_on_disk(self, state: SmsState) -> None:
-        run = self._library.open(state.run)
-        if self._last_opened and self._last_opened[0] == state.run and self._last_opened[1].archives != run.archives:
+        opened = state.run, self.edition(state)
+        if self._last_opened and self._last_opened[0] == state.run and self._last_opened != opened:
             self.notify("This run's files changed on disk. The page now shows the new ones, verified again.", "run")
-        self._last_opened = state.run, run
+        self._last_opened = opened
 
     def act(self, action: Action, state: SmsState) -> SmsState:
         scene = self.scene(state)
@@ -180,8 +218,12 @@ class SmsLab(Lab[SmsState]):
         """The form starts afresh, and the workbench opens, unless the reader has since done otherwise."""
         # Edits belong to the open run. So does a message of the reader's own data, in which they may be typing.
         if state.topic != sent.topic and (state.weights or self.scene(state).run.settings.data is not None):
-            name = self._library.choices()[trained.key]
-            self.notify(f"The new run is ready: choose “{name}” under “Run”. {trained.remarks}", "run")
+            name = self.library.choices()[trained.key]
+            self.notify(
+                f"The new run is ready: choose “{name}” under “Run”. {trained.remarks}",
+                "run",
+                lambda now: now.run != trained.key,
+            )
             return state
         self.notify(f"The new run is on the bench. {trained.remarks}")
         is_untouched = all(getattr(state, name) == getattr(sent, name) for name in settling.FORM_KEYS)
@@ -193,10 +235,14 @@ class SmsLab(Lab[SmsState]):
         results = scene.run.archives.results
         if part == "run":
             self.offer(f"{run_name(results)}.zip", encoding.zipped(scene.run.archives))
-        elif part == "census" and scene.census:
-            rows = derive.sweep_rows(scene.census)
+        elif part == "census":
+            rows = derive.sweep_rows(scene.census) if scene.census else []
             self.offer("sweep.csv", export.sweep_csv(rows, results.vocabulary, results.settings.hidden))
         else:
             epoch = "" if scene.state.epoch is None else f"-epoch{scene.state.epoch}"
-            name = f"records-seed{scene.seed}{epoch}{'-edited' * bool(scene.state.weights)}.csv"
-            self.offer(name, export.records_csv(results, derive.records(scene.subject)))
+            is_edited = bool(scene.state.weights or scene.subject.edited_forward)
+            self.offer(f"records-seed{scene.seed}{epoch}{'-edited' * is_edited}.csv", export.records_csv(scene.subject))
+
+
+def without_notebook() -> SmsLab:
+    return SmsLab([], forward)

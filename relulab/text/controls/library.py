@@ -1,7 +1,6 @@
 """The runs that the lab can open. A link names one by a short key, never by its path."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Hashable
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,10 +14,11 @@ from relulab.text.data.dataset import from_corpus
 from relulab.text.results import folders, locations
 from relulab.text.results.run import Run
 from relulab.text.results.saving import run_name, save_under_runs
+from relulab.text.results.schema import Results
 from relulab.text.results.training import Experiment, quiet
 from relulab.text.results.verifying import load_run
 from relulab.text.settings import Settings
-from relulab.text.views.runs import short_description
+from relulab.text.views.runs import distinct_descriptions
 
 FIRST, FULL = "main", "full"
 _unsaved: Shelf[Run] = Shelf(8)  # trained in a browser, which has no disk
@@ -36,9 +36,8 @@ def _verified(folder: Path, _fingerprint: Hashable) -> Pieces[Run]:
 
 
 @lru_cache(maxsize=256)
-def _described(folder: Path, _fingerprint: Hashable) -> str:
-    results = locations.glance(folder)
-    return short_description(results) if results else f"{folder.name} (unreadable)"
+def _glanced(folder: Path, _fingerprint: Hashable) -> Results | None:
+    return locations.glance(folder)
 
 
 @cache
@@ -51,34 +50,35 @@ def _full_preset() -> Pieces[Run]:
 
 
 class Library:
-    def __init__(self, notebook_folder: Path | None) -> None:
-        self._first, self.workspace = locations.lab_folders(notebook_folder)
+    def __init__(self, first: Path | Run, workspace: Path) -> None:
+        self._first, self.workspace = first, workspace
 
-    def _folders(self) -> dict[str, Path]:
-        return {FIRST: self._first} | {_key(folder.name): folder for folder in locations.runs_under(self.workspace)}
+    def _sources(self) -> dict[str, Path | Run]:
+        saved = {_key(folder.name): folder for folder in locations.runs_under(self.workspace)}
+        return {FIRST: self._first, **saved, **{str(key): run for key, run in _unsaved.items()}}
 
     def choices(self) -> dict[str, str]:
         """Each run's key, and text that tells it from the others."""
-        described = {key: _described(folder, folders.fingerprint(folder)) for key, folder in self._folders().items()}
-        described |= {str(key): short_description(run.archives.results) for key, run in _unsaved.items()}
-        seen: Counter[str] = Counter()
-        for key, text in described.items():
-            seen[text] += 1
-            described[key] += f" (copy {seen[text]})" if seen[text] > 1 else ""
+        sources = self._sources()
+        glances = [
+            (each.archives.results, "in memory")
+            if isinstance(each, Run)
+            else (_glanced(each, folders.fingerprint(each)), "as opened" if key == FIRST else f"in runs/{each.name}")
+            for key, each in sources.items()
+        ]
+        described = dict(zip(sources, distinct_descriptions(glances), strict=True))
         return {FIRST: described.pop(FIRST), FULL: "SMS, the full preset: a real filter", **described}
 
     def has(self, key: str) -> bool:
-        return key in (FIRST, FULL) or _unsaved.get(key) is not None or key in self._folders()
+        return key in (FIRST, FULL) or key in self._sources()
 
-    def is_on_disk(self, key: str) -> bool:
-        return key != FULL and _unsaved.get(key) is None
+    def folder(self, key: str) -> Path | None:
+        return source if isinstance(source := self._sources().get(key), Path) else None
 
     def open(self, key: str) -> Run:
         """Verified, and again whenever its files change. Raises RelulabError if it fails."""
-        if run := _full_preset() if key == FULL else _unsaved.get(key):
-            return run
-        folder = self._first if key == FIRST else self._folders()[key]
-        return _verified(folder, folders.fingerprint(folder))
+        source = _full_preset() if key == FULL else self._first if key == FIRST else self._sources()[key]
+        return _verified(source, folders.fingerprint(source)) if isinstance(source, Path) else source
 
     def add(self, run: Run) -> Steps[tuple[str, Path | None]]:
         """Its key, and where it was saved."""

@@ -19,6 +19,7 @@ from relulab.text.results.run import Run, network_from
 from relulab.text.results.schema import Snapshot
 from relulab.text.settings import parameter_count
 
+Edits = tuple[tuple[Place, float], ...]
 _QUICK_STEPS, _QUICK_WORK = 4000, 2e7  # about half a second of training
 
 censuses: Shelf[Census] = Shelf(4)  # by run and size
@@ -67,9 +68,7 @@ def checkpoints_of(run: Run, seed: int) -> tuple[Network, ...]:
 
 
 @lru_cache(maxsize=16)
-def subject_of(
-    run: Run, census: Census | None, seed: int, epoch: int | None = None, edits: tuple[tuple[Place, float], ...] = ()
-) -> Subject:
+def subject_of(run: Run, census: Census | None, seed: int, epoch: int | None = None, edits: Edits = ()) -> Subject:
     if epoch is not None:
         subject = run.subject.with_network(training_of(run, seed).history[epoch])
     elif seed == run.settings.seed:

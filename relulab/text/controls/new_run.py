@@ -186,7 +186,7 @@ def train(scene: Scene) -> Steps[Trained]:
     where = (
         f"saved in {RUNS_FOLDER}/{folder.name}"
         if folder
-        else "kept until this page closes. Download it under “Your run”"
+        else "kept until this page closes. Download it under “Can I train my own?”"
     )
     warnings = [in_form_words(line) for line in said if line.startswith("Warning")]
     return Trained(key, "\n".join([f"It is {where}.{trainer}", *warnings]))

@@ -4,20 +4,23 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from relulab.kit import controls
+from relulab.kit.edits import Cell, Edit
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import varied_examples
 from relulab.text.analysis.interventions import Intervention
 from relulab.text.analysis.ranking import leading_neurons
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, remembered
 from relulab.text.controls import models
 from relulab.text.controls.library import Library
 from relulab.text.controls.splices import spliced
 from relulab.text.controls.state import SmsState
 from relulab.text.data.counts import Array, Split
 from relulab.text.data.withheld import is_withheld
-from relulab.text.network.weights import Forward, Pass, unchanged
+from relulab.text.network.weights import Network, Pass, unchanged
 from relulab.text.results.run import Run
 from relulab.text.views import message
 
@@ -27,13 +30,22 @@ def donor_number(donor: str | None) -> int | None:
     return int(donor[1:]) if donor and re.fullmatch(r"#[0-9]{1,7}", donor) else None
 
 
+@remembered
+def _trial(subject: Subject) -> tuple[Network, Array]:
+    """A network and counts on which any edit of the forward pass should show, whatever is on the bench."""
+    draw = np.random.RandomState(0)
+    network = Network(*(draw.standard_normal(array.shape) for array in subject.network.arrays))
+    return network, np.round(draw.rand(19, len(subject.vocabulary)) * np.geomspace(0.5, 500, 19)[:, None])
+
+
 @dataclass(frozen=True)
 class Scene:
     """Each part is computed when a topic first asks for it."""
 
     state: SmsState
     library: Library
-    forward: Forward  # the notebook's
+    cell: Cell[Pass]  # the notebook's forward pass
+    follows_edits: bool
     narrow: bool = False
     play_button: str = ""
 
@@ -49,15 +61,23 @@ class Scene:
     def seed(self) -> int:
         return self.run.settings.seed if self.state.seed is None else self.state.seed
 
-    def trained(self, seed: int) -> Subject:
-        return models.subject_of(self.run, self.census, seed, None, ())
+    @cached_property
+    def edit(self) -> Edit:
+        return self.cell.examine(
+            [(*_trial(self.run.subject), np.negative), (self.run.subject.network, self.counts, unchanged)]
+        )
+
+    def trained(self, seed: int, epoch: int | None = None, weights: models.Edits = ()) -> Subject:
+        """In a topic that follows the notebook's cell, it runs on that."""
+        subject = models.subject_of(self.run, self.census, seed, epoch, weights)
+        return subject.following(self.cell) if self.follows_edits and self.edit.is_in_use else subject
 
     def has_seed(self, seed: int) -> bool:
         return models.has_history(self.run, seed) or (self.census is not None and seed in self.census.row_of)
 
     @cached_property
     def subject(self) -> Subject:
-        return models.subject_of(self.run, self.census, self.seed, self.state.epoch, self.state.weights)
+        return self.trained(self.seed, self.state.epoch, self.state.weights)
 
     @property
     def split(self) -> Split:
@@ -89,7 +109,7 @@ class Scene:
     @cached_property
     def counts(self) -> Array:
         """(1, word)."""
-        return self.subject.counts(self.text)
+        return self.run.subject.counts(self.text)
 
     @cached_property
     def credit(self) -> Array:
@@ -98,7 +118,16 @@ class Scene:
 
     @cached_property
     def before(self) -> Pass:
-        return self.forward(self.subject.network, self.counts, unchanged)
+        return self.subject.run(self.counts)
+
+    @cached_property
+    def after(self) -> Pass | None:
+        """With the intervention, if there is one and the reader may see its effect."""
+        if not self.state.neurons or self.is_guessing:
+            return None
+        # A withheld message draws the donor of its own text, as it does within its split.
+        text = self.text if self.example is None or self.state.edits else self.subject.message(self.example).text
+        return self.subject.run(self.counts, self.intervention.on(self.subject, [text]))
 
     def unedited_donor(self, number: int) -> str:
         return message.presentable_text(self.run.subject, number)

@@ -37,9 +37,11 @@ def with_consequences(state: SmsState, before: SmsState) -> SmsState:
         state = reset(state, "guess_score", "guess_class", "marked")
     if changed(*_THE_LISTING) or (state.outcome == "changed" and changed(*_THE_QUESTION, "marked")):
         state = reset(state, "page")
-    if changed("new_data"):
+    if changed("new_data") or (changed("run") and not state.new_data):  # with no other data, the form has the run's
+        state = reset(state, "new_test_data", "new_encoding", "new_class_names", "new_text_column", "new_label_column")
+    if changed("new_encoding"):  # the columns' names may read otherwise now
         state = reset(state, "new_text_column", "new_label_column")
-    if changed("new_data", "new_label_column"):
+    if changed("new_data", "new_encoding", "new_label_column"):
         state = reset(state, "new_positive_label")
     return state
 

@@ -1,25 +1,40 @@
 """A run's records and sweep as CSV."""
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from relulab.kit.spreadsheet import to_csv
-from relulab.text.results import schema
+from relulab.text.analysis.subject import Subject
+from relulab.text.results import format1, schema
 
 
-def records_csv(results: schema.Results, records: Sequence[schema.Record]) -> bytes:
-    counted = results.vocabulary if records[0].counts is not None else []
-    header = ["split", "split_index", "message", "label", "class", *(f"count_{word}" for word in counted)]
-    for part in ("preactivation", "activation", "contribution"):
-        header += [f"{part}_{neuron}" for neuron in range(results.settings.hidden)]
-    rows = (
-        [
-            *(row.split, row.split_index, row.message, row.label, results.dataset.class_names[row.label]),
-            *map(int, row.counts or ()),
-            *(*row.preactivations, *row.activations, *row.contributions, row.logit, row.probability),
-        ]
-        for row in records
-    )
-    return to_csv([*header, "logit", "probability"], rows)
+def record_columns(subject: Subject) -> dict[str, list[Any]]:
+    """Every message and its way through the network, as columns, in the order of the archive's records."""
+    splits = {"train": subject.train, "test": subject.test}
+    texts, labels = zip(*subject.train.messages, *subject.test.messages, strict=True)
+    columns: dict[str, list[Any]] = {
+        "split": [name for name, split in splits.items() for _ in range(len(split))],
+        "split_index": [index for split in splits.values() for index in range(len(split))],
+        "message": list(texts),
+        "label": list(labels),
+        "class": [subject.class_names[label] for label in labels],
+    }
+    if len(subject.vocabulary) <= format1.MOST_WORDS_WITH_COUNTS:
+        counts = np.concatenate([split.counts.dense(dtype=int) for split in splits.values()])
+        columns |= zip((f"count_{word}" for word in subject.vocabulary.words), counts.T.tolist(), strict=True)
+    for part in ("preactivations", "activations", "contributions", "logit", "probability"):
+        by_split = [getattr(subject.on_vectors(split), part)[split.vector_of] for split in splits.values()]
+        values = np.concatenate(by_split) + 0.0  # adding zero turns -0.0 into 0.0
+        names = [f"{part[:-1]}_{neuron}" for neuron in range(subject.hidden)] if values.ndim > 1 else [part]
+        columns |= zip(names, values.reshape(len(values), -1).T.tolist(), strict=True)
+    return columns
+
+
+def records_csv(subject: Subject) -> bytes:
+    columns = record_columns(subject)
+    return to_csv(list(columns), zip(*columns.values(), strict=True))
 
 
 def sweep_csv(sweep: Sequence[schema.SweepRow], vocabulary: Sequence[str], hidden: int) -> bytes:

@@ -21,7 +21,7 @@ def link(site: str, task: Assignment) -> str:
 
 
 def _sheet(run: Run, number: int, task: Assignment, site: str) -> str:
-    address, classes = page.escape(link(site, task)), names.classes(run.subject.class_names)
+    address, classes = page.verbatim(link(site, task)), names.classes(run.subject.class_names)
     questions = [
         f"Your link opens the workbench on the message {page.quoted(task.message)}. From its weights, work out neuron "
         f"{task.neuron}'s value on paper. The page shows the result, so it is your sum that counts.",

@@ -32,9 +32,14 @@ def marked(vocabulary: Vocabulary, text: str, credit: Array) -> str:
         share, start = credit[word] / times[word], max(start, done)
         look = f'class="{page.sign_class(share)}" style="--strength:{6 + 36 * abs(share) / strongest:.0f}%"'
         title = f"{names.word(vocabulary, word)}: {numbers.signed(share)}"
-        parts += [page.escape(text[done:start]), f'<mark {look} title="{title}">{page.escape(text[start:end])}</mark>']
+        parts += [
+            page.verbatim(text[done:start]),
+            f'<mark {look} title="{title}">{page.verbatim(text[start:end])}</mark>',
+        ]
         done = end
-    content = "".join(parts) + page.escape(text[done:]) if text else '<span class="rl-muted">(the empty message)</span>'
+    content = (
+        "".join(parts) + page.verbatim(text[done:]) if text else '<span class="rl-muted">(the empty message)</span>'
+    )
     return f'<div class="rl-text rl-message" dir="auto" {_SCROLLS_BY_KEYBOARD}>{content}</div>'
 
 

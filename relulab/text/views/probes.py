@@ -4,9 +4,15 @@ import numpy as np
 
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, Series, bar_chart, histogram
-from relulab.text.analysis.probes import ProbeScores
+from relulab.text.analysis.probes import ProbeScores, Verdict
 
-_NEAR = 0.03  # balanced accuracies this close are not worth telling apart
+_FINDINGS: dict[Verdict, str] = {
+    "nothing": "Both probes are near guessing: a line reads this from neither the counts nor the neurons.",
+    "unclear": "This probe cannot tell whether the neurons hold it, because a lucky shuffle scores as well.",
+    "lost": "The counts hold more of this than a line can read from the neurons.",
+    "gained": "The hidden layer makes this easier to read with a line than the counts do.",
+    "kept": "The neurons keep what the counts hold about this, and add little.",
+}
 
 
 def result(scores: ProbeScores) -> str:
@@ -24,7 +30,10 @@ def result(scores: ProbeScores) -> str:
     why = " A line fitted to noise can still happen to point along what the neurons hold." if high - low > 0.1 else ""
     titles = "balanced accuracy", f"{len(scores.shuffled)} shuffles"
     return page.stack(
-        page.note(f"<b>{_finding(scores)}</b> Held-out messages with the property: {scores.held_out_with_property:,}."),
+        page.note(
+            f"<b>{_FINDINGS[scores.verdict]}</b> Held-out messages with the property: "
+            f"{scores.held_out_with_property:,}."
+        ),
         page.columns(
             page.panel(page.heading("Balanced accuracy") + page.small("0.5 is guessing, and 1 is perfect."), chart),
             page.panel(
@@ -32,18 +41,4 @@ def result(scores: ProbeScores) -> str:
                 histogram("shuffles", [Series(counts.tolist())], edges.tolist(), titles, spread),
             ),
         ),
-    )
-
-
-def _finding(scores: ProbeScores) -> str:
-    if max(scores.hidden, scores.counts) <= 0.5 + _NEAR:
-        return "Both probes are near guessing: a line reads this from neither the counts nor the neurons."
-    if scores.hidden < scores.counts - _NEAR:
-        finding = "The counts hold more of this than a line can read from the neurons."
-    elif scores.hidden > scores.counts + _NEAR:
-        finding = "The hidden layer makes this easier to read with a line than the counts do."
-    else:
-        finding = "The neurons keep what the counts hold about this, and add little."
-    return finding + (
-        " A lucky shuffle scores as well as the neurons' probe." if scores.hidden <= scores.luck[1] else ""
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import asdict
+
 from relulab.kit import numbers, page
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.results.run import Run
@@ -48,9 +50,45 @@ def short_description(results: Results) -> str:
     ]
     for name, value in changed_fields(settings).items():
         if name not in ("data", "words", "top_words", "hidden", "sweep"):
-            shown = "" if value is True else f" {' '.join(value) if isinstance(value, tuple) else value}"
+            shown = "" if value is True else f" {_spelled(value)}"
             parts.append(numbers.shortened(name.replace("_", " ") + shown, 32))
     return ", ".join([*parts, numbers.counted(settings.sweep or 0, "seed")])
+
+
+def distinct_descriptions(runs: Sequence[tuple[Results | None, str]]) -> list[str]:
+    """Each run comes with its place. Where two would read the same, each begins with what differs."""
+    texts = [short_description(results) if results else f"unreadable, {place}" for results, place in runs]
+    described = list(texts)
+    for text in {text for text in texts if texts.count(text) > 1}:
+        alike = {at: (results, place) for at, (results, place) in enumerate(runs) if results and texts[at] == text}
+        shared = set.intersection(*(set(results.vocabulary) for results, _ in alike.values()))
+        details = [_details(results, place, shared) for results, place in alike.values()]
+        telling: list[int] = []
+        for column in range(len(details[0])):
+            # A detail is named only if it tells more of the runs apart than those before it.
+            kinds = [{tuple(each[at] for at in named) for each in details} for named in (telling, [*telling, column])]
+            telling += [column] * (len(kinds[1]) > max(1, len(kinds[0])))
+        for at, each in zip(alike, details, strict=True):
+            described[at] = f"{', '.join(each[column] for column in telling)}: {text}"
+    return described
+
+
+def _details(results: Results, place: str, shared_words: set[str]) -> list[str]:
+    """What a short description leaves out or cuts short, the most telling first."""
+    own_words = [word for word in results.vocabulary if word not in shared_words]
+    is_chosen_by_hand = results.settings.words is not None
+    return [
+        f"with {' '.join(own_words[:3]) or 'no other word'}" * is_chosen_by_hand,
+        *(f"{name.replace('_', ' ')} {_spelled(value)}" for name, value in asdict(results.settings).items()),
+        numbers.counted(results.train_count + results.held_out.count, "message"),
+        f"messages with the hash {results.dataset.messages_sha256[:6]}",
+        f"trained {'with' if 'torch' in results.versions else 'without'} torch",
+        place,
+    ]
+
+
+def _spelled(value: object) -> str:
+    return " ".join(value) if isinstance(value, tuple) else str(value)
 
 
 def command(run: Run) -> str:

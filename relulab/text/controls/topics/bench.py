@@ -1,6 +1,6 @@
 """The first screen: a message, the network, and an intervention."""
 
-from relulab.kit import controls, numbers, page
+from relulab.kit import controls, edits, numbers, page
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.examples import outcome_of, varied_examples
 from relulab.text.analysis.interventions import Method, effect_on_split
@@ -64,6 +64,7 @@ def network_panel(scene: Scene, after: Pass | None = None) -> str:
         f'<div class="rl-fixed-height">{marked_message(scene)}</div>',
         page.named("diagram", diagram.network(scene.subject, flow, scene.narrow)),
         page.small("A line's width is how much it carries. Numbers are rounded, so a sum's last digit can be off."),
+        page.small(edits.saved("The colours of the message's words.", scene.edit)) if scene.edit.is_in_use else "",
     )
 
 
@@ -76,7 +77,7 @@ def _intervention_controls(scene: Scene) -> str:
     details = {
         "resample": controls.number(state, "draw"),
         "scale": controls.slider(state, "factor", _FACTORS),
-        "patch": controls.text(state, "donor", value=scene.donor_in_box),
+        "patch": controls.text(state, "donor", value=scene.donor_in_box, is_live=True),
     }
     return page.panel(
         page.caption("Intervene (weights fixed)"),
@@ -103,7 +104,7 @@ def _results(scene: Scene, after: Pass | None) -> str:
     on_message = intervention.on_message(classes, scene.before, after)
     if state.neurons and scene.is_guessing:
         return page.stack(on_message, _question(scene))
-    effect = effect_on_split(subject, scene.split, scene.intervention, scene.forward)
+    effect = effect_on_split(subject, scene.split, scene.intervention)
     if after is None:
         remark = page.small("Choose a neuron to fill in “after”.")
     elif state.predict:
@@ -128,15 +129,13 @@ def _results(scene: Scene, after: Pass | None) -> str:
 
 
 def workbench(scene: Scene) -> str:
-    subject, after = scene.subject, None
-    if scene.state.neurons and not scene.is_guessing:
-        # A withheld message draws the donor of its own text, as it does within its split.
-        text = scene.text if scene.example is None or scene.state.edits else subject.message(scene.example).text
-        after = scene.forward(subject.network, scene.counts, scene.intervention.on(subject, [text]))
+    after = scene.after
     context = [
         about_the_message(scene),
         familiarity(scene),
-        page.named("vote", page.note(census.vote(scene.census, scene.text))) if scene.census else "",
+        page.named("vote", page.note(edits.saved(census.vote(scene.census, scene.text), scene.edit)))
+        if scene.census
+        else "",
     ]
     return page.columns(
         page.stack(message_controls(scene), _intervention_controls(scene)),

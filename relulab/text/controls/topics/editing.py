@@ -7,7 +7,6 @@ import numpy as np
 from relulab.kit import controls, numbers, page
 from relulab.text.analysis.editing import Place, hand_chosen_edits
 from relulab.text.analysis.ranking import largest, leading_neurons
-from relulab.text.controls import models
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.state import WEIGHT, SmsState, WeightEdit
 from relulab.text.controls.topics import bench
@@ -79,7 +78,7 @@ def editor(scene: Scene) -> str:
         controls.setter("Hand-chosen weights", {"weights": by_hand}) if by_hand else "",
         controls.setter("Undo all edits", {"weights": None}) if state.weights else "",
     )
-    unedited = models.subject_of(scene.run, scene.census, scene.seed, state.epoch, ())
+    unedited = scene.trained(scene.seed, state.epoch)
     metrics = {"unedited": unedited.metrics(subject.test), "yours": subject.metrics(subject.test)}
     table = page.named("edited", intervention.metrics_table(subject.class_names, page.caption("Held out"), metrics))
     left = page.stack(page.toolbar(*pickers) if any(pickers) else "", *groups, buttons, table)

@@ -31,7 +31,7 @@ def neurons(scene: Scene) -> str:
         page.toolbar(controls.number(scene.state, "neuron", value=scene.neuron))
         if subject.hidden > _MOST_LISTED
         else "",
-        neurons_view.card(subject, scene.neuron, scene.quote, tells_effects=not scene.is_guessing),
+        neurons_view.card(subject, scene.neuron, scene.quote, tells_effects=not scene.state.predict),
     )
 
 
@@ -50,7 +50,7 @@ def linear(scene: Scene) -> str:
 def probes(scene: Scene) -> str:
     state, vocabulary = scene.state, scene.subject.vocabulary
     typed = vocabulary.written(0) if state.probe_word is None else state.probe_word
-    box = controls.text(state, "probe_word", value=typed) if state.probe == "word" else ""
+    box = controls.text(state, "probe_word", value=typed, is_live=True) if state.probe == "word" else ""
     result = when_ready("probe-result", lambda: _probed(scene, vocabulary.cutter.words(typed) if box else [""]))
     return page.stack(page.toolbar(controls.select(state, "probe", _PROPERTIES), box), result)
 

@@ -28,7 +28,7 @@ def _chosen(scene: Scene) -> tuple[Array, dict[str, Callable[[int], str]]]:
 def _with_outcome(scene: Scene) -> tuple[Array, dict[str, Callable[[int], str]]]:
     state, subject, split = scene.state, scene.subject, scene.split
     if state.outcome == "changed":
-        effect = effect_on_split(subject, split, scene.intervention, scene.forward)
+        effect = effect_on_split(subject, split, scene.intervention)
         changed = np.isin(np.arange(len(split)), [] if scene.is_guessing else effect.changed)
         return changed, {"after": lambda row: page.score(effect.scores_after[row])}
     if state.outcome == "wrong":
@@ -97,7 +97,7 @@ def messages(scene: Scene) -> str:
             controls.select(state, "sort", orders),
             controls.number(state, "neuron", value=scene.neuron) if state.sort == "neuron" else "",
         ),
-        page.toolbar(page.wide(controls.text(state, "search")), controls.checkbox(state, "whole_words")),
+        page.toolbar(page.wide(controls.text(state, "search", is_live=True)), controls.checkbox(state, "whole_words")),
         controls.action("This model's records as CSV", "download", "records"),
         page.small(message.WITHHOLDING if scene.run.settings.data is None else ""),
     )

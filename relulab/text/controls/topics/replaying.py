@@ -1,6 +1,6 @@
 """Putting an earlier epoch on the bench."""
 
-from relulab.kit import controls, page
+from relulab.kit import controls, edits, page
 from relulab.text.controls import models
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics import bench
@@ -17,14 +17,16 @@ def replay(scene: Scene) -> str:
         return train_again_button(scene)
     subject, epochs = scene.subject, models.epochs_of(scene.run)
     epoch = epochs[-1] if scene.state.epoch is None else scene.state.epoch
-    metrics = {
-        f"epoch {epoch}": subject.metrics(subject.test),
-        "final": scene.trained(scene.seed).metrics(subject.test),
-    }
+    compared = {f"epoch {epoch}": scene.trained(scene.seed, scene.state.epoch), "final": scene.trained(scene.seed)}
+    compared |= {"with your weights": subject} if scene.state.weights else {}
+    metrics = {name: each.metrics(each.test) for name, each in compared.items()}
     left = page.stack(
         page.toolbar(scene.play_button, controls.slider(scene.state, "epoch", epochs, value=epoch)),
-        training.loss_curves(models.snapshots_of(scene.run, scene.seed), epoch),
+        edits.saved(training.loss_curves(models.snapshots_of(scene.run, scene.seed), epoch), scene.edit),
         page.named("replayed", intervention.metrics_table(subject.class_names, page.caption("Held out"), metrics)),
     )
     weights = "" if diagram.shows_every_weight(subject) else training.weights_table(subject)
-    return page.columns(left, page.stack(bench.network_panel(scene), weights), widths=(4, 5))
+    undo = controls.setter("Undo them", {"weights": None}, "link")
+    edited = f"This is epoch {epoch} <b>with your edited weights</b>, which training never had. {undo}"
+    right = page.stack(page.note(edited * bool(scene.state.weights), True), bench.network_panel(scene), weights)
+    return page.columns(left, right, widths=(4, 5))

@@ -1,10 +1,9 @@
 """Choosing a model from the census, and setting two side by side."""
 
-from relulab.kit import controls, numbers, page
+from relulab.kit import controls, edits, numbers, page
 from relulab.text.controls import models
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics import bench
-from relulab.text.network.weights import unchanged
 from relulab.text.views import census as census_view
 from relulab.text.views import census_map, diagram
 
@@ -51,15 +50,11 @@ def pair(scene: Scene) -> str:
         other = contrasting if scene.seed == own else own
     subjects, panels = (scene.subject, scene.trained(other)), []
     for subject, name, seed in zip(subjects, ("seed", "pair"), (scene.seed, other), strict=True):
-        passed = scene.forward(subject.network, scene.counts, unchanged)
+        passed = subject.run(scene.counts)
         box = controls.number(scene.state, name, "Bench's seed" if name == "seed" else None, seed)
         drawn = diagram.network(subject, diagram.Flow(scene.counts[0], passed, passed), scene.narrow)
-        panels.append(
-            page.named(
-                f"{name}-model",
-                page.panel(page.row(box, f"Its neurons add to {census_view.mechanism(subject)}"), drawn),
-            )
-        )
+        mechanism = edits.saved(f"Its neurons add to {census_view.mechanism(subject)}", scene.edit)
+        panels.append(page.named(f"{name}-model", page.panel(page.row(box, mechanism), drawn)))
     finding = page.named("agreement", page.note(census_view.agreement(*subjects, scene.text)))
     context = page.stack(finding, bench.familiarity(scene))
     return page.stack(page.columns(bench.message_controls(scene, rows=2), context), page.columns(*panels))
