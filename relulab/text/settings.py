@@ -1,7 +1,8 @@
 """One record describes an experiment. The command line, the lab's form and the archive share it."""
 
+import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Self, get_args
 
 import msgspec
@@ -31,6 +32,7 @@ WHOLE_RANGES = {
 LARGEST_RATE = 1e30  # Adam's step must fit a 32-bit float
 
 _ABOUT_A_FILE = ("test_data", "text_column", "label_column", "positive_label", "encoding", "class_names")
+_YES, _NO = ("true", "yes", "y", "on", "1", "1.0"), ("false", "no", "n", "off", "0", "0.0", "none", "")
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
@@ -64,7 +66,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
             self._settle(name, _strings(name, getattr(self, name)))
         for name in ("tokenizer", "data", "test_data", "text_column", "label_column", "encoding"):
             self._settle(name, None if getattr(self, name) is None else str(getattr(self, name)))
-        self._settle("keep_duplicates", bool(self.keep_duplicates))
+        self._settle("keep_duplicates", _yes_or_no("keep_duplicates", self.keep_duplicates))
         self._settle_shares()
         self._settle_vocabulary()
         self._check_files()
@@ -171,10 +173,32 @@ def _whole(field: str, value: object) -> int:
 
 def _real(value: object) -> float | None:
     number = _plain(value)
-    if not isinstance(number, numbers.Real):
+    if isinstance(number, bool) or not isinstance(number, numbers.Real):
         return None
     # By way of its spelling, so that a 32-bit 0.01 is 0.01 and not 0.009999999776.
     return float(str(value)) if str(getattr(value, "dtype", "")) in ("float16", "float32") else float(number)
+
+
+def _yes_or_no(field: str, value: object) -> bool:
+    """By its spelling, because bool("False") is True."""
+    spelling = str(_plain(value)).strip().lower()
+    if spelling not in _YES + _NO:
+        raise SettingsError(f"`{field}` must be True or False, not {value!r}.")
+    return spelling in _YES
+
+
+def in_fixed_order(values: Iterable[Any]) -> list[Any]:
+    """A set of strings has another order in each process, so it is sorted."""
+    return sorted(values, key=str) if isinstance(values, set | frozenset) else list(values)
+
+
+def _check_reads_as_a_list(field: str, values: object) -> None:
+    """A set has no first entry, and a dict is read by its keys alone, so its values must not say otherwise."""
+    meanings = list(values.values()) if isinstance(values, Mapping) else None
+    if field == "class_names" and (isinstance(values, set | frozenset) or meanings not in (None, [0, 1])):
+        raise SettingsError("`class_names` takes a list, with the negative class first: ['bad', 'good'].")
+    if field == "positive_label" and any(meaning in (0, -1) for meaning in meanings or ()):
+        raise SettingsError("`positive_label` takes a list of only the positive labels, not a dict of all labels.")
 
 
 def _strings(field: str, values: object) -> tuple[str, ...] | None:
@@ -182,7 +206,11 @@ def _strings(field: str, values: object) -> tuple[str, ...] | None:
         return None
     if isinstance(values, str | bytes) or not isinstance(_plain(values), Iterable) or hasattr(values, "columns"):
         raise SettingsError(f"`{field}` takes a list of strings, not one {type(values).__name__}.")
-    strings = tuple(map(str, _plain(values)))
+    _check_reads_as_a_list(field, values)
+    listed = in_fixed_order(_plain(values))
+    if any(entry is None or (isinstance(entry, float) and math.isnan(entry)) for entry in listed):
+        raise SettingsError(f"`{field}` holds None or NaN, as an empty cell gives. Remove that entry.")
+    strings = tuple(map(str, listed))
     if any(string != string.encode(errors="replace").decode() for string in strings):
         raise SettingsError(f"{flag(field)} holds bytes that are not text. Set your terminal to UTF-8.")
     return strings

@@ -1,7 +1,7 @@
 """Which words the model counts."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 from relulab.errors import DataError, SettingsError
 from relulab.text.data.messages import Message
 from relulab.text.data.tokens import WORD_RULE, Cutter, WordRule
-from relulab.text.settings import Settings
+from relulab.text.settings import Settings, in_fixed_order
 
 # The sorted vocabulary positions of a message's words, with repeats: its count vector, in short.
 Bag = tuple[int, ...]
@@ -37,7 +37,7 @@ class Vocabulary:
     def of(cls, words: Iterable[str], cutter: Cutter) -> Self:
         """Words as messages will spell them. One that no message could ever match is refused."""
         position: dict[str, int] = {}
-        for word in listed_texts(words.keys() if isinstance(words, dict) else words, "words"):
+        for word in listed_texts(in_fixed_order(words) if isinstance(words, dict | Set) else words, "words"):
             tokens = cutter.words(word)
             if tokens != [cutter.composed(cutter.normalized(word).strip())]:
                 reading = f"as {', '.join(map(repr, tokens))}" if tokens else "as no word at all"
