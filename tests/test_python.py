@@ -97,7 +97,7 @@ def test_credit_and_flip_use_the_module_that_they_are_given():
     run.model.W.weight.data[:, 0] = 0
     assert relulab.word_credit(run.model, "claim prize")["claim"] == 0
     assert relulab.flip(run.model, "claim prize").remove.words == ("prize",)
-    assert len(relulab.flip(run, "claim prize").remove.words) == 2
+    assert relulab.flip(run, "claim prize").remove.words == ("prize",)
 
 
 def test_results_display_as_html_and_words_stay_text(shipped):

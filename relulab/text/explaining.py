@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from relulab.errors import RelulabError
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.flipping import Change, fewest_words
 from relulab.text.analysis.ranking import largest
-from relulab.text.data.counts import count_words
+from relulab.text.data.counts import Array, count_words
 from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
-from relulab.text.network.weights import Network, network_of
+from relulab.text.network.weights import Network, forward, network_of
 from relulab.text.results.run import Run
 from relulab.text.views import credit, inline
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from relulab.text.network.module import ReadWriteClassifier
 
 _UNNAMED_CLASSES = ClassNames("the negative class", "the positive class")
+_SAMPLES = 16  # inputs near the message on which a torch model must agree with its weights
 
 
 class WordCredit(dict[str, float]):
@@ -44,12 +46,61 @@ class Flip:
         return "".join(f"<p>{credit.flip_note(self._vocabulary, self._class_names, *each)}</p>" for each in changes)
 
 
-def _parts(model: Any) -> tuple[Network, Vocabulary, ClassNames]:
+def _torch_model(model: Any) -> Any:
+    """None for a Run whose model was never read."""
     if isinstance(model, Run):
-        return model.subject.network, model.subject.vocabulary, model.subject.class_names
+        return model.model if model.model_was_read else None
     if not hasattr(model, "vocabulary"):
         raise TypeError(f"Pass a Run or a ReadWriteClassifier first, not a {type(model).__name__}.")
-    return network_of(model), model.vocabulary, _UNNAMED_CLASSES
+    return model
+
+
+def _own_scores(module: Any, counts: Array) -> tuple[Array, float]:
+    from relulab.text.network.module import own_scores  # only this needs torch
+
+    return own_scores(module, counts)
+
+
+def _parts(model: Any) -> tuple[Network, Vocabulary, ClassNames]:
+    if (module := _torch_model(model)) is not None:
+        _check_gives_a_score(module)
+    if not isinstance(model, Run):
+        return network_of(module), module.vocabulary, _UNNAMED_CLASSES
+    network = network_of(module) if model.model_was_changed else model.subject.network
+    return network, model.subject.vocabulary, model.subject.class_names
+
+
+def _check_gives_a_score(module: Any) -> None:
+    word_count = len(module.vocabulary)
+    if network_of(module).read.shape[-1] != word_count:
+        raise RelulabError(f"W must read the model's {word_count} words. For other words, make a new model.")
+    # A call also brings a pruned layer's `weight` up to date, so this comes before the weights are copied.
+    scores, _ = _own_scores(module, np.zeros((1, word_count)))
+    if not np.isfinite(scores).all():
+        raise RelulabError("The model's score is NaN or infinite. Undo the edit, or train at a lower learning rate.")
+
+
+def _check_follows_weights(model: Any, network: Network, counts: Array, may_shift: bool = False) -> None:
+    """Both explanations are worked out from the weights, so the model's own call must give the weights' scores."""
+    if (module := _torch_model(model)) is None:
+        return
+    scores, rounding = _own_scores(module, counts)
+    gaps = scores - forward(network, counts).logit
+    sizes = forward(Network(*map(np.abs, network.arrays)), counts).logit  # of the terms, which may cancel in a score
+    if may_shift:
+        gaps, sizes = gaps - gaps[0], sizes + abs(scores[0])
+    if not (np.abs(gaps) <= rounding * sizes).all():
+        raise RelulabError(
+            "The model's scores are not V(relu(W(counts))), the one network that can be explained exactly: a hook, a "
+            "subclass or a replaced layer changes them. Make the change in the weights, or end dropout with .eval()."
+        )
+
+
+def _faded(counts: Array) -> Array:
+    """(sample, word) no words, all of them, and some of each."""
+    shares = np.random.RandomState(0).uniform(size=(_SAMPLES, counts.shape[-1]))
+    shares[0], shares[1] = 0, 1
+    return shares * counts
 
 
 def _one(message: str) -> str:
@@ -61,12 +112,20 @@ def _one(message: str) -> str:
 def word_credit(model: "Run | ReadWriteClassifier", message: str) -> WordCredit:
     """Exact integrated gradients. They add up to the message's score minus the empty message's."""
     network, vocabulary, _ = _parts(model)
-    return credit_of(network, vocabulary, _one(message))
+    counts = count_words(vocabulary, [_one(message)]).dense()
+    _check_follows_weights(model, network, _faded(counts), may_shift=True)  # a constant changes no word's credit
+    return credit_of(network, vocabulary, message)
 
 
 def flip(model: "Run | ReadWriteClassifier", message: str) -> Flip:
     """The fewest words to remove from the message, or to add to it, that change its class."""
-    return flip_of(*_parts(model), _one(message))
+    network, vocabulary, class_names = _parts(model)
+    found = flip_of(network, vocabulary, class_names, _one(message))
+    texts = [message, *(change.message for change in (found.remove, found.add) if change)]
+    counts = count_words(vocabulary, texts).dense()
+    fewer, more = _faded(counts[0]).round(), counts[0] + _faded(np.ones_like(counts[0])).round()
+    _check_follows_weights(model, network, np.vstack([counts, fewer, more]))
+    return found
 
 
 def credit_of(network: Network, vocabulary: Vocabulary, message: str) -> WordCredit:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from relulab.errors import RelulabError
 from relulab.text.data.counts import Array, Counts
 
 _PASS_CELLS = 2_000_000  # hidden values computed at a time: 16 MB an array
@@ -94,8 +95,19 @@ def write_out(network: Network, preactivations: Array, intervene: Replace) -> Pa
 
 def network_of(module: Any) -> Network:
     """A copy of a `ReadWriteClassifier`'s weights, as they are now."""
-    layers = module.W.weight, module.W.bias, module.V.weight[0], module.V.bias[0]
-    return Network(*(layer.detach().cpu().double().numpy().copy() for layer in layers))
+    (read, hidden_bias), (write, output_bias) = _weight_and_bias(module.W), _weight_and_bias(module.V)
+    if write.shape != (1, len(read)):
+        raise RelulabError(f"V must turn W's {len(read)} neurons into one score. Make it nn.Linear({len(read)}, 1).")
+    return Network(read, hidden_bias, write[0], output_bias[0])
+
+
+def _weight_and_bias(layer: Any) -> tuple[Array, Array]:
+    def copied(tensor: Any) -> Array:
+        return tensor.detach().cpu().double().numpy().copy()
+
+    if not hasattr(layer, "weight") or not hasattr(layer, "bias"):
+        raise RelulabError(f"W and V must each be one linear layer, not a {type(layer).__name__}. Use nn.Linear.")
+    return copied(layer.weight), np.zeros(len(layer.weight)) if layer.bias is None else copied(layer.bias)
 
 
 def explained(counts: Any, passed: Any) -> list[dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from relulab.errors import RelulabError
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
@@ -39,16 +40,24 @@ class Run:
 
     @cached_property
     def model(self) -> "ReadWriteClassifier":
-        """An ordinary 32-bit torch module. It is a copy, so changing it leaves the run as it was."""
+        """An ordinary 32-bit torch module. It is a copy: changing it leaves `held_out` and what is saved alone."""
         from relulab.text.network.module import module_of  # only this needs torch
 
         return module_of(self.subject.network, self.subject.vocabulary)
 
     @property
+    def model_was_read(self) -> bool:
+        """Until then nobody can have changed it, and torch need not be imported."""
+        return "model" in vars(self)
+
+    @property
     def model_was_changed(self) -> bool:
-        if "model" not in vars(self):
+        if not self.model_was_read:
             return False
-        pairs = zip(network_of(self.model).arrays, self.subject.network.arrays, strict=True)
+        try:
+            pairs = zip(network_of(self.model).arrays, self.subject.network.arrays, strict=True)
+        except RelulabError:  # a layer of another kind took the place of W or V
+            return True
         return not all(np.array_equal(now, trained.astype(np.float32)) for now, trained in pairs)
 
     def __repr__(self) -> str:
