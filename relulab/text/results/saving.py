@@ -33,6 +33,8 @@ def run_name(results: schema.Results) -> str:
 
 def save_run(run: Run, folder: str | os.PathLike[str] = ".") -> Path | None:
     """Write the run's three files. A different run in the folder first moves under `runs/`: returns where."""
+    if not isinstance(run, Run):
+        raise TypeError(f"Pass a Run first, from train_run or load_run, not a {type(run).__name__}.")
     if run.model_was_changed:
         warnings.warn(
             "run.model was changed, but a run records what training gave, so save_run writes the trained weights. "

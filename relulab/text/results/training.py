@@ -35,6 +35,8 @@ def quiet(line: str) -> None: ...
 def train_run(settings: Settings | None = None, *, offline: bool = False) -> Run:
     """Run the whole experiment, silently and in memory. `save_run` writes it."""
     settings = settings or Settings()
+    if not isinstance(settings, Settings):
+        raise TypeError(f"Pass settings such as relulab.Settings(epochs=5), not a {type(settings).__name__}.")
     return Experiment.plan(settings, load_dataset(settings, corpus.URL, offline, quiet), quiet).with_torch()
 
 
