@@ -122,7 +122,7 @@ def test_a_tab_carries_on_when_the_server_is_started_again(browser):
     with serving(command, port=port) as address:
         page = settled(open_page(browser, f"{address}/?message=Claim+your+prize"))
     page.get_by_label("Type a message").press("Tab")
-    page.get_by_label("neuron 0").click()
+    page.get_by_role("checkbox", name="neuron 0").click()
     expect(page.get_by_text("server has stopped")).to_be_visible(timeout=30_000)
     with serving(command, port=port):
         expect(page.get_by_text("server has stopped")).to_be_hidden(timeout=60_000)

@@ -32,6 +32,7 @@ _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"  # the 
 _PAGE_STYLE = """
 body { max-width: 1060px; margin: 28px auto; padding: 0 20px; background: white; }
 .rl-section { border-top: 1px solid var(--rl-line); margin-top: 14px; }
+@page { margin: 14mm; }
 @media print { body { zoom: .68; max-width: none; margin: 0; } }"""
 
 

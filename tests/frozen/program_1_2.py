@@ -1,0 +1,25 @@
+"""What version 1.2 added, as a user's program would call it. Run it in an empty folder."""
+
+import relulab
+
+run = relulab.train_run(relulab.Settings(sweep=10), offline=True)
+relulab.save_run(run)
+
+shown = relulab.from_link("sms/?message=Claim+your+prize&neurons=0")
+assert (shown.message, round(shown.score, 2), shown.activations.shape) == ("Claim your prize", 15.05, (2,))
+assert shown.after.score < 0 and not shown.after.activations.any()
+assert relulab.trace(shown.model, [shown.message]).logit.item() > 15 and shown.run.settings == run.settings
+assert {"split", "message", "label", "class", "activation_0", "logit", "withheld"} <= set(shown.records)
+assert relulab.from_link(link=shown.link, run=".").score == relulab.from_link(shown.link, run=run).score
+assert round(relulab.from_link("http://127.0.0.1:2718/#message=prize+meeting&seed=8").score, 2) == -4.12
+
+circles = relulab.from_link("circles/?step=0&point=3")
+assert (circles.step, round(circles.loss, 4), len(circles.losses)) == (0, 0.6444, 12)
+assert circles.accuracy == ((circles.scores > 0) == circles.labels).mean()
+assert (circles.points @ circles.weights.w1 + circles.weights.b1).shape == circles.activations.shape == (1000, 3)
+assert abs(circles.passes.h @ circles.weights.w2 + circles.weights.b2 - circles.scores[3]) < 1e-9
+
+toy = relulab.from_link("superposition/?x1=0.5")
+assert abs(toy.W @ toy.x - toy.hidden).max() < 1e-9 and toy.output.shape == toy.bias.shape == (5,) and toy.loss < 0.02
+assert toy.larger_W.shape == (5, 20) and toy.autoencoder.decoder.shape == toy.autoencoder.encoder.T.shape == (2, 5)
+assert toy.autoencoder.bias.shape == (5,)
