@@ -41,7 +41,7 @@ test-site: browser npm
 
 benchmarks: browser npm
 	for name in command_speed sweep_speed full_preset explain_speed circles_speed superposition_speed \
-		lab_speed first_use_speed site_speed; do \
+		lab_speed first_use_speed tabs_speed site_speed; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: browser

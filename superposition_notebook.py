@@ -20,7 +20,7 @@ def the_lab(SuperpositionLab, Widget, forward, lesson):
 @app.cell
 def the_maths(Forward, np):
     def forward(W, bias, x, use_relu):
-        """The whole model. Edit a line, run the cell, and watch the topic "Interference" change."""
+        """The whole model. Edit a line, run the cell, and watch the tab "What does it cost?" change."""
         # W is (hidden, feature). Each column is one feature's direction.
         hidden = W @ x  # write: add up the directions of the features that are present
         preactivations = W.T @ hidden + bias  # read: how far does that point reach along each direction?

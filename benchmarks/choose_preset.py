@@ -6,7 +6,7 @@ from statistics import fmean
 
 from splits import validation_folds
 
-from relulab.kit.jobs import finish
+from relulab.kit.tasks import finish
 from relulab.text.data.counts import Split
 from relulab.text.data.words import choose_vocabulary
 from relulab.text.network.metrics import measure_each

@@ -5,7 +5,8 @@ from timing import alternately, report
 
 from relulab.circles.experiment import Setup, draw
 from relulab.circles.points import Points
-from relulab.circles.study import run_study
+from relulab.circles.study import study_steps
+from relulab.kit.tasks import finish
 
 
 def plain_loop(setup: Setup, points: Points, seeds: range) -> list[float]:
@@ -30,7 +31,7 @@ def plain_loop(setup: Setup, points: Points, seeds: range) -> list[float]:
 def compare(setup: Setup, seeds: range) -> None:
     points, _ = draw(setup)
     ours, plain = alternately(
-        lambda: run_study(setup, points, seeds), lambda: plain_loop(setup, points, seeds), repeats=3
+        lambda: finish(study_steps(setup, points, seeds)), lambda: plain_loop(setup, points, seeds), repeats=3
     )
     report(f"speed-up: width {setup.width}, {setup.updates:,} updates, {len(seeds)} seeds", plain, ours)
 

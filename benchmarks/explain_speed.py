@@ -16,7 +16,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from timing import alternately, report
 
 import relulab
-from relulab.kit.jobs import finish
+from relulab.kit.tasks import finish
 from relulab.text.analysis.influence import retrain
 from relulab.text.data import corpus
 from relulab.text.network.with_torch import train_by_loop

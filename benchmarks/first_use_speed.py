@@ -14,6 +14,7 @@ from controls import BARE, LEFT_RIGHT, TYPING, Control, press
 
 # isort: split
 from browser import ROOT, chromium, follow, notebook, open_page, settled  # `controls` puts it on the path
+from labs import lab_of
 from support import FILES
 
 ROUNDS = 5
@@ -72,18 +73,31 @@ _MEANWHILE = {
 }
 
 
-def _topics(page: Any, link: str = "") -> list[Use]:
-    _, *names = follow(page, f"?{link}").locator("#topics button").all_inner_texts()
-    return [Use(f"open “{name}”", link, f'#topics button:text-is("{name}")', "Enter") for name in names]
+def _topics(page: Any, topics: Any, link: str = "") -> list[Use]:
+    """Each is opened from the first screen, or from the first of its group."""
+    uses = []
+    for group in follow(page, f"?{link}").locator("#groups button").all_inner_texts()[1:]:
+        first, *others = [topic for topic in topics if (topic.group or topic.name) == group]
+        uses.append(Use(f"open “{group}”", link, f'#groups button:text-is("{group}")', "Enter"))
+        within = f"{link}&topic={first.key}"
+        others = [topic for topic in others if topic.key != "ceiling" or not link]
+        uses += [
+            Use(f"open “{each.name}”", within, f'#within button:text-is("{each.name}")', "Enter") for each in others
+        ]
+    return uses
 
 
 def _uses(page: Any, path: str) -> Iterator[tuple[str, Use]]:
     """Each is made only after the one before has been timed, so that looking up the topics warms nothing."""
-    if path == "circles_notebook.py":
-        yield from (("circles", use) for use in [*_topics(page), *_CIRCLES])
+    topics = lab_of(path).topics
+    if path == "superposition_notebook.py":
+        yield from (("superposition", use) for use in _topics(page, topics))
         return
-    yield from (("three words", use) for use in [*_topics(page), *_FITS, *_RUNS])
-    yield from (("full preset", use) for use in _topics(page, "run=full"))
+    if path == "circles_notebook.py":
+        yield from (("circles", use) for use in [*_topics(page, topics), *_CIRCLES])
+        return
+    yield from (("three words", use) for use in [*_topics(page, topics), *_FITS, *_RUNS])
+    yield from (("full preset", use) for use in _topics(page, topics, "run=full"))
     yield from (("full preset", use._replace(link=f"{use.link}&run=full")) for use in _FITS)
 
 
@@ -124,14 +138,15 @@ def main() -> None:
         with notebook(slider) as bare_address:
             bare = open_page(browser, bare_address, "#out")
             bare.get_by_role("slider").focus()
-            for path in ("notebook.py", "circles_notebook.py") * ROUNDS:
+            for path in ("notebook.py", "circles_notebook.py", "superposition_notebook.py") * ROUNDS:
                 with notebook(path, RELULAB_WORKSPACE=folder) as address:
                     page = settled(open_page(browser, address))
                     for lab, use in _uses(page, path):
                         times[lab, use.name].append(_timed(page, use))
                         time.sleep(0.2)
                         bare_times.append(press(bare, LEFT_RIGHT[len(bare_times) % 2], "#out"))
-                    meanwhile[_MEANWHILE[path][2].name] += _during_work(page, *_MEANWHILE[path])
+                    if path in _MEANWHILE:
+                        meanwhile[_MEANWHILE[path][2].name] += _during_work(page, *_MEANWHILE[path])
                     page.context.close()
 
     slider_time = median(bare_times)

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.func import functional_call, grad, vmap
 
 import relulab
-from relulab.kit.jobs import finish
+from relulab.kit.tasks import finish
 from relulab.text.network.batches import epochs, reduced_batches
 from relulab.text.network.loop import train
 from relulab.text.network.module import module_of

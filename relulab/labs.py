@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 class LabEntry(NamedTuple):
     name: str  # its folder on the site, and its flag for `relulab open`
-    package: str  # inside relulab
+    answers: str  # its `Lab`, by name, since importing every lab would take long
     title: str
     notebook: str
     teaches: str
@@ -25,7 +25,7 @@ class LabEntry(NamedTuple):
 LABS = (
     LabEntry(
         "sms",
-        "text",
+        "relulab.text.controls.lab:SmsLab",
         "The SMS lab",
         "notebook.py",
         "Follow a message through a small text classifier. Switch neurons off, edit weights and compare trainings. "
@@ -34,7 +34,7 @@ LABS = (
     ),
     LabEntry(
         "circles",
-        "circles",
+        "relulab.circles.controls.lab:CirclesLab",
         "The circles lab",
         "circles_notebook.py",
         "Backpropagation written by hand. Watch three neurons learn to fence in a class, one update at a time.",
@@ -42,7 +42,7 @@ LABS = (
     ),
     LabEntry(
         "superposition",
-        "superposition",
+        "relulab.superposition.controls.lab:SuperpositionLab",
         "The superposition lab",
         "superposition_notebook.py",
         "Why a network packs in more features than it has neurons, what that costs, "

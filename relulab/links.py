@@ -2,8 +2,8 @@
 
 import os
 import re
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -40,5 +40,4 @@ def from_link(link: str, run: "str | os.PathLike[str] | Run" = ".") -> Any:
     pairs = parse_qsl(f"{anchor}&{parts.query}", keep_blank_values=True)
     address = urlencode([(name, text) for name, text in pairs if not re.match(HOST_KEYS, name)], errors="replace")
     folders = (user_path(run), user_path(run)) if isinstance(run, str | os.PathLike) else (run, Path())
-    bare = import_module(f"relulab.{lab.package}.controls.lab").without_notebook()
-    return bare.opened_on(*folders).value_at(address, is_strict=True)
+    return resolve_name(lab.answers)().opened_on(*folders).value_at(address, is_strict=True)

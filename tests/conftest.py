@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import weakref
 from typing import NamedTuple
 
 import browser as browser_support
@@ -10,6 +11,7 @@ from support import FILES, ROOT, write_tickets
 
 import relulab
 from relulab import cli
+from relulab.kit import store
 
 os.environ["RELULAB_OFFLINE"] = "1"
 hypothesis.settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
@@ -19,6 +21,13 @@ hypothesis.settings.load_profile("quick")
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     os.environ["RELULAB_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture
+def empty_store(monkeypatch):
+    """As in a new process."""
+    for name, empty in (("_findable", weakref.WeakValueDictionary()), ("_sizes", {}), ("_total", 0)):
+        monkeypatch.setattr(store, name, empty)
 
 
 @pytest.fixture(scope="session")

@@ -6,12 +6,13 @@ import json
 import random
 import re
 import runpy
+import time
 import uuid
 
 from axe_playwright_python.sync_playwright import Axe
 from browser import ROOT, SCREEN, go_to, settled
 
-from relulab.kit.lab import Request
+from relulab.kit.messages import Request
 
 NO_HEAVY_LIBRARIES = {"PYTHONPATH": str(ROOT / "tests" / "unimportable")}  # as in a browser
 PHONE = {"width": 390, "height": 844}
@@ -49,8 +50,14 @@ class Reader:
         self.address, self.html = self.reply.address, self.reply.html
         assert 'id="crash"' not in self.html, self.text
         while wait and self.reply.again is not None:
+            time.sleep(0.002 * bool(self.reply.again))  # a thread may be at work
             self._send(action="tick", wait=False)
         return self
+
+    def reloaded(self, lab):
+        """The same tab, with the new lab that a new page gets."""
+        self.lab = lab
+        return self._send(wait=False, opening=True, was_doing=self.reply.job)
 
     def set(self, wait=True, **values):
         changes = [(name, None if value is None else str(value)) for name, value in values.items()]

@@ -14,7 +14,8 @@ from relulab.circles.boundary import boundary
 from relulab.circles.experiment import Setup, train
 from relulab.circles.geometry import gaps, is_enclosed, pair_angles
 from relulab.circles.points import make_circles, make_moons
-from relulab.circles.study import run_study
+from relulab.circles.study import study_steps
+from relulab.kit.tasks import finish
 
 REFERENCE = train(Setup())
 
@@ -65,7 +66,7 @@ def test_gradients_match_autograd_and_finite_differences(seed, width):
     ],
 )
 def test_the_reference_study(changes, seeds, successes, by_positive_weights):
-    study = run_study(Setup(**{"rate": 0.001, "updates": 1000} | changes), REFERENCE.points, range(seeds))
+    study = finish(study_steps(Setup(**{"rate": 0.001, "updates": 1000} | changes), REFERENCE.points, range(seeds)))
     assert study.tally["success"] == approx(successes, abs=0.02 * seeds)
     signs = Counter((study.weights.w2[study.succeeded] > 0).sum(axis=1).tolist())
     assert {count: signs[count] for count in by_positive_weights} == approx(by_positive_weights, abs=0.02 * seeds)
@@ -77,7 +78,7 @@ def test_the_reference_study(changes, seeds, successes, by_positive_weights):
 )
 def test_the_study_agrees_with_training_one_start(changes):
     history = train(Setup(rate=0.001, start=2, **changes))
-    study = run_study(history.setup, history.points, range(4))
+    study = finish(study_steps(history.setup, history.points, range(4)))
     for together, alone in zip(study.weights, history.weights[-1], strict=True):
         np.testing.assert_allclose(together[2], alone, atol=1e-4)
 
@@ -118,7 +119,7 @@ def test_weights_that_blew_up_leave_no_false_boundary():
 
 @pytest.mark.parametrize("rate", [0.0001, 0.005, 0.02])
 def test_a_start_overshoots_only_if_its_loss_rose(rate):
-    study = run_study(Setup(rate=rate), REFERENCE.points, range(60))
+    study = finish(study_steps(Setup(rate=rate), REFERENCE.points, range(60)))
     overshooting = [start for start in study.starts if study.outcomes[start] == "overshoots"]
     assert all(np.diff(train(Setup(rate=rate, start=start)).losses).max() > 0 for start in overshooting)
     if rate != 0.005:

@@ -9,10 +9,8 @@ from browser import ROOT, follow, go_to, notebook, open_page, settled
 from labs import NO_HEAVY_LIBRARIES, Reader, check_every_topic_fits, check_the_address_is_the_state, lab_of, rewrite
 from playwright.sync_api import expect
 
-from relulab.circles import survey
 from relulab.circles.controls.lab import CirclesLab
 from relulab.circles.experiment import Setup, train
-from relulab.kit.shelf import Shelf
 
 NOTEBOOK = "circles_notebook.py"
 TOPICS = ["training", "neurons", "point", "code", "study"]
@@ -87,12 +85,6 @@ def test_a_long_study_waits_for_its_button_can_be_stopped_and_is_kept(visit):
     assert "other starts" in finished.text and visit(finished.address).html == finished.html
 
 
-def test_only_the_newest_studies_are_kept(visit, monkeypatch):
-    monkeypatch.setattr(survey, "_kept", Shelf(4))
-    older, newer = (visit(f"topic=study&updates={updates}").act("study").address for updates in (16, 17))
-    assert "Run the study" in visit(older).text and "other starts" in visit(newer).text
-
-
 def test_the_notebooks_maths_is_trainings_and_an_edit_changes_the_page(visit):
     reader = visit("topic=point&neurons=8&biases=yes&point=5")
     before, original = reader.text, reader.lab.cell.written
@@ -129,7 +121,7 @@ def test_the_lab_needs_no_library_that_a_browser_lacks():
         "import sys\n"
         "sys.modules.update(dict.fromkeys(['torch', 'sklearn', 'scipy', 'matplotlib', 'contourpy']))\n"
         "from circles_notebook import app\n"
-        "from relulab.kit.lab import Request\n"
+        "from relulab.kit.messages import Request\n"
         "lab = app.run()[1]['lab']\n"
         "for topic in lab.topics:\n"
         "    assert f'id=\"{topic.key}\"' in lab.respond(Request(f'topic={topic.key}')).html\n"
@@ -178,7 +170,8 @@ def test_the_address_is_the_state_in_the_editor(browser):
 def test_a_long_training_greys_out_the_old_numbers_and_leaves_the_controls_alive(page):
     follow(page, "?topic=neurons&remove=0").locator(".rl-live").evaluate(
         """root => addEventListener("relulab-drawn", () => window.firstAnswer = [
-          root.querySelector("[data-unfinished] #remove-field input").checked, root.querySelector("#wait").textContent
+          root.querySelector("[data-unfinished] #remove-field input").checked,
+          root.querySelector("#wait").textContent.split(" ")[0]
         ], {once: true})"""
     )
     box = page.get_by_label("Updates")

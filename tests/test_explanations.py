@@ -15,7 +15,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from support import write_csv
 
 import relulab
-from relulab.kit.jobs import finish
+from relulab.kit.tasks import finish
 from relulab.text.analysis import flipping, influence, regression
 from relulab.text.analysis.examples import has_outcome
 from relulab.text.analysis.linearity import linearity

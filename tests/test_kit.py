@@ -1,7 +1,5 @@
-"""The number box, the link, and long work."""
+"""The number box, the link, and the parts of drawings."""
 
-import threading
-import time
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
@@ -9,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from relulab.kit import jobs, svg
-from relulab.kit.shelf import Shelf
+from relulab.kit import svg
 from relulab.kit.state import Flag, Number, Several, State, Text, changed, key, link, whole
 
 
@@ -70,27 +67,3 @@ def test_a_link_gives_back_its_state(rate, count, note, ticked, on):
 def test_ticks_are_few_and_inside_their_range(low, length):
     ticks = svg.ticks(low, low + length, 6)
     assert 2 <= len(ticks) <= 7 and low - 1e-6 * length <= ticks[0] and ticks[-1] <= low + length * (1 + 1e-6)
-
-
-def test_closing_a_job_stops_its_thread():
-    ended = threading.Event()
-
-    def work(report):
-        try:
-            for _ in range(3000):
-                report(0.5)
-                time.sleep(0.01)
-        finally:
-            ended.set()
-
-    steps = jobs.part(jobs.in_thread(work), 0.5, 1)
-    assert 0.75 in steps
-    steps.close()
-    assert ended.wait(10)
-
-
-def test_a_shelf_keeps_only_the_newest():
-    shelf = Shelf(2)
-    for name in "abac":
-        shelf.put(name, name)
-    assert [shelf.get(name) for name in "abc"] == ["a", None, "c"]

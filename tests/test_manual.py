@@ -1,6 +1,7 @@
 """The manual's examples run, and its answers are right."""
 
 import re
+import subprocess
 
 from labs import Reader, lab_of
 from support import ROOT
@@ -9,8 +10,9 @@ import relulab
 from relulab.circles import network
 from relulab.circles.experiment import Setup, train
 from relulab.circles.geometry import pair_angles
-from relulab.circles.study import run_study
+from relulab.circles.study import study_steps
 from relulab.kit.numbers import percent, signed
+from relulab.kit.tasks import finish
 from relulab.text.analysis.ceiling import best_next_words, ceiling
 from relulab.text.analysis.interventions import Intervention, effect_on_split
 from relulab.text.network.weights import forward
@@ -40,6 +42,17 @@ def test_links_lead_to_files():
             assert (path.parent / target).exists(), (path.name, target)
 
 
+def test_the_paths_that_the_docs_name_exist():
+    listed = subprocess.run(["git", "ls-files"], cwd=ROOT, capture_output=True, text=True, check=True).stdout.split()
+    known = "".join(f"/{path}\n" for path in listed)
+    for path in [path for path in listed if path.endswith(".md")]:
+        for name in re.findall(r"`(?:python )?((?:[\w.]+/)+(?:[\w.-]+\.\w+)?|\w+\.(?:py|js|toml))[` ]", page(path)):
+            is_the_readers = re.match(
+                r"(sms|circles|superposition|attention|runs|site|mail|relulab/NAME|NAME_|\.venv)", name
+            )
+            assert is_the_readers or f"/{name}" in known, (path, name)
+
+
 def test_the_lessons_answers(shipped):
     subject, eight = shipped.subject, shipped.census.subject(8)
     claim, bag = relulab.trace(shipped.model, ["Claim your prize"]), subject.vocabulary.bag("prize meeting")
@@ -66,7 +79,7 @@ def test_the_lessons_answers(shipped):
         [f"{angle:.0f}°" for angle in pair_angles(weights.w1).values()],
         [percent(network.accuracy(network.forward(network.without(weights, [0]), points).logits, labels))],
         list(slopes.w1.any(axis=0).nonzero()[0]),
-        [run_study(setup, history.points, range(seeds)).tally["success"] for setup, seeds in setups],
+        [finish(study_steps(setup, history.points, range(seeds))).tally["success"] for setup, seeds in setups],
     ]
     printed = [re.findall(r"\*\*(.+?)\*\*", line) for line in re.findall(r"(?m)^\| \d+ \|.*", page("docs/answers.md"))]
     assert printed == [list(map(str, answer)) for answer in computed]

@@ -17,7 +17,6 @@ from labs import Reader, lab_of, text_of
 from support import FILES, HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_csv
 
 import relulab
-from relulab.kit.shelf import Shelf
 from relulab.kit.state import keys_of
 from relulab.text.analysis import lexicon
 from relulab.text.controls import library, splices
@@ -293,9 +292,9 @@ def test_a_link_never_holds_a_users_message(visit, own_run, tmp_path):
 
 def test_a_users_messages_are_indexed_before_the_first_key_press(visit, own_run, tmp_path):
     reader = visit(folder=tmp_path / "mine")
-    indexed = lexicon._lexicon.cache_info().misses
+    subject = reader.lab.library.open("main").subject
+    assert lexicon._lexicon.on(subject.train, subject.test, subject.vocabulary.cutter).ready
     assert "example=7" in reader.set(message=f"{own_run.subject.message(7).text}!").address
-    assert lexicon._lexicon.cache_info().misses == indexed
 
 
 @given(st.text("ab c.\n", max_size=30), st.text("ab c.\n", max_size=30))
@@ -384,7 +383,7 @@ def test_a_label_with_a_comma_can_be_chosen(visit):
 def test_a_run_trained_without_torch_downloads_and_verifies(visit, monkeypatch, tmp_path, shipped):
     for module in ("library", "new_run"):
         monkeypatch.setattr(f"relulab.text.controls.{module}.IN_BROWSER", True)
-    monkeypatch.setattr("relulab.text.controls.library._unsaved", Shelf(1))  # or later tests would list this run
+    monkeypatch.setattr("relulab.text.controls.library._unsaved", {})  # or later tests would list this run
     reader = visit("topic=train&new_sweep=5").act("train")
     assert "many-seed trainer" in reader.notices
     zipfile.ZipFile(io.BytesIO(reader.act("download", "run").reply.download.content)).extractall(tmp_path / "got")

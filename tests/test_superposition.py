@@ -7,13 +7,12 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
-from torch.optim.adam import adam
 
 from relulab.errors import SettingsError
-from relulab.kit.jobs import finish
-from relulab.superposition import autoencoder, autoencoder_training, geometry, inputs, network, phases, pieces
+from relulab.kit.adam import Adam
+from relulab.kit.tasks import finish
+from relulab.superposition import autoencoder, autoencoder_training, geometry, inputs, network, phases
 from relulab.superposition.absorption import judge_pair, nearest_feature
-from relulab.superposition.adam import EPSILON, MEAN_MEMORY, SQUARE_MEMORY, Adam
 from relulab.superposition.autoencoder_training import train_autoencoders
 from relulab.superposition.census import take_census
 from relulab.superposition.packing import loss_without_sharing
@@ -24,6 +23,10 @@ from relulab.superposition.training import score, train, train_toy_models
 
 SEEDS = st.integers(0, 10_000)
 few_examples = settings(max_examples=25, deadline=None, derandomize=True, database=None)
+
+
+def share_finding_all(recovery):
+    return np.mean(recovery.found == recovery.to_find)
 
 
 def directions(*degrees):
@@ -61,7 +64,7 @@ def test_the_toy_models_gradients_match_autograd(seed, features, hidden, use_rel
 
     d_W, d_bias = network.gradients(W, bias, x, costs, use_relu)
     assert d_W == approx(W_leaf.grad.numpy()) and d_bias == approx(bias_leaf.grad.numpy())
-    assert network.outputs(W, bias, x, use_relu) == approx(output.detach().numpy())
+    assert network.forward(W, bias, x, use_relu).output == approx(output.detach().numpy())
     assert network.forward(W[1], bias[1], x[:, 4], use_relu).output == approx(output[1, :, 4].detach().numpy())
 
 
@@ -88,36 +91,16 @@ def test_the_autoencoders_gradients_match_autograd(seed, top_k):
         assert slope == approx(leaf.grad.numpy(), abs=1e-9)
 
 
-def test_adam_matches_torch():
-    layer, leaf = np.zeros(4), torch.zeros(4, dtype=torch.float64)
-    ours, state = Adam([layer]), [[torch.zeros_like(leaf)], [torch.zeros_like(leaf)], [], [torch.tensor(0.0)]]
-    options = {"beta1": MEAN_MEMORY, "beta2": SQUARE_MEMORY, "eps": EPSILON, "lr": 0.1, "weight_decay": 0}
-    for slope in np.random.RandomState(0).randn(20, 4):
-        ours.step([slope], [0.1])
-        adam([leaf], [torch.tensor(slope)], *state, **options, amsgrad=False, maximize=False)
-    assert layer == approx(leaf.numpy(), abs=1e-6)
-
-
-# Inputs
-
-
-@pytest.mark.parametrize("data", [Data(5, 1), Data(5, 0.02), Data(30, 0.1), Data(4, 0.1, Dependence(2, 0, 0.4))])
-def test_weighted_inputs_have_the_real_moments(data):
-    chances = np.full(data.features, data.probability)
-    together = np.outer(chances, chances)
-    if data.dependence:
-        parent, child, chance = data.dependence
-        chances[child] *= chance
-        together = np.outer(chances, chances)
-        together[parent, child] = together[child, parent] = chances[child]
-    expected = together / 4
-    np.fill_diagonal(expected, chances / 3)
-
-    moments = sum((x * weights) @ x.T for x, weights in inputs.scoring_batches(data))
-    assert moments == approx(expected, rel=0.15) and moments.sum() == approx(expected.sum(), rel=0.01)
-    assert sum(weights.sum() for _, weights in inputs.training_batches(data, 500, 64)) == approx(500, rel=0.01)
-    plain = inputs.plain_inputs(data, 100_000)
-    assert plain.mean(axis=1) == approx(chances / 2, rel=0.08)
+@pytest.mark.parametrize(("square_decay", "epsilon"), [(0.999, 1e-8), (0.99, 1e-3)])
+def test_adam_matches_torch(square_decay, epsilon):
+    draw = np.random.RandomState(0)
+    layer = draw.randn(3, 4)
+    leaf = torch.tensor(layer, requires_grad=True)
+    ours, theirs = Adam([layer], square_decay, epsilon), torch.optim.Adam([leaf], 0.1, (0.9, square_decay), epsilon)
+    for slope in draw.randn(20, 3, 4):
+        leaf.grad = torch.tensor(slope)
+        theirs.step(), ours.step([slope], [0.1])
+    assert layer == approx(leaf.detach().numpy())
 
 
 def test_a_child_never_occurs_without_its_parent():
@@ -220,7 +203,9 @@ def test_the_commonest_shape_need_not_be_the_best():
 
 def test_at_one_in_five_some_starts_keep_five_features_and_lose_more():
     census = finish(take_census(ToySetup(Data(5, 0.2), 2)))
-    assert census.best.kept == 4 and any(shape.kept == 5 for shape in census.shapes)
+    assert geometry.kept(census.best.best.W).sum() == 4 and any(
+        geometry.kept(each.best.W).all() for each in census.shapes
+    )
 
 
 # Geometry
@@ -269,9 +254,8 @@ def test_upright_undoes_any_rotation(pentagon):
 
 def test_sparsity_trades_dropped_features_for_interference():
     dense, sparse = best_model(1), best_model(0.05)
-    dropped, interference = geometry.split_loss(dense.W, dense.feature_losses)
-    assert dropped == approx((0.9**2 + 0.9**3 + 0.9**4) / 12, rel=0.03) and dropped + interference == approx(dense.loss)
-    assert geometry.split_loss(sparse.W, sparse.feature_losses) == approx((0, sparse.loss))
+    assert dense.feature_losses[2:].sum() == approx((0.9**2 + 0.9**3 + 0.9**4) / 12, rel=0.03)
+    assert geometry.kept(dense.W).tolist() == [True, True, False, False, False] and geometry.kept(sparse.W).all()
 
 
 # The phase diagram
@@ -320,7 +304,7 @@ def test_a_perfect_reconstruction_can_hold_the_wrong_features(
 ):
     trained = autoencoders(pentagon.W, latents, penalty, seeds=range(40))
     assert trained.usage.explained.mean() == approx(explained, abs=0.01)
-    assert trained.recovery.share_finding_all == approx(finding_all, abs=0.1)
+    assert share_finding_all(trained.recovery) == approx(finding_all, abs=0.1)
     assert trained.recovery.mean_cosine.mean() == approx(mean_cosine, abs=0.01)
     assert trained.usage.shrinkage.mean() == approx(penalty, rel=0.2)
 
@@ -328,12 +312,12 @@ def test_a_perfect_reconstruction_can_hold_the_wrong_features(
 @pytest.mark.parametrize(("latents", "mean_cosine"), [(5, 0.793), (10, 0.927)])
 def test_random_directions_score_well_on_the_mean_cosine(pentagon, latents, mean_cosine):
     chance = random_recovery(pentagon.W, latents, trials=2000)
-    assert chance.mean_cosine.mean() == approx(mean_cosine, abs=0.01) and chance.share_finding_all < 0.01
+    assert chance.mean_cosine.mean() == approx(mean_cosine, abs=0.01) and share_finding_all(chance) < 0.01
 
 
 def test_top_k_finds_the_features_without_shrinking_them(pentagon):
     trained = autoencoders(pentagon.W, 10, top_k=1)
-    assert trained.recovery.share_finding_all > 0.7 and trained.usage.shrinkage[trained.best_row()] < 0.03
+    assert share_finding_all(trained.recovery) > 0.7 and trained.usage.shrinkage[trained.best_row()] < 0.03
     assert trained.usage.active == approx(1, abs=0.02) and trained.usage.dead.any()
 
 
@@ -364,10 +348,10 @@ def test_a_dependent_pair(pentagon, in_superposition, latents, top_k, chance, ve
     assert verdicts[verdict] > 4
 
 
-def test_a_dropped_child_is_unseen():
+def test_a_dropped_child_is_unclear():
     W = np.eye(2, 3)
     weights = autoencoder.Weights(np.eye(2), np.zeros(2), np.eye(2))
-    assert judge_pair(W, weights, Dependence(0, 2)).verdict == "unseen"
+    assert judge_pair(W, weights, Dependence(0, 2)).verdict == "unclear"
     assert judge_pair(W, weights, Dependence(0, 1)).verdict == "separate"
 
 
@@ -387,11 +371,12 @@ def test_steering_a_true_feature_moves_its_output(pentagon):
     trained = autoencoders(pentagon.W, 5, seeds=range(4))
     row = trained.best_row()
     weights, x = trained.weights.select(row), np.zeros(5)
-    for feature, latent in enumerate(trained.recovery.nearest[row]):
+    nearest = (pentagon.W.T @ weights.decoder).argmax(axis=1)
+    for feature, latent in enumerate(nearest):
         steered = steer(pentagon.W, pentagon.bias, weights, x, latent, 0.6)
         assert np.flatnonzero(steered.output_after - steered.output_before > 0.05).tolist() == [feature]
     x[2] = 0.8
-    latent = trained.recovery.nearest[row, 2]
+    latent = nearest[2]
     off = steer(pentagon.W, pentagon.bias, weights, x, latent, 0)
     unchanged = steer(pentagon.W, pentagon.bias, weights, x, latent, off.latents[latent])
     assert off.output_after[2] < 0.1 and unchanged.output_after == approx(unchanged.output_before)
@@ -496,14 +481,7 @@ def test_a_bad_autoencoder_setting_is_named(bad):
         train_autoencoders(**{"W": np.eye(2), "probability": 0.1, "latents": 5, **bad})
 
 
-@pytest.mark.parametrize("dependence", [Dependence(1, 1), Dependence(0, 5), Dependence(0, 1, 0)])
-def test_a_bad_dependence_is_refused(dependence):
-    with pytest.raises(SettingsError, match=r"child|chance"):
-        Data(5, 0.1, dependence)
-
-
-def test_long_work_reports_rising_progress(monkeypatch):
-    monkeypatch.setattr(pieces, "SECONDS_BETWEEN_REPORTS", 0)
+def test_long_work_reports_rising_progress():
     for steps in [
         take_census(ToySetup(Data(5, 0.1), 2), range(30)),
         phases.train_grid([0.1, 1], [1]),

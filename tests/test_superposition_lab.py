@@ -110,12 +110,12 @@ def test_a_setting_past_its_limits_gets_a_message(visit, link, address, notice):
 def test_one_feature_is_clean_and_two_interfere(visit):
     reader = visit("topic=interference")
     assert "clean" in verdict(reader) and "That is interference" in verdict(reader.press("Two neighbours"))
-    assert "has dropped feature 4" in verdict(reader.set(probability=1, x0=0, x1=0, x2=0, x3=0, x4=1))
+    assert "Feature 4's arrow is short" in verdict(reader.set(probability=1, x0=0, x1=0, x2=0, x3=0, x4=1))
 
 
 def test_long_arrows_without_the_relu_are_not_called_superposition(visit):
     said = verdict(visit("topic=larger&relu=no&importance=1"))
-    assert "only divide 5.0 dimensions" in said and "superposition" not in said
+    assert "only divide the dimensions" in said and "superposition" not in said
 
 
 def test_the_notebooks_maths_is_trainings_and_an_edit_changes_the_page(visit):
@@ -199,7 +199,7 @@ def test_the_lab_needs_no_library_that_a_browser_lacks():
         "import sys\n"
         "sys.modules.update(dict.fromkeys(['torch', 'sklearn', 'scipy', 'matplotlib']))\n"
         "from superposition_notebook import app\n"
-        "from relulab.kit.lab import Request\n"
+        "from relulab.kit.messages import Request\n"
         "assert 'pentagon' in app.run()[1]['lab'].respond(Request()).html\n"
     )
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)

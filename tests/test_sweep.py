@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 import relulab
 import train_sms
-from relulab.kit.jobs import finish
+from relulab.kit.tasks import finish
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.failures import explain_failures, head_starts
 from relulab.text.analysis.mechanisms import kind_name, kind_of, roles_and_routes, share_interval
@@ -45,7 +45,9 @@ def test_gradients_match_autograd(shipped, seed, hidden, size):
     model, (counts, labels) = module_of(start[1], shipped.subject.vocabulary), as_tensors(split, messages)
     torch.nn.functional.binary_cross_entropy_with_logits(model(counts), labels).backward()
     expected = Network(model.W.weight.grad, model.W.bias.grad, model.V.weight.grad[0], model.V.bias.grad[0])
-    assert_alike(Block(start, 0.01).gradients_on(batch)[1], expected, 1e-6)
+    block = Block(start, 0.01)
+    block._find_gradients(batch, block._scratch_for([batch])[len(batch.inputs)])
+    assert_alike(block.unpacked(block.gradients)[1], expected, 1e-6)
 
 
 def by_the_plain_loop(run, seed):

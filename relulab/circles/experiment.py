@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.random import RandomState
@@ -10,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from relulab.circles.network import Array, Weights, accuracy, backward, forward, initial_weights, mean_loss, update
 from relulab.circles.points import Points, Shape, make_points
-from relulab.kit.gradual import Pieces, gradual
+from relulab.kit.tasks import Steps, task
 
 SUCCESS = 0.99  # accuracy after the last update
 BLOWN_UP = 1e12  # weights past this are on their way to overflow
@@ -54,6 +55,14 @@ class History:
         """Updates that raised the loss. Small enough steps downhill never do."""
         return int(loss_rose(self.losses).sum())
 
+    @property
+    def rate_verdict(self) -> Literal["blew up", "overshoots", "unclear", "calm"]:
+        if self.blew_up:
+            return "blew up"
+        if self.rises > 0.01 * self.setup.updates or (self.rises and max(self.losses) > self.losses[0]):
+            return "overshoots"
+        return "unclear" if self.rises else "calm"
+
     def next_weights(self, step: int) -> Weights:
         weights = self.weights[step]
         gradients = backward(weights, *self.points, forward(weights, self.points.coordinates)).weights
@@ -83,8 +92,8 @@ def descend(setup: Setup, points: Points, weights: Weights) -> Iterator[tuple[We
             return
 
 
-@gradual("Training")
-def train(setup: Setup) -> Pieces[History]:
+@task("Training")
+def train(setup: Setup) -> Steps[History]:
     points, first_weights = draw(setup)
     # A generator of their own keeps the fresh points the same at every width.
     fresh_points = make_points(setup.shape, setup.noise, RandomState([setup.seed, 1]))
@@ -93,5 +102,5 @@ def train(setup: Setup) -> Pieces[History]:
         history.weights.append(weights)
         history.losses.append(mean_loss(logits, points.labels))
         history.accuracies.append(accuracy(logits, points.labels))
-        yield
+        yield history.last_step / setup.updates
     return history

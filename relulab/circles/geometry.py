@@ -1,11 +1,12 @@
 """The directions of the neurons' weight vectors."""
 
 from itertools import combinations
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from relulab.circles.network import Array, Weights
+from relulab.circles.network import Array, Weights, forward
 
 _AROUND = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 _FAR_RING = 100 * np.column_stack([np.cos(_AROUND), np.sin(_AROUND)])
@@ -31,5 +32,13 @@ def gaps(w1: Array) -> Array:
 
 def is_enclosed(weights: Weights) -> NDArray[np.bool_]:
     """Whether the answer far away is class 0 in every direction. The weights may have a leading start axis."""
-    activations = np.maximum(_FAR_RING @ weights.w1 + weights.b1[..., None, :], 0)  # (..., direction, neuron)
-    return ((activations @ weights.w2[..., None])[..., 0] + np.asarray(weights.b2)[..., None] < 0).all(axis=-1)
+    w1, b1, w2, b2 = map(np.asarray, weights)
+    logits = forward(Weights(w1, b1[..., None, :], w2[..., None], b2[..., None, None]), _FAR_RING).logits
+    return np.asarray((logits < 0).all(axis=(-2, -1)))  # over (direction, 1)
+
+
+def judge_removal(whole: Weights, reduced: Weights, points: Array) -> Literal["all 0", "all 1", "opened", "unclear"]:
+    before, after = (forward(weights, points).logits > 0 for weights in (whole, reduced))
+    if after.all() or not after.any():
+        return "all 1" if after.all() else "all 0"
+    return "opened" if before.any() and is_enclosed(whole) and not is_enclosed(reduced) else "unclear"

@@ -1,6 +1,5 @@
 """The two passes on a single point. The notebook writes them out, in a cell that the reader can edit."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +19,6 @@ class Passes(NamedTuple):
     d_h: Array  # (neuron,)
     d_z: Array  # (neuron,)
     d_w1: Array  # (coordinate, neuron)
-
-
-BothPasses = Callable[[Weights, Array, int], Passes]  # from the weights, a point's coordinates and its label
 
 
 def as_in_training(weights: Weights, x: Array, y: int) -> Passes:

@@ -13,7 +13,7 @@ from relulab.circles.experiment import SUCCESS, Setup, descend, draw, loss_rose
 from relulab.circles.geometry import gaps, is_enclosed
 from relulab.circles.network import Array, Weights, accuracy, initial_weights, mean_loss
 from relulab.circles.points import Points
-from relulab.kit.jobs import Steps, finish
+from relulab.kit.tasks import Steps
 
 Outcome = Literal["success", "overshoots", "open side", "stuck"]
 
@@ -36,6 +36,21 @@ class Study:
     def successful_gaps(self) -> Array:
         """The angles between neighbouring weight vectors, in every success."""
         return gaps(self.weights.w1[self.succeeded]).ravel()
+
+
+class Luck(NamedTuple):
+    verdict: Literal["lucky", "unlucky", "usual", "unclear"]
+    succeeds: bool
+    other_successes: int
+    others: int
+
+
+def judge_luck(study: Study, start: int | None, reached: float) -> Luck:
+    others = study.succeeded[[each != start for each in study.starts]]
+    figures = reached >= SUCCESS, int(others.sum()), len(others)
+    if abs(others.mean() - 0.5) < len(others) ** -0.5:  # within two standard errors of a coin's toss
+        return Luck("unclear", *figures)
+    return Luck("usual" if (others.mean() > 0.5) == figures[0] else "lucky" if figures[0] else "unlucky", *figures)
 
 
 class Ending(NamedTuple):
@@ -85,10 +100,6 @@ def study_steps(setup: Setup, points: Points, starts: Sequence[int]) -> Steps[St
 
     *layers, accuracies, outcomes = (np.concatenate(column) for column in zip(*finished, strict=True))
     return Study(starts, Weights(*layers), accuracies, outcomes.tolist())
-
-
-def run_study(setup: Setup, points: Points, starts: Sequence[int]) -> Study:
-    return finish(study_steps(setup, points, starts))
 
 
 def ending_steps(setup: Setup, start: int) -> Steps[Ending]:

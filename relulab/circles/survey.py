@@ -1,19 +1,15 @@
-"""Studies at several widths. Finished ones are kept for every tab, so that a reload or a link finds them again."""
+"""Studies at several widths."""
 
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple, get_args
 
 from relulab.circles.experiment import Setup, draw
 from relulab.circles.study import Ending, Outcome, Study, ending_steps, study_steps
-from relulab.kit.gradual import gradual
-from relulab.kit.jobs import Steps, part
-from relulab.kit.shelf import Shelf
+from relulab.kit.tasks import Steps, Work, part, task
 
 _WIDTHS = (2, 3, 4, 8)
 _QUICK_UPDATES = 15  # up to here a survey is over in a moment, so it needs no button
 _EXAMPLES = 3  # of each outcome
-_MOST_KEPT = 64
 
 
 class Finding(NamedTuple):
@@ -22,8 +18,6 @@ class Finding(NamedTuple):
 
 
 Survey = dict[int, Finding]  # by width
-
-_kept: Shelf[Finding] = Shelf(_MOST_KEPT)
 
 
 def starts_of(setup: Setup) -> range:
@@ -36,30 +30,24 @@ def studied_setups(setup: Setup) -> list[Setup]:
 
 def ready_survey(setup: Setup) -> Survey | None:
     """None if it would take long work."""
+    work = survey_of(setup)
+    return work.result() if setup.updates <= _QUICK_UPDATES else work.ready
+
+
+def survey_of(setup: Setup) -> Work[Survey]:
+    return _survey.on(*studied_setups(setup))
+
+
+@task("Training many starts")
+def _survey(*setups: Setup) -> Steps[Survey]:
     survey = {}
-    for studied in studied_setups(setup):
-        finding = _quick_finding(studied) if setup.updates <= _QUICK_UPDATES else _kept.get(studied)
-        if finding is None:
-            return None
-        survey[studied.width] = finding
+    for done, setup in enumerate(setups):  # another survey may share most of its widths with this one
+        survey[setup.width] = yield from part(_finding.on(setup).steps(), done / len(setups), (done + 1) / len(setups))
     return survey
 
 
-def survey_steps(setup: Setup) -> Steps[None]:
-    """Do the long work. Each width is kept as it ends, so a survey that was stopped goes on from there."""
-    setups = studied_setups(setup)
-    for done, studied in enumerate(setups):
-        steps = part(_finding_steps(studied), done / len(setups), (done + 1) / len(setups))
-        _kept.put(studied, _kept.get(studied) or (yield from steps))
-
-
-@lru_cache(maxsize=_MOST_KEPT)  # apart from the long ones, which they must not push out
-@gradual("Training many starts")
-def _quick_finding(setup: Setup) -> Steps[Finding]:
-    return _finding_steps(setup)
-
-
-def _finding_steps(setup: Setup) -> Steps[Finding]:
+@task("Training many starts")
+def _finding(setup: Setup) -> Steps[Finding]:
     points, _ = draw(setup)
     study = yield from part(study_steps(setup, points, starts_of(setup)), 0, 0.8)
     candidates = []

@@ -21,3 +21,16 @@ function writeAddress(address, hostKeys, isNewPlace) {
     // Browsers refuse very frequent changes. The address is written again once things are quiet.
   }
 }
+
+// What this tab knows again after a reload. Where storage is refused, that is nothing.
+function remember(name, value) {
+  try {
+    sessionStorage.setItem(`relulab ${name} ${location.pathname}`, value);
+  } catch {}
+}
+
+function remembered(name) {
+  try {
+    return sessionStorage.getItem(`relulab ${name} ${location.pathname}`);
+  } catch {}
+}

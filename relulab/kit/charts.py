@@ -45,12 +45,17 @@ class Series(NamedTuple):
 
 
 def histogram(
-    name: str, series: Sequence[Series], edges: Sequence[float], titles: tuple[str, str], description: str
+    name: str,
+    series: Sequence[Series],
+    edges: Sequence[float],
+    titles: tuple[str, str],
+    description: str,
+    whole_x: bool = False,
 ) -> str:
     """Several series stand side by side within each bin. `titles` are the two axes'."""
     size = (400, 190)
     axes = Axes(size, (edges[0], edges[-1]), (0, 1.05 * max(max(each.heights) for each in series) or 1))
-    parts = axes.frame(*titles, whole_y=True)
+    parts = axes.frame(*titles, whole_x, whole_y=True)
     for number, (heights, classes, _) in enumerate(series):
         bars = []
         for height, left, right in zip(heights, map(axes.x, edges), map(axes.x, edges[1:]), strict=False):
@@ -71,9 +76,7 @@ class Bar(NamedTuple):
     bold: bool = False
 
 
-def bar_chart(
-    name: str, bars: Sequence[Bar], description: str, span: tuple[float, float] | None = None, title: str = ""
-) -> str:
+def bar_chart(name: str, bars: Sequence[Bar], span: tuple[float, float] | None = None, title: str = "") -> str:
     """Horizontal bars, each with its name and its number."""
     ends = [value for bar in bars for value in (bar.start, bar.end)]
     low, high = span or (min(ends), max(ends))
@@ -92,4 +95,5 @@ def bar_chart(
             label(224, y, bar.number, classes * (not bar.classes), f"{RIGHT} {BOLD * bar.bold}"),
             filled(box(x(bar.start), y - 6, x(bar.end), y + 6), classes),
         ]
+    description = "; ".join(f"{bar.name} {bar.number}" for bar in bars)
     return drawing(name, (width, top + line * len(bars) + 12), description, parts, zoom=1.25)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from relulab.kit.page import escape, verbatim
+from relulab.kit.page import escape, toolbar, verbatim
 from relulab.kit.state import Number, State, keys_of, spelled
 
 
@@ -115,6 +115,15 @@ def slider(
     return _field(name, _label_of(state, name, label), control, "rl-slider")
 
 
+def replay(state: State, name: str, steps: Sequence[int], is_playing: bool) -> str:
+    """Play or Pause, beside a slider whose key is None at the last step. The lab's `frames` gives the same steps."""
+    button = action("Pause", "pause") if is_playing else action("Play", "play")
+    step = steps[-1] if getattr(state, name) is None else None
+    return toolbar(
+        f'<div style="width:64px">{button}</div>', slider(state, name, steps, value=step)
+    )  # as wide as Pause
+
+
 def tick(name: str, label: str, is_ticked: bool) -> str:
     control = f'<input type="checkbox" {_bound_to(name)}{" checked" * is_ticked}>'
     return f'<label class="rl-check" id="{name}-field">{control}{escape(label)}</label>'
@@ -152,6 +161,11 @@ def setter(content: str, changes: Mapping[str, object], look: str = "", pressed:
     pairs = [[name, None if value is None else str(value)] for name, value in changes.items()]
     state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}"'
     return _button(content, f'data-set="{escape(json.dumps(pairs))}"{state}', look)
+
+
+def reset(state: State) -> str:
+    """It keeps the topic and the theme."""
+    return setter("Reset", dict.fromkeys(name for name in keys_of(state) if name not in keys_of(State())))
 
 
 def action(content: str, name: str, value: object = "", look: str = "") -> str:

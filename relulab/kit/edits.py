@@ -26,8 +26,8 @@ class Cell(Generic[T]):
     """Call it as you would call the notebook's function. Its answer is checked against the one that training used."""
 
     name: str
-    written: Callable[..., T]
     original: Callable[..., T]
+    written: Any = None
 
     def __call__(self, *arguments: Any) -> T:
         return self._both(arguments)[0]

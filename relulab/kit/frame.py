@@ -1,16 +1,14 @@
 """What surrounds every lab's topic: the title, the navigation, and the dock of notices and progress."""
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from relulab.errors import EditError
 from relulab.kit import controls, page
-from relulab.kit.gradual import UnfinishedError
+from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import State
-
-IN_BROWSER = sys.platform == "emscripten"
+from relulab.kit.tasks import UnfinishedError, Work
 
 
 @dataclass(frozen=True)
@@ -75,25 +73,24 @@ def waiting(name: str, content: str = "") -> str:
     return f'<div id="{name}" data-unfinished aria-busy="true">{content}</div>'
 
 
-def dock(notices: Iterable[str], job: tuple[str, float] | None, waiting_for: str, code: str) -> str:
+def dock(notices: Iterable[str], code: str, job: str, wait: str) -> str:
     said = "".join(f'<p class="rl-text">{page.escape(text)}</p>' for text in notices)
-    said += (
-        code
-        and f'<p id="copied">These lines give what is on the bench.</p><pre id="python">{page.verbatim(code)}</pre>'
-    )
+    if code:
+        said += f'<p id="copied">These lines give what is on the bench.</p><pre id="python">{page.verbatim(code)}</pre>'
     notice = said and f"<div>{said}</div>{controls.action('OK', 'dismiss')}"
-    progress = ""
-    if job:
-        title, share = page.escape(job[0]), job[1]
-        progress = (
-            f'<div>{title}… {share:.0%}<progress value="{share:.3f}" aria-label="{title}"></progress></div>'
-            f"{controls.action('Stop', 'stop')}"
-        )
-    wait = waiting_for and f"{page.escape(waiting_for)}…"
     return (
         f'<div class="rl-dock" id="dock"><div id="notices" role="status">{notice}</div>'
-        f'<div id="progress">{progress}</div><div id="wait">{wait}</div></div>'
+        f'<div id="progress">{job}</div><div id="wait">{wait}</div></div>'
     )
+
+
+def progress(work: Work[Any], stop: str, is_stopped: bool = False) -> str:
+    """Every wait looks like this, whoever started it. `stop` names its button's action."""
+    title = page.escape(work.title)
+    if is_stopped:
+        return f"<div>{title} was stopped.</div>{controls.action('Go on', 'go-on')}"
+    share, value = ("", "") if work.progress is None else (f" {work.progress:.0%}", f' value="{work.progress:.3f}"')
+    return f'<div>{title}…{share}<progress{value} aria-label="{title}"></progress></div>{controls.action("Stop", stop)}'
 
 
 def crash(error: Exception) -> str:

@@ -7,79 +7,42 @@ a replay that is playing, and notices.
 import copy
 import dataclasses
 import logging
+import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 from urllib.parse import parse_qsl
 
-import msgspec
-
 from relulab.errors import RelulabError, SettingsError
-from relulab.kit import controls, edits, frame, page
+from relulab.kit import controls, edits, frame, page, store
 from relulab.kit.edits import Cell
 from relulab.kit.frame import Topic
-from relulab.kit.gradual import Allowance, Desk, UnfinishedError
-from relulab.kit.jobs import Elsewhere, Steps
+from relulab.kit.messages import Action, Download, Reply, Request
 from relulab.kit.numbers import joined, shortened
+from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import State, changed, link
+from relulab.kit.tasks import Desk, UnfinishedError, Work, however_long
 
 S = TypeVar("S", bound=State)
-T = TypeVar("T")
 
 # Seconds of work before the page gets a reply. In a browser, work and replies alike take about three times as long.
-_PACE = 3 if frame.IN_BROWSER else 1
+_PACE = 3 if IN_BROWSER else 1
 _FOR_A_CONTROL = 0.012 * _PACE
 _FOR_A_TICK = 0.03 * _PACE  # between two looks at the controls
 _FOR_A_LINK = 1.0  # nothing is on screen yet, so most pages may as well come whole
-_PROGRESS_MILLISECONDS = 150  # between two looks at work in a thread
+_POLL_MILLISECONDS = 80  # between two looks at work in a thread
+_REPLAY_MILLISECONDS, _LONGEST_FRAME_MILLISECONDS, _MOST_FRAMES = 4000, 400, 50
+_ABOUT_WAITING = ("", "tick", "stop", "stop-waiting", "go-on")  # these actions are no step of the reader's
 
 
-class Request(msgspec.Struct, frozen=True):
-    address: str = ""  # the query, without its question mark
-    opening: bool = False  # the address is from a link, a reload or Back, and not from the last reply
-    changes: Sequence[tuple[str, str | None]] = ()
-    action: str = ""
-    value: str = ""
-    narrow: bool = False  # a phone's width
-    tab: str = ""  # the same after a reload
-    edition: str = ""  # of the page on which the reader acted
-    keeps_notices: bool = False  # the reader has had no time to see them
+class _Job(NamedTuple):
+    """Work that a button started."""
 
-
-class Action(NamedTuple):
-    name: str
-    value: str  # a button's value, a file's name, or "x,y" for a click in a drawing
-    content: bytes = b""  # an uploaded file
-
-    @property
-    def point(self) -> tuple[float, float]:
-        x, y = map(float, self.value.split(","))
-        return x, y
-
-
-class Download(NamedTuple):
-    name: str
-    content: bytes
-
-
-class Reply(NamedTuple):
-    address: str
-    html: str
-    again: int | None  # milliseconds until the page should ask for more, while something runs or plays
-    download: Download | None
-    edition: str
-    is_complete: bool  # no part of it is still being worked out
-
-
-@dataclass
-class _Job(Generic[S]):
-    title: str
-    steps: Steps[Any]
-    then: Callable[[S, Any], S]
-    progress: float = 0.0
+    work: Work[Any]
+    action: str
+    asked_in: Any  # the state
 
 
 class _Notice(NamedTuple):
@@ -91,12 +54,6 @@ class _Replay(NamedTuple):
     key: str
     values: Iterator[Any]
     milliseconds: int
-
-
-def _allowance_for(request: Request) -> Allowance:
-    if request.opening:
-        return Allowance(_FOR_A_LINK)
-    return Allowance(_FOR_A_TICK) if request.action == "tick" else Allowance(_FOR_A_CONTROL, takes_long_pieces=False)
 
 
 def quoted_for_python(text: str) -> str:
@@ -111,9 +68,11 @@ class Lab(Generic[S]):
     topic_keys: tuple[str, ...]  # those of its notebook, for checking a link where there is no notebook
     follows_edits: tuple[str, ...]  # the topics that use the notebook's cell
     shown_in_python: str  # the fields of its value that "Copy as Python" prints
+    cell: Cell[Any]  # the function that its notebook shows
 
-    def __init__(self, title: str, lead: str, topics: Sequence[Topic], cell: Cell[Any]) -> None:
-        self.title, self.lead, self.topics, self.cell = title, lead, topics, cell
+    def __init__(self, title: str = "", lead: str = "", topics: Sequence[Topic] = (), written: Any = None) -> None:
+        self.title, self.lead, self.topics = title, lead, topics
+        self.cell = dataclasses.replace(self.cell, written=written or self.cell.original)
         self._forget()
 
     def for_another_page(self) -> Self:
@@ -125,7 +84,7 @@ class Lab(Generic[S]):
         self.narrow = False
         self._notices: dict[str, _Notice] = {}
         self._python = ""
-        self._job: _Job[S] | None = None
+        self._job = store.Entry()  # the store has it under the tab's name, where a reload finds it
         self._desk = Desk()
         self._replay: _Replay | None = None
         self._download: Download | None = None
@@ -176,6 +135,14 @@ class Lab(Generic[S]):
         """Answer a button made by `controls.action`, an upload, or a click in a drawing."""
         return state
 
+    def frames(self, state: S) -> tuple[str, Sequence[int]]:
+        """The key that `controls.replay` moves, and its steps."""
+        raise NotImplementedError
+
+    def finished(self, action: str, result: Any, asked_in: S, state: S) -> S:
+        """The work that this action started is done. The reader may have gone on from `asked_in` to `state`."""
+        return state
+
     def trouble(self, error: RelulabError, state: S) -> str:
         """The page when there is nothing to show."""
         return page.stack(page.problem("This cannot be shown.", str(error)), controls.action("Start afresh", "afresh"))
@@ -194,22 +161,14 @@ class Lab(Generic[S]):
         self.notify(why, name)
         return dataclasses.replace(state, **{name: getattr(before or self.state_type(), name)})
 
-    def start(self, title: str, steps: Steps[T], then: Callable[[S, T], S] = lambda state, _: state) -> None:
-        """Run long work with progress and a Stop button. `then` gets the state as it is by then, and the result."""
-        if self._job:
-            steps.close()
-            busy = f"“{self._job.title}” is still running. Wait for it, or stop it first."
+    def start(self, work: Work[Any], action: Action, state: S) -> None:
+        """Go on with this work, whatever topic the reader turns to, and then call `finished`."""
+        if job := self._job.value:
+            busy = f"“{job.work.title}” is still running. Wait for it, or stop it first."
             self.notify(busy, lasts_while=lambda _: self.is_working)
         else:
-            self._job = _Job(title, steps, then)
-
-    def play(self, name: str, values: Iterable[Any], milliseconds: int = 120) -> None:
-        """Move a key through these values, and rest on the last."""
-        self._replay = _Replay(name, iter(values), milliseconds)
-
-    def play_button(self) -> str:
-        """Play calls `act` with the name "play"."""
-        return controls.action("Pause", "pause") if self._replay else controls.action("Play", "play")
+            work.buttons += 1
+            store.fill(self._job, _Job(work, action.name, state))
 
     def offer(self, name: str, content: bytes) -> None:
         """Hand the reader a file."""
@@ -217,7 +176,11 @@ class Lab(Generic[S]):
 
     @property
     def is_working(self) -> bool:
-        return self._job is not None
+        return self._job.value is not None
+
+    @property
+    def is_playing(self) -> bool:
+        return self._replay is not None
 
     # For a reader's own code.
 
@@ -242,11 +205,16 @@ class Lab(Generic[S]):
 
     def respond(self, request: Request, content: bytes = b"") -> Reply:
         self.narrow, self._download = request.narrow, None
-        state, is_drawn, edition = self.state_type(), not self._desk.waiting_for, None
+        state, edition = self.state_type(), None
+        was_waiting = self._desk.waiting_for and not self._desk.is_stopped
+        is_tick = request.action == "tick"
+        seconds = _FOR_A_LINK if request.opening else _FOR_A_TICK if is_tick else _FOR_A_CONTROL
+        is_new = request.opening or bool(request.changes) or request.action not in ("", "tick", "stop")
         try:
-            with self._desk.answering(_allowance_for(request), is_new_question=request.action != "tick"):
+            with self._desk.answering(seconds, not (is_tick or request.opening), request.opening, is_new):
+                self._desk.is_stopped |= request.action == "stop-waiting"
                 state = self._read_address(request)
-                state = self._advance(state, request, content, is_drawn)
+                state = self._advance(state, request, content, goes_on=is_tick and not was_waiting)
                 state, body = self._draw(state)
                 with suppress(UnfinishedError):
                     edition = self.edition(state)
@@ -256,68 +224,80 @@ class Lab(Generic[S]):
             self._replay = None
             shown = self.trouble(error, state) if isinstance(error, RelulabError) else frame.crash(error)
             body = page.named("page", frame.header(self.title, "", state) + shown)
-        job = (self._job.title, self._job.progress) if self._job else None
-        self._notices = {
-            about: notice
-            for about, notice in self._notices.items()
-            if not notice.lasts_while or notice.lasts_while(state)
-        }
-        dock = frame.dock((notice.text for notice in self._notices.values()), job, self._desk.waiting_for, self._python)
-        is_complete = edition is not None and not self._desk.waiting_for
-        again = self._pause_before_asking_again()
-        return Reply(link(state), frame.whole(state, body, dock), again, self._download, edition or "", is_complete)
+        return self._reply(state, body, edition)
 
-    def _pause_before_asking_again(self) -> int | None:
-        if self._desk.waiting_for:
-            return 0
-        if self._job:
-            return _PROGRESS_MILLISECONDS if isinstance(self._job.progress, Elsewhere) else 0
-        return self._replay.milliseconds if self._replay else None
+    def _reply(self, state: S, body: str, edition: str | None) -> Reply:
+        self._keep_notices(lambda _, notice: not notice.lasts_while or notice.lasts_while(state))
+        job, awaited = self._job.value and self._job.value.work, self._desk.waiting_for
+        dock = frame.dock(
+            (notice.text for notice in self._notices.values()),
+            self._python,
+            frame.progress(job, "stop") if job else "",
+            frame.progress(awaited, "stop-waiting", self._desk.is_stopped) if awaited else "",
+        )
+        again = self._replay.milliseconds if self._replay else None
+        if work := (None if self._desk.is_stopped else awaited) or job:
+            again = _POLL_MILLISECONDS if work.is_elsewhere else 0
+        html, is_complete = frame.whole(state, body, dock), edition is not None and not awaited
+        return Reply(link(state), html, again, self._download, edition or "", is_complete, job.title if job else "")
+
+    def _keep_notices(self, stays: Callable[[str, _Notice], object]) -> None:
+        self._notices = {about: notice for about, notice in self._notices.items() if stays(about, notice)}
 
     def _read_address(self, request: Request) -> S:
         if request.opening:
             self._notices, self._replay, self._python = {}, None, ""
+            self._job = store.entry("job", [self.name, request.tab or self._job], store.Entry)
+            if request.was_doing and not self.is_working:
+                self.notify(f"“{request.was_doing}” was cut short, because Python was started again. Start it anew.")
         if request.action == "afresh":
             return self.state_type()
         return Lab.apply(self, self.state_type(), parse_qsl(request.address, keep_blank_values=True))
 
-    def _advance(self, state: S, request: Request, content: bytes, is_drawn: bool) -> S:
-        is_from_the_reader = bool(request.changes) or request.action not in ("", "tick")
+    def _advance(self, state: S, request: Request, content: bytes, goes_on: bool) -> S:
+        is_from_the_reader = bool(request.changes) or request.action not in _ABOUT_WAITING
         if is_from_the_reader:
-            touched = {name for name, _ in request.changes}
-            self._python = ""
-            self._notices = {
-                about: notice
-                for about, notice in self._notices.items()
-                if (notice.lasts_while or request.keeps_notices)
-                and about not in touched
-                and request.action != "dismiss"
-            }
-            if request.action == "pause" or touched - {"theme"}:
-                self._replay = None
+            touched, self._python = {name for name, _ in request.changes}, ""
+            self._keep_notices(
+                lambda about, notice: (
+                    (notice.lasts_while or request.keeps_notices)
+                    and not (about in touched or request.action == "dismiss")
+                )
+            )
+        if request.action in ("pause", "stop-waiting") or any(name != "theme" for name, _ in request.changes):
+            self._replay = None
         # What the reader did must meet choices that have been checked.
-        with self._desk.however_long() if is_from_the_reader else nullcontext():
+        with however_long() if is_from_the_reader else nullcontext():
             state = before = self.settle(state, None)
-        with self._desk.however_long():
-            state = self._carry_out(state, request, content, is_drawn)
+        with however_long():
+            state = self._carry_out(self.apply(state, request.changes), request, content)
+            if goes_on:  # what the reader is looking at comes first
+                state = self._work(self._next_frame(state))
         return state if state == before else self.settle(state, before)
 
-    def _carry_out(self, state: S, request: Request, content: bytes, is_drawn: bool) -> S:
-        state = self.apply(state, request.changes)
-        if request.action == "tick" and is_drawn:  # what the reader is looking at comes first
-            state = self._work(self._next_frame(state))
-        elif request.action == "stop" and self._job:
-            self._job.steps.close()
-            self._job = None
-        elif request.action in ("", "tick", "stop", "pause", "dismiss", "afresh"):
-            pass
-        elif request.edition not in ("", self.edition(state)):
+    def _carry_out(self, state: S, request: Request, content: bytes) -> S:
+        if request.action == "stop" and self.is_working:
+            self._end_job()
+        if request.action in (*_ABOUT_WAITING, "pause", "dismiss", "afresh"):
+            return state
+        if request.edition not in ("", self.edition(state)):
             self.notify("That button belonged to a run that is no longer open, so it did nothing. Press it again.")
         elif request.action == "python":
             self._python = self._as_python(state)
+        elif request.action == "play":
+            return self._play(state)
         else:
-            state = self.act(Action(request.action, request.value, content), state)
+            return self.act(Action(request.action, request.value, content), state)
         return state
+
+    def _play(self, state: S) -> S:
+        name, steps = self.frames(state)
+        first, *rest = [step for step in steps if step >= (getattr(state, name) or 0)]  # from the last, it begins again
+        rest = rest[::-1][:: math.ceil(len(steps) / _MOST_FRAMES)][::-1]
+        self._replay = _Replay(
+            name, iter(rest), min(_LONGEST_FRAME_MILLISECONDS, _REPLAY_MILLISECONDS // min(len(steps), _MOST_FRAMES))
+        )
+        return Lab.apply(self, state, [(name, str(first))])
 
     def _next_frame(self, state: S) -> S:
         if self._replay:
@@ -327,21 +307,21 @@ class Lab(Generic[S]):
         return state
 
     def _work(self, state: S) -> S:
-        job, self._job = self._job, None
-        if job is None:
+        if (job := self._job.value) is None:
             return state
-        deadline = time.monotonic() + _FOR_A_TICK
+        job.work.advance(time.monotonic() + _FOR_A_TICK)
+        if not job.work.is_over:
+            return state
+        self._end_job()
         try:
-            job.progress = next(job.steps)
-            while time.monotonic() < deadline and not isinstance(job.progress, Elsewhere):
-                job.progress = next(job.steps)
-        except StopIteration as finished:
-            return job.then(state, finished.value)
+            return self.finished(job.action, job.work.result(), job.asked_in, state)
         except RelulabError as error:
-            self.notify(f"{job.title} failed. {error}")
+            self.notify(f"{job.work.title} failed. {error}")
             return state
-        self._job = job
-        return state
+
+    def _end_job(self) -> None:
+        self._job.value.work.buttons -= 1
+        self._job.value = None
 
     def _draw(self, state: S) -> tuple[S, str]:
         with suppress(UnfinishedError):

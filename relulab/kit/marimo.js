@@ -40,16 +40,6 @@ async function checkServer() {
   else location.reload();
 }
 
-// It outlasts a reload, so that work in progress is found again.
-function tabName() {
-  const fresh = Math.random().toString(36);
-  try {
-    return (sessionStorage.relulabTab ??= fresh);
-  } catch {
-    return fresh; // storage is refused
-  }
-}
-
 function render({ model, el }) {
   const sheet = (text) => Object.assign(document.createElement("style"), { textContent: text });
   const root = document.createElement("div");
@@ -57,7 +47,8 @@ function render({ model, el }) {
   el.append(sheet(model.get("style")), root);
   document.head.append(hostSheet);
 
-  const tab = tabName();
+  const tab = remembered("tab") ?? Math.random().toString(36);
+  remember("tab", tab);
   const retheme = () => followTheme(root.firstChild.dataset.theme);
   let silence, pause, pending;
 

@@ -1,6 +1,6 @@
 """Numbers and lists as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 MINUS = "−"
 
@@ -37,7 +37,7 @@ def percent(share: float, digits: int = 1) -> str:
         return f"<{smallest:.{digits}f}%"
     if 0 < 100 * (1 - share) < smallest / 2:
         return f">{100 - smallest:.{digits}f}%"
-    return f"{100 * share:.{digits}f}%"
+    return f"{fixed(100 * share, digits)}%"
 
 
 def probability(value: float) -> str:
@@ -55,3 +55,9 @@ def joined(parts: Sequence[str], last: str = "and") -> str:
 
 def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def named(noun: str, members: Iterable[int]) -> str:
+    """Such as "feature 2", or "features 0, 1 and 4"."""
+    listed = [str(member) for member in members]
+    return f"{noun}{'s' * (len(listed) > 1)} {joined(listed)}" if listed else f"no {noun}"

@@ -108,10 +108,12 @@ function showLab(root, host) {
     if (isNewTopic && root.getBoundingClientRect().top < 0) root.scrollIntoView({ behavior: "instant" });
     if (reply.download) download(reply.download, file);
     clearTimeout(timers.tick);
-    if (reply.again !== null) later("tick", reply.again, () => sent || ask({ action: "tick" }));
+    if (reply.again) later("tick", reply.again, () => sent || ask({ action: "tick" }));
+    remember("job", reply.job);
     host.drawn(reply);
     dispatchEvent(new Event("relulab-drawn"));
     sendNext();
+    if (reply.again === 0 && !sent) ask({ action: "tick" }); // with no timer, which a hidden tab would slow down
   }
 
   const stop = new AbortController();
@@ -119,7 +121,7 @@ function showLab(root, host) {
   const open = () => {
     draft = null; // Back and Forward overrule what is being typed
     clearTimeout(timers.typing);
-    ask({ address: addressInBar(host.keys), opening: true });
+    ask({ address: addressInBar(host.keys), opening: true, was_doing: remembered("job") ?? "" });
   };
   const endDraft = () => {
     const box = draft;

@@ -1,8 +1,10 @@
 """The pieces that pages are made of. Arguments are HTML unless they are called `text`."""
 
+import ast
 import html
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from relulab.kit import numbers
@@ -134,8 +136,12 @@ def folded(title: str, content: str) -> str:
     return f"<details><summary>{title}</summary><div>{content}</div></details>"
 
 
-def code(text: str) -> str:
-    """Python, with its comments in grey."""
+@cache
+def source(file: Path, *names: str) -> str:
+    """These definitions as they run, with their comments in grey. The file is not imported, which could need torch."""
+    code = file.read_text(encoding="utf-8")
+    definitions = [node for node in ast.parse(code).body if getattr(node, "name", "") in names]
+    text = "\n\n\n".join(ast.get_source_segment(code, node) or "" for node in definitions)
     shown = _COMMENT.sub(lambda match: f'<span class="rl-muted">{match[0]}</span>', html.escape(text, quote=False))
     return f'<pre class="rl-panel">{shown}</pre>'
 
@@ -151,6 +157,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], classes: str 
     )
     head = head and f"<thead><tr>{head}</tr></thead>"
     return f'<table class="rl-table {classes}">{head}<tbody>{body}</tbody></table>'
+
+
+def bare_table(rows: Iterable[Sequence[str]]) -> str:
+    """Names and values, for a notebook, which has no stylesheet of ours."""
+    line = '<tr><th style="text-align:left;padding-right:1em">{}</th><td style="text-align:left">{}</td></tr>'
+    return f"<table>{''.join(line.format(*row) for row in rows)}</table>"
 
 
 def bar(value: float, low: float, high: float, origin: float = 0.0, classes: str = "") -> str:

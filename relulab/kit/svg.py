@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from relulab.kit.numbers import MINUS
 
 BOLD = 'font-weight="700"'
+DASHED = 'stroke-dasharray="4 4"'
 LEFT, RIGHT = 'text-anchor="start"', 'text-anchor="end"'
 
 
@@ -66,17 +67,6 @@ def ring(x: float, y: float) -> str:
     return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="8" fill="none" stroke="currentColor" stroke-width="2.5"/>'
 
 
-def arrow(start: ArrayLike, end: ArrayLike, classes: str = "", width: float = 2.0, extra: str = "") -> str:
-    tail, tip = np.asarray(start, dtype=float), np.asarray(end, dtype=float)
-    length = float(np.hypot(*(tip - tail)))
-    if length < 1:
-        return ""
-    back = (tail - tip) / length * min(9, length / 2)
-    side = 0.55 * np.array([-back[1], back[0]])
-    path = polyline([tail, tip]) + polyline([tip + back + side, tip, tip + back - side])
-    return stroke(path, classes, width, f'stroke-linecap="round" stroke-linejoin="round" {extra}')
-
-
 def ticks(low: float, high: float, most: int, whole: bool = False) -> list[float]:
     """Round values in a range, 1, 2 or 5 times a power of ten apart."""
     if not high > low:
@@ -85,6 +75,14 @@ def ticks(low: float, high: float, most: int, whole: bool = False) -> list[float
     step = next(factor * power for factor in (1, 2, 5, 10) if (high - low) / (factor * power) <= most + 1e-9)
     step = max(step, 1) if whole else step
     return [count * step for count in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+
+
+def _log_ticks(span: tuple[float, float]) -> list[float]:
+    return [tick for power in range(-6, 7) for tick in (10.0**power, 3 * 10.0**power) if min(span) <= tick <= max(span)]
+
+
+def _share(value: Any, low: float, high: float, is_logarithmic: bool) -> Any:
+    return np.log(value / low) / np.log(high / low) if is_logarithmic else (value - low) / ((high - low) or 1)
 
 
 def _tick_text(value: float) -> str:
@@ -99,14 +97,13 @@ class Axes:
     size: tuple[float, float]
     x_range: tuple[float, float]
     y_range: tuple[float, float]
+    logarithmic: str = ""  # the axes that are: "x", "y" or "xy"
 
     def x(self, value: Any) -> Any:
-        low, high = self.x_range
-        return 52 + (self.size[0] - 72) * (value - low) / ((high - low) or 1)
+        return 52 + (self.size[0] - 72) * _share(value, *self.x_range, "x" in self.logarithmic)
 
     def y(self, value: Any) -> Any:
-        low, high = self.y_range
-        return self.size[1] - 40 - (self.size[1] - 68) * (value - low) / ((high - low) or 1)
+        return self.size[1] - 40 - (self.size[1] - 68) * _share(value, *self.y_range, "y" in self.logarithmic)
 
     def place(self, points: ArrayLike) -> np.ndarray:
         """(point, 2) values → (point, 2) positions."""
@@ -115,7 +112,8 @@ class Axes:
 
     def frame(self, x_title: str, y_title: str = "", whole_x: bool = False, whole_y: bool = False) -> list[str]:
         left, right = map(self.x, self.x_range)
-        x_ticks, y_ticks = ticks(*self.x_range, 6, whole_x), ticks(*self.y_range, 5, whole_y)
+        x_ticks = _log_ticks(self.x_range) if "x" in self.logarithmic else ticks(*self.x_range, 6, whole_x)
+        y_ticks = _log_ticks(self.y_range) if "y" in self.logarithmic else ticks(*self.y_range, 5, whole_y)
         return [
             stroke("".join(f"M{left:.0f} {self.y(tick):.1f}H{right:.0f}" for tick in y_ticks), extra='opacity=".14"'),
             *(label(left - 6, self.y(tick), _tick_text(tick), "rl-muted", RIGHT) for tick in y_ticks),
@@ -123,3 +121,38 @@ class Axes:
             label((left + right) / 2, self.size[1] - 10, x_title, "rl-muted"),
             label(2, 9, y_title, "rl-muted", LEFT),
         ]
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A square picture with the origin in its middle, in which vectors are arrows."""
+
+    reach: float  # the largest length that fits
+    side: float = 360
+    margin: float = 0
+
+    @property
+    def size(self) -> tuple[float, float]:
+        return self.side, self.side
+
+    @property
+    def unit(self) -> float:
+        return (self.side / 2 - self.margin) / self.reach
+
+    def place(self, points: ArrayLike) -> np.ndarray:
+        """(..., 2) values → positions, whose y runs downwards."""
+        return self.side / 2 + self.unit * np.asarray(points, dtype=float) * [1, -1]
+
+    def axes(self) -> str:
+        middle, near, far = self.side / 2, self.margin / 2, self.side - self.margin / 2
+        return stroke(f"M{near} {middle}H{far}M{middle} {near}V{far}", extra='opacity=".18"')
+
+    def arrow(self, start: ArrayLike, end: ArrayLike, classes: str = "", width: float = 2.5, extra: str = "") -> str:
+        tail, tip = self.place(start), self.place(end)
+        length = float(np.hypot(*(tip - tail)))
+        if length < 1:
+            return ""
+        back = (tail - tip) / length * min(9, length / 2)
+        side = 0.55 * np.array([-back[1], back[0]])
+        path = polyline([tail, tip]) + polyline([tip + back + side, tip, tip + back - side])
+        return stroke(path, classes, width, f'stroke-linecap="round" stroke-linejoin="round" {extra}')

@@ -12,8 +12,8 @@ import marimo as mo
 import msgspec
 import numpy.ma  # noqa: F401  (or the first control to take a median would wait for this import)
 
-from relulab.kit.lab import Lab, Request
-from relulab.kit.memory import spare_what_is_loaded
+from relulab.kit.lab import Lab
+from relulab.kit.messages import Request
 from relulab.kit.page import STYLE
 from relulab.kit.state import HOST_KEYS
 
@@ -36,7 +36,6 @@ class _Connection:
         self._tabs: dict[str, Lab[Any]] = {}
         self.shown: _Shown | None = None  # until a page has been drawn
         self._on_the_bench: Any = None
-        spare_what_is_loaded()
         here = Path(__file__).parent
         state = {
             "_model_module": "anywidget",

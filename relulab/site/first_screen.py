@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from relulab.errors import RelulabError
-from relulab.kit.lab import Lab, Request
+from relulab.kit.lab import Lab
+from relulab.kit.messages import Request
 
 
 class FirstScreen(NamedTuple):

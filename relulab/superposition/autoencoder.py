@@ -30,7 +30,7 @@ def encode(weights: Weights, hidden: Array, top_k: int | None = None) -> Array:
     """(latent, input) from `hidden`, which is (hidden, input). Weights with a seed axis give the result one too."""
     preactivations = weights.encoder @ hidden
     preactivations += weights.bias[..., None]
-    latents = relu(preactivations)
+    latents = relu(preactivations, in_place=True)
     if top_k is not None:
         latents *= _among_largest(latents, top_k)
     return latents

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from relulab.errors import SettingsError
-from relulab.kit.jobs import Steps, finish, part
+from relulab.kit.tasks import Steps, finish, part
 from relulab.superposition import checks
-from relulab.superposition.adam import Adam
 from relulab.superposition.autoencoder import Weights, across, gradients, unit_columns
 from relulab.superposition.inputs import training_batches
 from relulab.superposition.network import Array
-from relulab.superposition.pieces import generators, groups, paced
+from relulab.superposition.pieces import Adam, generators, groups
 from relulab.superposition.recovery import Recovery, Usage, measure_usage, recovery
 from relulab.superposition.settings import AutoencoderSetup, Data
 
@@ -76,15 +75,6 @@ def train_autoencoders(
     return Autoencoders(*trained.weights, trained.usage.loss, trained.usage.explained, trained.recovery.cosine)
 
 
-def train(setup: AutoencoderSetup, W: Array, seeds: Iterable[int] = range(16)) -> Steps[AutoencoderTraining]:
-    """Train and score an autoencoder from each seed. Bad input is refused at once, before the first step."""
-    W = _checked(W)
-    hidden, features = W.shape
-    if features != setup.data.features:
-        raise SettingsError(f"W must have a column for each of the {setup.data.features} features, not {features}.")
-    return paced(_train(setup, W, checks.seed_list(seeds, hidden, setup.latents)))
-
-
 def initial_weights(hidden: int, latents: int, seeds: tuple[int, ...]) -> Weights:
     """Random directions, each of which starts by reading what it writes."""
     decoder = unit_columns(np.array([generator.randn(hidden, latents) for generator in generators(seeds)]))
@@ -92,7 +82,9 @@ def initial_weights(hidden: int, latents: int, seeds: tuple[int, ...]) -> Weight
     return Weights(*(layer.astype(np.float32, order="C") for layer in layers))
 
 
-def _train(setup: AutoencoderSetup, W: Array, seeds: tuple[int, ...]) -> Steps[AutoencoderTraining]:
+def train(setup: AutoencoderSetup, W: Array, starts: Iterable[int]) -> Steps[AutoencoderTraining]:
+    """Train and score an autoencoder from each seed."""
+    seeds = checks.seed_list(starts, len(W), setup.latents)
     # Train as if the longest feature had length 1, so that one rate suits every W. Scaling h, the bias and the
     # penalty together scales the loss and changes nothing else.
     scale = float(np.linalg.norm(W, axis=0).max())

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from relulab.kit.jobs import Steps
-from relulab.superposition.geometry import kept, shape_name
+from relulab.kit.tasks import Steps
+from relulab.superposition.geometry import shape_name
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model, Training, train
 
 
 class ShapeCount(NamedTuple):
     name: str
-    kept: int  # features
     starts: int
     share: float  # of all the starts
     best: Model
@@ -31,6 +30,17 @@ class Census(NamedTuple):
     def best(self) -> ShapeCount:
         return min(self.shapes, key=lambda shape: shape.best.loss)
 
+    @property
+    def gain(self) -> float:
+        """Of the best start, over the commonest shape's best."""
+        return 1 - self.best.best.loss / self.commonest.best.loss
+
+    @property
+    def verdict(self) -> Literal["one shape", "commonest is best", "rarer is best", "unclear"]:
+        if self.best is self.commonest:
+            return "one shape" if len(self.shapes) == 1 else "commonest is best"
+        return "unclear" if self.gain < 0.01 else "rarer is best"  # a loss is known to about 1%
+
 
 def take_census(setup: ToySetup, seeds: Iterable[int] = range(200)) -> Steps[Census]:
     """Train from every seed and count the shapes. Training one of the seeds alone gives the same model again."""
@@ -40,14 +50,7 @@ def take_census(setup: ToySetup, seeds: Iterable[int] = range(200)) -> Steps[Cen
         by_shape[shape_name(model.W)].append(model)
 
     shapes = [
-        ShapeCount(
-            name=name,
-            kept=int(kept(models[0].W).sum()),
-            starts=len(models),
-            share=len(models) / len(training.seeds),
-            best=models[0],
-            typical=models[len(models) // 2],
-        )
+        ShapeCount(name, len(models), len(models) / len(training.seeds), models[0], models[len(models) // 2])
         for name, models in by_shape.items()
     ]
     return Census(training, sorted(shapes, key=lambda shape: -shape.starts))

@@ -3,23 +3,15 @@
 `W` is (hidden, feature) throughout, and the measures are those of Elhage et al. (2022).
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from relulab.superposition import checks
 from relulab.superposition.network import Array
 
 KEPT_LENGTH = 0.5
 ANGLE_TOLERANCE = 15  # degrees
 CARRIED_WEIGHT = 0.2
 POLYGONS = {3: "triangle", 5: "pentagon", 6: "hexagon", 7: "heptagon", 8: "octagon"}
-
-
-class LossSplit(NamedTuple):
-    dropped: float  # the errors on features that have no direction
-    interference: float  # the errors on kept features: leaks from the others, and the bias that holds them back
 
 
 def lengths(W: Array) -> Array:
@@ -98,7 +90,7 @@ def rotated(W: Array, degrees: float) -> Array:
     For a rotation R, (RW)ᵀ(RW) = WᵀW, so no output changes, although each unit now carries other features. Nothing
     in this model makes a unit more meaningful than any other direction. An odd last unit has no partner, and stays.
     """
-    angle = np.radians(checks.number("degrees", degrees, -360, 360))
+    angle = np.radians(degrees)
     rotation = np.eye(len(W))
     for unit in range(0, len(W) - 1, 2):
         rotation[unit : unit + 2, unit : unit + 2] = [[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]
@@ -118,8 +110,3 @@ def upright(W: Array) -> Array:
         if length > 0.5 / np.sqrt(len(W)) and len(axes) < len(W):
             axes.append(remainder / length)
     return np.array(axes)
-
-
-def split_loss(W: Array, feature_losses: Array) -> LossSplit:
-    """The two prices between which training chooses. They add up to the loss."""
-    return LossSplit(float(feature_losses[~kept(W)].sum()), float(feature_losses[kept(W)].sum()))

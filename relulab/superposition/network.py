@@ -22,22 +22,19 @@ class Forward(NamedTuple):
 
 
 def forward(W: Array, bias: Array, x: Array, use_relu: bool = True) -> Forward:
-    """One model on one input, which is (feature,)."""
-    hidden = W @ x
-    preactivations = W.T @ hidden + bias
-    output = np.maximum(preactivations, 0) if use_relu else preactivations
-    return Forward(hidden, preactivations, output)
-
-
-def outputs(W: Array, bias: Array, x: Array, use_relu: bool = True) -> Array:
-    """Many models on many inputs: `W` is (seed, hidden, feature), `bias` (seed, feature) and `x` (feature, input).
+    """`x` is one input, (feature,), or many, (feature, input). With many, `W` and `bias` may have a leading seed axis.
 
     Inputs are the last axis because NumPy is quick along a long last axis. Each seed has its own matrix products,
     so its numbers are the same to the last bit whichever seeds stand beside it.
     """
-    preactivations = W.mT @ (W @ x)  # (seed, feature, input)
-    preactivations += bias[:, :, None]
-    return relu(preactivations) if use_relu else preactivations
+    return read(W, bias, W @ x, use_relu)
+
+
+def read(W: Array, bias: Array, hidden: Array, use_relu: bool) -> Forward:
+    """The second half of the pass, which steering enters with another hidden point."""
+    preactivations = W.mT @ hidden
+    preactivations += bias[..., None] if hidden.ndim > 1 else bias
+    return Forward(hidden, preactivations, relu(preactivations) if use_relu else preactivations)
 
 
 def gradients(W: Array, bias: Array, x: Array, costs: Array, use_relu: bool = True) -> tuple[Array, Array]:
@@ -45,9 +42,7 @@ def gradients(W: Array, bias: Array, x: Array, costs: Array, use_relu: bool = Tr
 
     `costs` is (feature, input), or has a seed axis too: a feature's importance times an input's weight.
     """
-    hidden = W @ x  # (seed, hidden, input)
-    preactivations = W.mT @ hidden  # (seed, feature, input)
-    preactivations += bias[:, :, None]
+    hidden, preactivations, _ = forward(W, bias, x, use_relu=False)  # (seed, hidden or feature, input)
 
     # loss = Σ costs · (ReLU(preactivations) − x)². Where the ReLU is on it changes nothing, and where it is off it
     # passes nothing back, so the output itself is never needed.
@@ -64,9 +59,9 @@ def gradients(W: Array, bias: Array, x: Array, costs: Array, use_relu: bool = Tr
     return d_W_reading + d_W_writing, d_bias
 
 
-def relu(values: Array) -> Array:
-    """In place. NumPy compares with an array of zeros about twice as quickly as with the number 0."""
-    return np.maximum(values, np.zeros(values.shape[-2:], values.dtype), out=values)
+def relu(values: Array, in_place: bool = False) -> Array:
+    """NumPy compares with an array of zeros about twice as quickly as with the number 0."""
+    return np.maximum(values, np.zeros(values.shape[-2:], values.dtype), out=values if in_place else None)
 
 
 def sum_over_inputs(values: Array) -> Array:

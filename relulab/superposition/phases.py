@@ -15,18 +15,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from relulab.errors import SettingsError
-from relulab.kit.jobs import Steps
-from relulab.superposition import checks
-from relulab.superposition.adam import Adam
+from relulab.kit.tasks import Steps
 from relulab.superposition.geometry import kept
-from relulab.superposition.network import Array, gradients, outputs
-from relulab.superposition.pieces import groups, paced
+from relulab.superposition.network import Array, forward, gradients
+from relulab.superposition.pieces import Adam, groups
 from relulab.superposition.training import Schedule
 
 PHASES = ("first only", "second only", "both", "neither")  # the candidates are the first three
 FIRST_ONLY, SECOND_ONLY, BOTH, NEITHER = range(4)
-MAX_CELLS = 10_000
 TRAINING_POINTS, SCORING_POINTS = 7, 32  # along each feature's range
 SCHEDULE = Schedule(steps=150, batch_size=(TRAINING_POINTS + 1) ** 2, rate=0.15)
 START_DEGREES = (10, 80, 135)  # of the point (W₁, W₂). One is near each candidate, as each can be a local minimum
@@ -41,6 +37,17 @@ class PhaseGrid(NamedTuple):
     bias: Array  # (probability, importance, feature)
     loss: Array  # (probability, importance)
     phase: NDArray[np.intp]  # (probability, importance) an index into PHASES
+
+
+class Phase(NamedTuple):
+    best: list[int]  # the candidates with the lowest exact loss. Two mean that it is unclear.
+    trained: int
+
+
+def judge_phase(column: PhaseGrid, probability: float) -> Phase:
+    exact = candidate_losses(probability, float(column.importances[0]))
+    trained = column.phase[np.abs(column.probabilities - probability).argmin(), 0]
+    return Phase(np.flatnonzero(np.isclose(exact, exact.min())).tolist(), int(trained))
 
 
 def dropped_loss(p: Array | float) -> Array:
@@ -88,16 +95,9 @@ def boundaries(p: Array | float) -> tuple[Array, Array]:
     return 1 / upper, upper
 
 
-def train_grid(probabilities: ArrayLike, importances: ArrayLike) -> Steps[PhaseGrid]:
-    """Train every cell from a few starts, all in one batch. The weights are free, so they can beat the candidates."""
-    rows = checks.number_array("probabilities", probabilities, ("probability",), checks.MIN_PROBABILITY, 1)
-    columns = checks.number_array("importances", importances, ("importance",), 0.001, 1_000)
-    if len(rows) * len(columns) > MAX_CELLS:
-        raise SettingsError(f"probabilities and importances can make up to {MAX_CELLS:,} cells. Give fewer of them.")
-    return paced(_train_grid(rows, columns))
-
-
-def _train_grid(probabilities: Array, importances: Array) -> Steps[PhaseGrid]:
+def train_grid(rows: ArrayLike, columns: ArrayLike) -> Steps[PhaseGrid]:
+    """Train each probability with each importance, from a few starts. Free weights can beat the candidates."""
+    probabilities, importances = np.asarray(rows, dtype=float), np.asarray(columns, dtype=float)
     # A model for each probability, importance and start, along one axis.
     axes = np.meshgrid(probabilities, importances, np.radians(START_DEGREES), indexing="ij")
     p, importance, angle = (axis.ravel() for axis in axes)
@@ -117,7 +117,7 @@ def _train_grid(probabilities: Array, importances: Array) -> Steps[PhaseGrid]:
 
     x, loss = _points(SCORING_POINTS), np.zeros(len(W))
     for group in groups(len(W), x.size):
-        squared_errors = (outputs(W[group], bias[group], x) - x) ** 2
+        squared_errors = (forward(W[group], bias[group], x).output - x) ** 2
         loss[group] = (_costs(x, p[group], importance[group]) * squared_errors).sum(axis=(1, 2))
         yield training_share + (1 - training_share) * group.start / len(W)
 

@@ -1,30 +1,16 @@
-"""Cutting long work into pieces, so that a page can show its progress and stop it."""
+"""What the lab's trainers share, each of which trains many models side by side."""
 
-import time
 from collections.abc import Iterator
-from typing import TypeVar, cast
+from functools import partial
 
 import numpy as np
 
-from relulab.kit.jobs import Steps
+from relulab.kit import adam
 
-Result = TypeVar("Result")
-
-SECONDS_BETWEEN_REPORTS = 0.03
 VALUES_IN_A_GROUP = 100_000
 
-
-def paced(steps: Steps[Result]) -> Steps[Result]:
-    """The same work, reporting its progress only every 30 ms. The clock never changes a result."""
-    resumed = time.perf_counter()
-    while True:
-        try:
-            progress = next(steps)
-        except StopIteration as finished:
-            return cast(Result, finished.value)
-        if time.perf_counter() - resumed >= SECONDS_BETWEEN_REPORTS:
-            yield progress
-            resumed = time.perf_counter()
+# Its memory is shorter than the usual 0.999, since a whole run may be only some hundreds of steps.
+Adam = partial(adam.Adam, square_decay=0.99, epsilon=1e-10)
 
 
 def groups(models: int, values_each: int) -> list[slice]:

@@ -1,12 +1,11 @@
 """Scoring sparse autoencoders: by what anyone can measure, and against the true features, which only a toy has."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from relulab.kit.jobs import Steps
-from relulab.superposition import checks
+from relulab.kit.tasks import Steps
 from relulab.superposition.autoencoder import Weights, encode, unit_columns
 from relulab.superposition.geometry import kept, lengths
 from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches
@@ -15,6 +14,7 @@ from relulab.superposition.pieces import generators, groups
 from relulab.superposition.settings import AutoencoderSetup
 
 FOUND_COSINE = 0.99  # about 8°
+_GOOD_RECONSTRUCTION = 0.95
 DEAD_SHARE = 0.001  # a latent is dead if it is on for less than this share of the inputs that hold a feature
 
 
@@ -25,7 +25,6 @@ class Usage(NamedTuple):
     explained: Array  # (seed,) 1 − E‖h − ĥ‖² / E‖h‖²
     active: Array  # (seed,) the mean number of latents that are on, over inputs that hold a feature
     true_active: float  # the mean number of features in those inputs, which is what `active` should be
-    firing: Array  # (seed, latent) the share of those inputs for which each latent is on
     dead: NDArray[np.bool_]  # (seed, latent)
     shrinkage: Array  # (seed,) 1 − E‖ĥ‖ / E‖h‖: the penalty pays the latents to be too small
 
@@ -34,14 +33,10 @@ class Recovery(NamedTuple):
     """How near a set of directions comes to the true ones. A dropped feature has no direction, and does not count."""
 
     cosine: Array  # (seed, feature) from each feature to the nearest direction
-    nearest: NDArray[np.intp]  # (seed, feature) which direction that is
     mean_cosine: Array  # (seed,) over the kept features
     found: NDArray[np.intp]  # (seed,) how many kept features have a direction of their own
     to_find: int  # how many features are kept
-
-    @property
-    def share_finding_all(self) -> float:
-        return float(np.mean(self.found == self.to_find))
+    has_truth: bool  # if none is, all are counted
 
 
 def measure_usage(setup: AutoencoderSetup, W: Array, weights: Weights) -> Steps[Usage]:
@@ -76,7 +71,6 @@ def measure_usage(setup: AutoencoderSetup, W: Array, weights: Weights) -> Steps[
         explained=1 - squared_error / hidden_square,
         active=firing.sum(axis=1),
         true_active=features_present / holds_a_feature,
-        firing=firing,
         dead=firing < DEAD_SHARE,
         shrinkage=1 - rebuilt_length / hidden_length,
     )
@@ -88,18 +82,40 @@ def recovery(W: Array, directions: Array) -> Recovery:
     A column of zeros, as for a dead latent, has a cosine of 0 with everything.
     """
     true_directions = unit_columns(W).T
-    cosine, nearest = np.empty((len(directions), W.shape[1])), np.empty((len(directions), W.shape[1]), np.intp)
+    cosine = np.empty((len(directions), W.shape[1]))
     for group in groups(len(directions), W.shape[1] * directions.shape[2]):
         cosines = true_directions @ unit_columns(directions[group])  # (seed, feature, latent)
-        cosine[group], nearest[group] = cosines.max(axis=2), cosines.argmax(axis=2)
+        cosine[group] = cosines.max(axis=2)
     counted = kept(W) if kept(W).any() else np.ones(W.shape[1], bool)
     found = (cosine[:, counted] > FOUND_COSINE).sum(axis=1)
-    return Recovery(cosine, nearest, cosine[:, counted].mean(axis=1), found, int(counted.sum()))
+    return Recovery(cosine, cosine[:, counted].mean(axis=1), found, int(counted.sum()), bool(kept(W).any()))
+
+
+def nearest_features(W: Array, decoder: Array) -> tuple[list[int], Array]:
+    """For each latent, the kept feature that points most nearly its way, and their cosine."""
+    cosines = np.where(kept(W)[:, None], unit_columns(W).T @ decoder, -1)
+    return cosines.argmax(axis=0).tolist(), cosines.max(axis=0)
+
+
+class Finding(NamedTuple):
+    verdict: Literal["finds all", "too few latents", "misleads", "fails", "unclear"]
+    explained: float
+    shrinkage: float
+    found: int
+    to_find: int
+
+
+def judge_recovery(setup: AutoencoderSetup, usage: Usage, matched: Recovery, row: int) -> Finding:
+    figures = float(usage.explained[row]), float(usage.shrinkage[row]), int(matched.found[row]), matched.to_find
+    if not matched.has_truth:
+        return Finding("unclear", *figures)
+    if matched.found[row] == matched.to_find:
+        return Finding("finds all", *figures)
+    if setup.latents < matched.to_find:
+        return Finding("too few latents", *figures)
+    return Finding("misleads" if usage.explained[row] >= _GOOD_RECONSTRUCTION else "fails", *figures)
 
 
 def random_recovery(W: Array, latents: int, trials: int = 200) -> Recovery:
     """The same scores for directions that have learnt nothing. In few dimensions their mean cosine is high."""
-    latents = checks.whole_number("latents", latents, 1, checks.MAX_LATENTS)
-    trials = checks.whole_number("trials", trials, 1, checks.MAX_SEEDS)
-    trials = min(trials, checks.MAX_WEIGHTS // (len(W) * latents))
     return recovery(W, np.array([generator.randn(len(W), latents) for generator in generators(tuple(range(trials)))]))

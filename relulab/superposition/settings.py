@@ -30,13 +30,6 @@ class Data:
         features = checks.whole_number("features", self.features, 1, checks.MAX_FEATURES)
         probability = checks.number("probability", self.probability, checks.MIN_PROBABILITY, 1)
         _store(self, features=features, probability=probability)
-        if self.dependence is not None:
-            parent = checks.whole_number("parent", self.dependence.parent, 0, features - 1)
-            child = checks.whole_number("child", self.dependence.child, 0, features - 1)
-            chance = checks.number("chance", self.dependence.chance, checks.MIN_PROBABILITY, 1)
-            if parent == child:
-                raise SettingsError(f"parent and child must be different features, but both are {parent}.")
-            _store(self, dependence=Dependence(parent, child, chance))
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,35 @@
-"""Steering: set one latent by hand, and see which of the toy model's outputs move.
+"""Setting the input or one latent by hand, and judging the toy model's outputs.
 
 If the latent is a true feature, that feature's output follows it. If it is a blend, several outputs move together.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relulab.superposition import checks
 from relulab.superposition.autoencoder import Weights, encode
-from relulab.superposition.network import Array, forward
+from relulab.superposition.geometry import kept, overlaps
+from relulab.superposition.network import Array, forward, read
+from relulab.superposition.recovery import FOUND_COSINE, nearest_features
+
+CLEAN = 0.1  # an output this near its input counts as right
+MOVED = 0.05  # an output that changes by less stays put
+
+
+class Fault(NamedTuple):
+    verdict: Literal["clean", "short arrow", "leak", "unclear"]
+    worst: int  # the output
+    leaks: Array  # (feature,) what reaches it from each other feature
+
+
+def judge_input(W: Array, x: Array, output: Array) -> Fault:
+    worst = int(np.abs(output - x).argmax())
+    leaks, error = overlaps(W)[worst] * x * (np.arange(len(x)) != worst), output[worst] - x[worst]
+    if abs(error) <= CLEAN:
+        return Fault("clean", worst, leaks)
+    if leaks.sum() * np.sign(error) > max(CLEAN, abs(error) / 2):  # it pushes the wrong way, and far enough
+        return Fault("leak", worst, leaks)
+    return Fault("short arrow" if error < 0 < x[worst] and not kept(W)[worst] else "unclear", worst, leaks)
 
 
 class Steered(NamedTuple):
@@ -18,6 +38,18 @@ class Steered(NamedTuple):
     hidden_after: Array
     output_before: Array  # (feature,)
     output_after: Array
+    nearest: int  # the feature that points most nearly the latent's way
+    cosine: float
+
+    @property
+    def moved(self) -> list[int]:
+        return np.flatnonzero(np.abs(self.output_after - self.output_before) > MOVED).tolist()
+
+    @property
+    def verdict(self) -> Literal["no feature", "clean", "spills", "unclear"]:
+        if self.cosine <= FOUND_COSINE:
+            return "no feature"
+        return "unclear" if not self.moved else "clean" if self.moved == [self.nearest] else "spills"
 
 
 def steer(
@@ -31,12 +63,9 @@ def steer(
     use_relu: bool = True,
 ) -> Steered:
     """Run one toy model on `x`, which is (feature,), with one latent of one autoencoder set to `value`."""
-    latent = checks.whole_number("latent", latent, 0, len(autoencoder.bias) - 1)
-    value = checks.number("value", value, -checks.MAX_MAGNITUDE, checks.MAX_MAGNITUDE)
     before = forward(W, bias, x, use_relu)
     latents = encode(autoencoder, before.hidden[:, None], top_k)[:, 0]
     # Adding only the change leaves the autoencoder's own error out, so whatever moves is this latent's doing.
     hidden = before.hidden + (value - latents[latent]) * autoencoder.decoder[:, latent]
-    preactivations = W.T @ hidden + bias
-    output = np.maximum(preactivations, 0) if use_relu else preactivations
-    return Steered(latents, before.hidden, hidden, before.output, output)
+    after, (features, cosines) = read(W, bias, hidden, use_relu), nearest_features(W, autoencoder.decoder)
+    return Steered(latents, before.hidden, hidden, before.output, after.output, features[latent], cosines[latent])

@@ -6,12 +6,11 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from relulab.kit.jobs import Steps, finish, part
+from relulab.kit.tasks import Steps, finish, part
 from relulab.superposition import checks
-from relulab.superposition.adam import Adam
 from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches, training_batches
-from relulab.superposition.network import Array, gradients, outputs
-from relulab.superposition.pieces import generators, groups, paced
+from relulab.superposition.network import Array, forward, gradients
+from relulab.superposition.pieces import Adam, generators, groups
 from relulab.superposition.settings import Data, ToySetup
 
 QUICK_SEEDS = range(8)  # enough starts for the best of them to be the best shape, and few enough to follow a slider
@@ -102,12 +101,6 @@ def train_toy_models(
     return ToyModels(trained.W, trained.bias, trained.loss)
 
 
-def train(setup: ToySetup, seeds: Iterable[int] = QUICK_SEEDS, keep_history: bool = False) -> Steps[Training]:
-    """Train and score a model from each seed. Bad seeds are refused at once, before the first step is asked for."""
-    checked = checks.seed_list(seeds, setup.hidden, setup.data.features, copies=FRAMES if keep_history else 1)
-    return paced(_train(setup, checked, keep_history))
-
-
 def schedule_for(setup: ToySetup) -> Schedule:
     """Found by trial: a longer schedule gains little, and a larger model needs more and smaller steps."""
     if setup.data.features <= 8:
@@ -132,14 +125,16 @@ def score(setup: ToySetup, W: Array, bias: Array) -> Steps[Array]:
     model_groups = groups(len(W), setup.data.features * SCORING_BATCH)
     for done, (x, weights) in enumerate(scoring_batches(setup.data)):
         for group in model_groups:
-            errors = outputs(W[group], bias[group], x, setup.use_relu)
+            errors = forward(W[group], bias[group], x, setup.use_relu).output
             errors -= x
             mean_squared_errors[group] += np.square(errors, out=errors) @ weights
             yield (done + group.start / len(W)) / scoring_batch_count(setup.data)
     return mean_squared_errors * setup.importances
 
 
-def _train(setup: ToySetup, seeds: tuple[int, ...], keep_history: bool) -> Steps[Training]:
+def train(setup: ToySetup, starts: Iterable[int] = QUICK_SEEDS, keep_history: bool = False) -> Steps[Training]:
+    """Train and score a model from each seed."""
+    seeds = checks.seed_list(starts, setup.hidden, setup.data.features, copies=FRAMES if keep_history else 1)
     schedule = schedule_for(setup)
     W, bias = initial_weights(setup, seeds)
     d_W, d_bias = np.zeros_like(W), np.zeros_like(bias)

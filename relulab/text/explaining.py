@@ -14,7 +14,7 @@ from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, forward, network_of
 from relulab.text.results.run import Run
-from relulab.text.views import credit, inline
+from relulab.text.views import credit
 
 if TYPE_CHECKING:
     from relulab.text.network.module import ReadWriteClassifier
@@ -29,7 +29,7 @@ class WordCredit(dict[str, float]):
     _vocabulary: Vocabulary
 
     def _repr_html_(self) -> str:
-        return inline.credit_html(self._vocabulary, self)
+        return credit.inline(self._vocabulary, self)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a topic is given to draw."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +11,6 @@ from relulab.circles.network import Array, Weights
 from relulab.circles.one_point import Passes
 from relulab.kit.edits import Cell, Edit
 
-trained = lru_cache(maxsize=8)(train)  # moving the step or the point must not train again
-
 
 @dataclass(frozen=True)
 class Scene:
@@ -20,13 +18,13 @@ class Scene:
 
     state: CirclesState
     cell: Cell[Passes]  # the notebook's `both_passes`
-    play_button: str
+    is_playing: bool
     is_studying: bool
     narrow: bool
 
     @property
     def history(self) -> History:
-        return trained(self.state.setup)
+        return train(self.state.setup)
 
     @property
     def step(self) -> int:

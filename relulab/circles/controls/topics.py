@@ -1,31 +1,31 @@
 """Each topic's controls and views, laid out."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import get_args
 
+from relulab.circles import network
 from relulab.circles.controls.scene import Scene
 from relulab.circles.controls.state import CirclesState
 from relulab.circles.network import without
 from relulab.circles.points import Shape
 from relulab.circles.study import Ending
 from relulab.circles.survey import ready_survey, starts_of, studied_setups
-from relulab.circles.views import algorithm, plane
 from relulab.circles.views import neurons as neurons_view
+from relulab.circles.views import plane
 from relulab.circles.views import point as point_view
 from relulab.circles.views import study as study_view
 from relulab.circles.views import training as training_view
 from relulab.kit import controls, edits, numbers, page
-from relulab.kit.state import State, keys_of
 
 
 def settings(state: CirclesState) -> str:
     """What training depends on. It stands above the topics."""
-    own_keys = [name for name in keys_of(state) if name not in keys_of(State())]  # Reset keeps the topic and the theme
     toolbar = page.toolbar(
         controls.select(state, "shape", {shape: shape for shape in get_args(Shape)}),
         *(controls.number(state, name) for name in ("noise", "seed", "neurons", "rate", "updates")),
         controls.checkbox(state, "biases"),
-        controls.setter("Reset", dict.fromkeys(own_keys)),
+        controls.reset(state),
     )
     back = controls.setter(f"Go back to seed {state.seed}'s own start", {"start": None}, "link")
     loaded = page.note(f"The weights begin from <b>start {state.start}</b>. {back}", warning=True)
@@ -33,8 +33,7 @@ def settings(state: CirclesState) -> str:
 
 
 def _step_row(scene: Scene) -> str:
-    slider = controls.slider(scene.state, "step", range(scene.history.last_step + 1), value=scene.step)
-    return page.toolbar(f'<div style="width:64px">{scene.play_button}</div>', slider)  # as wide as Pause
+    return controls.replay(scene.state, "step", range(scene.history.last_step + 1), scene.is_playing)
 
 
 def training(scene: Scene) -> str:
@@ -76,7 +75,7 @@ def point(scene: Scene) -> str:
 
 
 def code(_scene: Scene) -> str:
-    return algorithm.source()
+    return page.source(Path(network.__file__), "forward", "backward", "update")
 
 
 def patient(state: CirclesState) -> CirclesState:

@@ -2,26 +2,23 @@
 
 from collections.abc import Sequence
 
-from relulab.circles.geometry import is_enclosed
+from relulab.circles.geometry import judge_removal
 from relulab.circles.network import Weights, accuracy, forward, without
 from relulab.circles.points import Points
 from relulab.kit import numbers, page
 
-
-def named(neurons: Sequence[int]) -> str:
-    """Such as "neuron 0" or "neurons 1 and 2"."""
-    return f"neuron{'s' * (len(neurons) > 1)} {numbers.joined([str(neuron) for neuron in neurons])}"
+_CHANGES = {f"all {label}": f" Every point is called class {label}." for label in (0, 1)}
+_CHANGES |= {"opened": " A side of the boundary has opened.", "unclear": ""}
 
 
 def removal(weights: Weights, removed: Sequence[int], points: Points) -> str:
     reduced = without(weights, removed)
-    before, after = (forward(each, points.coordinates).logits for each in (weights, reduced))
-    finding = f"With every neuron, accuracy is {numbers.percent(accuracy(before, points.labels))}."
+    before, after = (
+        numbers.percent(accuracy(forward(each, points.coordinates).logits, points.labels))
+        for each in (weights, reduced)
+    )
+    finding = f"With every neuron, accuracy is {before}."
     if removed:
-        finding += f" Without {named(removed)} it is <b>{numbers.percent(accuracy(after, points.labels))}</b>."
-        had_a_fence = (before > 0).any() and is_enclosed(weights)
-        if (after > 0).all() or (after <= 0).all():
-            finding += f" Every point is called class {int(after[0] > 0)}."
-        elif had_a_fence and not is_enclosed(reduced):
-            finding += " A side of the boundary has opened."
+        finding += f" Without {numbers.named('neuron', removed)} it is <b>{after}</b>."
+        finding += _CHANGES[judge_removal(weights, reduced, points.coordinates)]
     return page.named("ablated", page.note(finding))

@@ -2,30 +2,24 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from relulab.circles.boundary import boundary, cut, neuron_lines, square
 from relulab.circles.experiment import History
 from relulab.circles.network import Array, Weights, forward
 from relulab.kit import numbers, page
-from relulab.kit.raster import shading
-from relulab.kit.svg import BOLD, arrow, box, dots, drawing, label, polyline, ring, stroke
+from relulab.kit.heat_map import heat_map
+from relulab.kit.store import stored
+from relulab.kit.svg import BOLD, Plane, box, dots, drawing, label, polyline, ring, stroke
 
 _SIZE = 400
 _MAGNIFICATIONS = (1, 3, 10, 30, 100, 300, 1000)
 
 
-def _reach(history: History) -> float:
-    """Half the width of a square that holds every point."""
-    return max(1.4, 1.06 * float(np.abs(history.points.coordinates).max()))
-
-
-def _pixels(coordinates: ArrayLike, reach: float, size: float = _SIZE) -> Array:
-    """(..., coordinate) places in the plane → places in a picture, whose y runs downwards."""
-    return size / 2 * (1 + np.asarray(coordinates) * [1, -1] / reach)
+def _plane(history: History, side: float = _SIZE) -> Plane:
+    """It holds every point."""
+    return Plane(max(1.4, 1.06 * float(np.abs(history.points.coordinates).max())), side)
 
 
 def _grid(reach: float, side: int) -> Array:
@@ -38,18 +32,18 @@ def _frame(size: float = _SIZE) -> str:
     return stroke(box(0.5, 0.5, size - 0.5, size - 0.5), extra='opacity=".3"')
 
 
-@lru_cache(maxsize=8)  # the points stay where they are while the step moves
+@stored  # the points stay where they are while the step moves
 def _dots(history: History) -> str:
-    pixels, labels = _pixels(history.points.coordinates, _reach(history)), history.points.labels
+    pixels, labels = _plane(history).place(history.points.coordinates), history.points.labels
     return dots(pixels[labels == 0], "rl-negative", 4.5) + dots(pixels[labels == 1], "rl-positive", 4.5)
 
 
 def _surface_parts(history: History, weights: Weights) -> list[str]:
-    reach, side = _reach(history), 56
+    reach, side = _plane(history).reach, 56
     probabilities = forward(weights, _grid(reach, side)).probabilities.reshape(side, side)
-    path = "".join(map(polyline, _pixels(boundary(weights, reach), reach).tolist()))
+    path = "".join(map(polyline, _plane(history).place(boundary(weights, reach)).tolist()))
     return [
-        shading(2 * probabilities - 1, _SIZE, _SIZE),
+        heat_map(2 * probabilities - 1, _SIZE, _SIZE, is_smooth=True),
         _dots(history),
         stroke(path, width=2.2, extra='stroke-linecap="round"'),
         _frame(),
@@ -62,7 +56,7 @@ def surface(history: History, weights: Weights) -> str:
 
 
 def point_map(history: History, weights: Weights, chosen: int) -> str:
-    marker = ring(*_pixels(history.points.coordinates[chosen], _reach(history)))
+    marker = ring(*_plane(history).place(history.points.coordinates[chosen]))
     description = f"The training points, with point {chosen} ringed."
     parts = [*_surface_parts(history, weights), marker]
     return drawing("points", (_SIZE, _SIZE), description, parts, pick="pick", zoom=1.1)
@@ -70,13 +64,13 @@ def point_map(history: History, weights: Weights, chosen: int) -> str:
 
 def nearest_point(history: History, click: tuple[float, float]) -> int:
     """The point that a click on `point_map` means."""
-    pixels = _pixels(history.points.coordinates, _reach(history))
+    pixels = _plane(history).place(history.points.coordinates)
     return int(np.hypot(*(pixels - click).T).argmin())
 
 
 def half_planes(history: History, weights: Weights, removed: Sequence[int], narrow: bool) -> str:
     """A tile for each neuron: the line where it switches on, and what it adds to the score beyond that line."""
-    count, reach, side = len(weights.w2), _reach(history), 24
+    count, reach, side = len(weights.w2), _plane(history).reach, 24
     width = 360 if narrow else 780
     across = 3 if narrow or count <= 3 else 4 if count <= 8 else 6
     gap, caption_height = 8, 40
@@ -88,13 +82,14 @@ def half_planes(history: History, weights: Weights, removed: Sequence[int], narr
     parts = []
     for neuron, line in enumerate(neuron_lines(weights)):
         _, _, ends = cut(square(reach), line)
-        edge = stroke(polyline(_pixels(ends, reach, size)), width=2) if ends else ""
+        edge = stroke(polyline(_plane(history, size).place(ends)), width=2) if ends else ""
+        shaded = heat_map(strengths[neuron], size, size, is_smooth=True)
         row, column = divmod(neuron, across)
         is_removed, write = neuron in removed, weights.w2[neuron]
         role = "removed" if is_removed else f"w2 = {numbers.signed(write)}"
         parts += [
             f'<g transform="translate({column * (size + gap):.1f} {row * (size + caption_height):.1f})">',
-            f'<g opacity="{0.25 if is_removed else 1}">{shading(strengths[neuron], size, size)}{edge}</g>',
+            f'<g opacity="{0.25 if is_removed else 1}">{shaded}{edge}</g>',
             _frame(size),
             label(size / 2, size + 11, f"neuron {neuron}", extra=BOLD),
             label(size / 2, size + 27, role, page.sign_class(0 if is_removed else write)),
@@ -115,14 +110,14 @@ def weight_vectors(history: History, step: int) -> tuple[str, int]:
     longest = float(np.hypot(*moves.T).max())
     zoom = next((factor for factor in _MAGNIFICATIONS if factor * longest > 0.07 * reach), _MAGNIFICATIONS[-1])
 
-    centre = np.full(2, _SIZE / 2)
-    tips, next_tips = _pixels(weights.w1.T, reach), _pixels(weights.w1.T + zoom * moves, reach)
-    arrows = []
-    for tip, next_tip, write in zip(tips, next_tips, weights.w2, strict=True):
-        arrows += [arrow(centre, tip, page.sign_class(write), 3.5), arrow(tip, next_tip, width=1.6)]
-    axes = stroke(f"M0 {_SIZE / 2}H{_SIZE}M{_SIZE / 2} 0V{_SIZE}", extra='opacity=".2"')
+    plane, arrows = Plane(reach, _SIZE), []
+    for tip, move, write in zip(weights.w1.T, moves, weights.w2, strict=True):
+        arrows += [
+            plane.arrow((0, 0), tip, page.sign_class(write), 3.5),
+            plane.arrow(tip, tip + zoom * move, width=1.6),
+        ]
     ends = "; ".join(f"({numbers.fixed(x)}, {numbers.fixed(y)})" for x, y in weights.w1.T)
-    parts = [axes, _frame(), *arrows, *_vector_names(tips, centre)]
+    parts = [plane.axes(), _frame(), *arrows, *_vector_names(plane.place(weights.w1.T), plane.place((0, 0)))]
     return drawing("weight-vectors", (_SIZE, _SIZE), f"The weight vectors: {ends}.", parts, zoom=1.1), zoom
 
 

@@ -7,9 +7,8 @@ import numpy as np
 from relulab.circles.network import Array, Weights
 from relulab.circles.one_point import Passes
 from relulab.circles.points import POINTS
-from relulab.circles.views.neurons import named
 from relulab.kit import page
-from relulab.kit.numbers import significant
+from relulab.kit.numbers import named, significant
 
 
 def passes_of(weights: Weights, x: Array, y: int, passes: Passes, hidden_biases: bool, narrow: bool) -> str:
@@ -77,8 +76,10 @@ def _lesson(passes: Passes) -> str:
         return "δ is 0 to the computer's last digit, so this point moves no weight."
     is_moved = passes.d_w1.any(axis=0) | (passes.d_w2 != 0)  # (neuron,)
     moved, off = np.flatnonzero(is_moved).tolist(), np.flatnonzero(~is_moved & (passes.z <= 0)).tolist()
-    lesson = f"This point moves the weights of <b>{named(moved)}</b>." if moved else "This point moves only b2."
+    lesson = (
+        f"This point moves the weights of <b>{named('neuron', moved)}</b>." if moved else "This point moves only b2."
+    )
     if off:
         verb = "is" if len(off) == 1 else "are"
-        lesson += f" {named(off).capitalize()} {verb} off here, and a ReLU that is off passes nothing back."
+        lesson += f" {named('neuron', off).capitalize()} {verb} off here, and a ReLU that is off passes nothing back."
     return lesson

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from relulab.circles.experiment import SUCCESS, History, Setup
-from relulab.circles.study import Ending, Outcome, Study
+from relulab.circles.experiment import History, Setup
+from relulab.circles.study import Ending, Outcome, Study, judge_luck
 from relulab.circles.survey import Finding, Survey
 from relulab.kit import numbers, page
 from relulab.kit.charts import Series, histogram
 
+_LUCK = {"usual": "That is usual", "unclear": "It could have gone either way"}
 _OUTCOME_NAMES: dict[Outcome, str] = {
     "success": "succeeds",
     "open side": "a side stays open",
@@ -23,15 +24,11 @@ def start_name(setup: Setup) -> str:
 
 
 def verdict(history: History, study: Study) -> str:
-    others = study.succeeded[[start != history.setup.start for start in study.starts]]
-    reached = history.accuracies[-1]
-    if reached >= SUCCESS:
-        result, luck = "succeeds", "It was lucky" if others.mean() < 0.5 else "That is usual"
-    else:
-        result, luck = "fails", "It was unlucky" if others.mean() > 0.5 else "That is usual"
+    luck = judge_luck(study, history.setup.start, reached := history.accuracies[-1])
     sentences = (
-        f"{start_name(history.setup)} {result}, with {numbers.percent(reached)}. "
-        f"<b>{luck}:</b> {others.sum()} of {len(others)} other starts {'succeeds' if others.sum() == 1 else 'succeed'}."
+        f"{start_name(history.setup)} {'succeeds' if luck.succeeds else 'fails'}, with {numbers.percent(reached)}. "
+        f"<b>{_LUCK.get(luck.verdict, f'It was {luck.verdict}')}:</b> {luck.other_successes} of {luck.others} other "
+        f"starts succeed{'s' * (luck.other_successes == 1)}."
     )
     return page.named("verdict", page.note(sentences))
 

@@ -62,11 +62,9 @@ def rate_note(history: History) -> str:
         f"Gradients are <b>summed</b> over the {POINTS:,} points, but the loss shown is a mean. "
         f"So this rate acts like {setup.rate * POINTS:,.7g} on the mean."
     )
-    rose_often = history.rises > 0.01 * setup.updates
-    rose_above_start = history.rises > 0 and max(history.losses) > history.losses[0]
-    if history.blew_up:
+    if history.rate_verdict == "blew up":
         trouble = f"the weights blew up, so training stopped after {numbers.counted(history.last_step, 'update')}"
-    elif rose_often or rose_above_start:
+    elif history.rate_verdict == "overshoots":
         trouble = f"{history.rises:,} of {numbers.counted(setup.updates, 'update')} raised the loss"
     else:
         return page.small(summed)

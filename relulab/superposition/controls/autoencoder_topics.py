@@ -1,21 +1,30 @@
 """The controls and views of the topics about sparse autoencoders, laid out."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from relulab.kit import controls, numbers, page
-from relulab.superposition import geometry, steering
+from relulab.kit import controls, page
+from relulab.kit.frame import when_ready
+from relulab.superposition import steering
 from relulab.superposition.absorption import judge_pair
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.controls.results import MANY_STARTS
 from relulab.superposition.controls.scene import Scene
-from relulab.superposition.controls.state import FEATURES, USUAL_VALUE, SuperpositionState, input_with
+from relulab.superposition.controls.state import (
+    AUTOENCODER_STARTS,
+    FEATURES,
+    USUAL_VALUE,
+    SuperpositionState,
+    input_with,
+)
 from relulab.superposition.controls.toy_topics import choice
-from relulab.superposition.recovery import random_recovery
+from relulab.superposition.packing import judge_packing
+from relulab.superposition.recovery import judge_recovery, nearest_features, random_recovery
 from relulab.superposition.views import autoencoder as autoencoder_view
 from relulab.superposition.views import pair as pair_view
 from relulab.superposition.views import steering as steering_view
+from relulab.superposition.views.packing import meaning
 
 _PENALTIES = (0, 0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1, 1.5, 2)
 _CHANCES = [step / 10 for step in range(1, 11)]
@@ -36,17 +45,19 @@ def _sparsity_controls(state: SuperpositionState, prefix: str = "") -> list[str]
     ]
 
 
-def _waiting(scene: Scene, action: str) -> str:
-    wait = page.note("Top-k with this many latents takes a moment to train.")
-    return page.stack(wait, scene.train_button("Train the autoencoders", action))
+def _when_trained(scene: Scene, of_pair: bool, draw: Callable[[Scene, AutoencoderTraining], str]) -> str:
+    state, work = scene.state, scene.autoencoders(of_pair)
+    top_k, latents = (state.pair_top_k, state.pair_latents) if of_pair else (state.top_k, state.latents)
+    if top_k and latents > 10 and work.ready is None:  # top-k has to sort
+        button = scene.train_button("Train the autoencoders", "pair" if of_pair else "autoencoders")
+        return page.stack(page.note("Top-k with this many latents takes a moment to train."), button)
+    return when_ready("trained", lambda: draw(scene, work.result()))
 
 
 def _superposition_note(scene: Scene) -> str:
-    kept = int(geometry.kept(scene.model.W).sum())
-    if kept > len(scene.model.W):
-        return ""
+    found = judge_packing(scene.state.setup, scene.model)
     back = controls.setter("Go back to the first model", dict.fromkeys(_TOY_KEYS), "link")
-    return page.note(f"This toy model keeps {numbers.counted(kept, 'feature')}, so it has no superposition. {back}")
+    return page.note(f"{meaning(scene.state.setup, found)} {back}") if found.verdict != "superposition" else ""
 
 
 def _with_default(words: str, options: Mapping[int, str]) -> dict[int | None, str]:
@@ -54,18 +65,13 @@ def _with_default(words: str, options: Mapping[int, str]) -> dict[int | None, st
     return dict([(None, words), *options.items()])
 
 
-def _start_control(state: SuperpositionState, trained: AutoencoderTraining) -> str:
-    starts = {seed: str(seed) for seed in trained.seeds}
-    return controls.select(state, "start", _with_default(f"lowest loss ({trained.best_row()})", starts))
-
-
-def _chosen_row(state: SuperpositionState, trained: AutoencoderTraining) -> int:
-    return trained.best_row() if state.start is None else state.start
+def _start_control(state: SuperpositionState) -> str:
+    starts = {seed: str(seed) for seed in range(AUTOENCODER_STARTS)}
+    return controls.select(state, "start", _with_default("lowest loss", starts))
 
 
 def autoencoder(scene: Scene) -> str:
-    state, W = scene.state, scene.model.W
-    trained = scene.autoencoders().ready()
+    state = scene.state
     examples = page.row(
         page.caption("Try"),
         choice(state, "A small penalty", latents=5, penalty=0.02, top_k=None),
@@ -73,17 +79,17 @@ def autoencoder(scene: Scene) -> str:
         choice(state, "Spare latents", latents=10, penalty=0.1, top_k=None),
         choice(state, "One latent at a time", latents=5, top_k=1),
     )
-    if trained is None:
-        return page.stack(page.toolbar(*_sparsity_controls(state)), examples, _waiting(scene, "autoencoders"))
+    toolbar = page.toolbar(*_sparsity_controls(state), _start_control(state))
+    return page.stack(toolbar, examples, _when_trained(scene, False, _scored))
 
-    row = _chosen_row(state, trained)
-    many = scene.autoencoders(MANY_STARTS).ready()
+
+def _scored(scene: Scene, trained: AutoencoderTraining) -> str:
+    state, W, row = scene.state, scene.model.W, scene.start_shown(trained)
+    many = scene.autoencoders(starts=MANY_STARTS).ready
     counted, random = many or trained, random_recovery(W, state.latents)
     return page.stack(
-        page.toolbar(*_sparsity_controls(state), _start_control(state, trained)),
-        examples,
         _superposition_note(scene),
-        autoencoder_view.verdict(trained, row),
+        autoencoder_view.verdict(judge_recovery(trained.setup, trained.usage, trained.recovery, row)),
         page.columns(autoencoder_view.directions(W, trained, row), autoencoder_view.scores(trained, row)),
         page.heading("Was this start typical, and is it better than chance?"),
         page.columns(
@@ -97,7 +103,7 @@ def autoencoder(scene: Scene) -> str:
 
 
 def pair(scene: Scene) -> str:
-    state, W, dependence = scene.state, scene.model.W, scene.pair
+    state, dependence = scene.state, scene.pair
     children = {feature: words for feature, words in _FEATURES.items() if feature != state.parent}
     toolbar = page.toolbar(
         controls.select(state, "parent", _FEATURES),
@@ -111,17 +117,16 @@ def pair(scene: Scene) -> str:
         choice(state, "Half the time", chance=0.5, pair_latents=10, pair_penalty=0.3, pair_top_k=None),
         choice(state, "Half the time, one latent at a time", chance=0.5, pair_latents=10, pair_top_k=1),
     )
-    trained = scene.pair_autoencoders().ready()
-    if trained is None:
-        return page.stack(toolbar, examples, _waiting(scene, "pair"))
+    return page.stack(toolbar, examples, _when_trained(scene, True, _judged))
 
-    reports = [judge_pair(W, trained.weights.select(row), dependence, state.pair_top_k) for row in trained.seeds]
+
+def _judged(scene: Scene, trained: AutoencoderTraining) -> str:
+    W, dependence = scene.model.W, scene.pair
+    reports = [judge_pair(W, trained.weights.select(row), dependence, trained.setup.top_k) for row in trained.seeds]
     row = trained.best_row()
     return page.stack(
-        toolbar,
-        examples,
         _superposition_note(scene),
-        pair_view.verdict(W, reports[row], dependence),
+        pair_view.verdict(reports[row], reports, trained.setup),
         page.columns(
             pair_view.directions(W, trained, row, dependence),
             page.stack(
@@ -135,17 +140,17 @@ def pair(scene: Scene) -> str:
 
 
 def steer(scene: Scene) -> str:
-    state, model = scene.state, scene.model
-    is_pair = state.steer == "pair"
+    state, is_pair = scene.state, scene.state.steer == "pair"
     sources = {"independent": "independent features", "pair": "the dependent pair"}
     settings = [controls.select(state, "steer", sources), *_sparsity_controls(state, "pair_" if is_pair else "")]
-    trained = (scene.pair_autoencoders() if is_pair else scene.autoencoders()).ready()
-    if trained is None:
-        return page.stack(page.toolbar(*settings), _waiting(scene, "pair" if is_pair else "autoencoders"))
+    toolbar = page.toolbar(*settings, "" if is_pair else _start_control(state))
+    return page.stack(toolbar, _when_trained(scene, is_pair, _steered))
 
-    row = trained.best_row() if is_pair else _chosen_row(state, trained)
+
+def _steered(scene: Scene, trained: AutoencoderTraining) -> str:
+    state, model, row = scene.state, scene.model, scene.start_shown(trained)
     weights, top_k = trained.weights.select(row), trained.setup.top_k
-    _, cosines = autoencoder_view.nearest_features(model.W, weights.decoder)
+    _, cosines = nearest_features(model.W, weights.decoder)
     least_like_a_feature = int(np.where(trained.usage.dead[row], np.inf, cosines).argmin())
     latent = least_like_a_feature if state.latent is None else state.latent
     x = input_with() if state.present is None else input_with(state.present)
@@ -159,16 +164,15 @@ def steer(scene: Scene) -> str:
 
     inputs = _with_default("no feature", {each: f"{words} at {USUAL_VALUE}" for each, words in _FEATURES.items()})
     return page.stack(
-        page.toolbar(*settings, "" if is_pair else _start_control(state, trained)),
         page.toolbar(
             controls.select(state, "present", inputs),
             controls.select(state, "latent", {each: f"latent {each}" for each in steered}, value=latent),
             controls.slider(state, "value", _VALUES),
         ),
-        steering_view.verdict(model.W, weights.decoder, latent, state.value, steered[latent]),
+        steering_view.verdict(latent, state.value, steered[latent]),
         page.columns(
             steering_view.push(model.W, trained, row, steered[latent]),
             steering_view.outputs(steered[latent]),
-            steering_view.every_latent(model.W, trained, row, steered, latent_button),
+            steering_view.every_latent(trained, row, steered, latent_button),
         ),
     )

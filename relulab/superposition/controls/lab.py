@@ -5,16 +5,14 @@ from dataclasses import replace
 
 from relulab.kit import numbers
 from relulab.kit.edits import Cell
-from relulab.kit.frame import Topic
-from relulab.kit.lab import Action, Lab
+from relulab.kit.lab import Lab
+from relulab.kit.messages import Action
 from relulab.superposition import network
 from relulab.superposition.controls import results, toy_topics
-from relulab.superposition.controls.scene import ForwardPass, Scene
+from relulab.superposition.controls.scene import Scene
 from relulab.superposition.controls.state import SuperpositionState
 from relulab.superposition.controls.value import Bench, bench_of
 from relulab.superposition.views import phases
-
-_FRAME_MILLISECONDS = 110
 
 
 class SuperpositionLab(Lab[SuperpositionState]):
@@ -22,9 +20,7 @@ class SuperpositionLab(Lab[SuperpositionState]):
     follows_edits = ("interference",)
     topic_keys = ("packing", *follows_edits, "larger", "census", "phases", "autoencoder", "pair", "steer", "summary")
     shown_in_python = "W bias loss x output"
-
-    def __init__(self, title: str, lead: str, topics: Sequence[Topic], forward: ForwardPass) -> None:
-        super().__init__(title, lead, topics, Cell("forward", forward, network.forward))
+    cell = Cell("forward", network.forward)
 
     def value(self, state: SuperpositionState) -> Bench:
         return bench_of(self.scene(state), self.link(state))
@@ -63,17 +59,12 @@ class SuperpositionLab(Lab[SuperpositionState]):
         return replace(state, step=None if nearest == steps[-1] else nearest)
 
     def scene(self, state: SuperpositionState) -> Scene:
-        return Scene(state, self.cell, self.play_button(), self.is_working)
+        return Scene(state, self.cell, self.is_playing, self.is_working)
 
     def banner(self, scene: Scene) -> str:
         return toy_topics.settings(scene.state)
 
     def act(self, action: Action, state: SuperpositionState) -> SuperpositionState:
-        if action.name == "play":
-            steps = results.bench(state.setup, state.seed).steps
-            first = state.step or 0  # at the last step, Play begins again
-            self.play("step", [step for step in steps if step > first], _FRAME_MILLISECONDS)
-            return replace(state, step=first)
         if action.name == "phase":
             probability, second = phases.picked(action.point)
             return replace(state, probability=probability, second=second)
@@ -82,11 +73,9 @@ class SuperpositionLab(Lab[SuperpositionState]):
         if action.name == "larger" and action.value:
             features, hidden = map(int, action.value.split(","))
             state = replace(state, features=features, hidden=hidden)
-        work = self.scene(state).long_work().get(action.name)
-        if work and not work.is_quick:
-            self.start(work.title, work.steps())
+        if work := self.scene(state).long_work().get(action.name):
+            self.start(work, action, state)
         return state
 
-
-def without_notebook() -> SuperpositionLab:
-    return SuperpositionLab("", "", [], network.forward)
+    def frames(self, state: SuperpositionState) -> tuple[str, Sequence[int]]:
+        return "step", results.bench(state.setup, state.seed).steps

@@ -1,12 +1,10 @@
-"""Trained results, kept for every tab, so that a reload or a link finds them again."""
+"""The lab's trainings. Those of the five-feature model are no tasks: they are quick, and must follow a slider."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, Generic, NamedTuple, TypeVar
+from dataclasses import replace
+from typing import NamedTuple
 
-from relulab.kit.jobs import Steps, finish, part
-from relulab.kit.shelf import Shelf
+from relulab.kit.store import stored
+from relulab.kit.tasks import Steps, Work, finish, part, task
 from relulab.superposition import autoencoder_training, geometry, phases, training
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.census import Census, take_census
@@ -14,36 +12,9 @@ from relulab.superposition.network import Array
 from relulab.superposition.settings import AutoencoderSetup, Data, ToySetup
 from relulab.superposition.training import Model
 
-T = TypeVar("T")
-
 MANY_STARTS = 200
 SWEPT_PROBABILITIES = (1, 0.7, 0.6, 0.5, 0.3, 0.2, 0.15, 0.12, 0.1, 0.05, 0.02)
 TIE = 0.02  # losses this near each other count as equal
-
-
-# Apart, so that a slider cannot push out what the reader waited for.
-_quick: Shelf[Any] = Shelf(128)
-_long: Shelf[Any] = Shelf(32)
-
-
-@dataclass(frozen=True)
-class Work(Generic[T]):
-    """A result that is computed on demand if that is quick, and otherwise only after a button."""
-
-    title: str
-    name: Hashable  # all that the result depends on
-    begin: Callable[[], Steps[T]]
-    is_quick: bool
-
-    def ready(self) -> T | None:
-        if self.is_quick:
-            return finish(self.steps())
-        return _long.get(self.name)
-
-    def steps(self) -> Steps[T]:
-        shelf = _quick if self.is_quick else _long
-        result: T = shelf.get(self.name) or (yield from self.begin())
-        return shelf.put(self.name, result)
 
 
 class Bench(NamedTuple):
@@ -55,7 +26,7 @@ class Bench(NamedTuple):
     bias: Array  # (frame, feature)
 
 
-@lru_cache(maxsize=256)
+@stored
 def bench(setup: ToySetup, seed: int | None) -> Bench:
     trained = finish(training.train(setup, training.QUICK_SEEDS if seed is None else [seed], keep_history=True))
     model = _steadiest(trained)
@@ -80,42 +51,34 @@ def at_step(setup: ToySetup, trained: Bench, step: int) -> Model:
     return Model(trained.model.seed, W, bias, losses, float(losses.sum()))
 
 
-def larger(setup: ToySetup) -> Work[training.Training]:
-    title = f"Training {setup.data.features} features"
-    return Work(title, ("larger", setup), lambda: training.train(setup, [0]), setup.data.features <= 32)
+@task("Training the larger model")
+def larger(setup: ToySetup) -> Steps[Model]:
+    return (yield from training.train(setup, [0])).best()
 
 
-def census(setup: ToySetup) -> Work[Census]:
-    return Work("Taking a census", ("census", setup), lambda: take_census(setup, range(MANY_STARTS)), True)
+@task("Taking a census")
+def census(setup: ToySetup) -> Steps[Census]:
+    return take_census(setup, range(MANY_STARTS))
 
 
 def sweep(setup: ToySetup) -> Work[dict[float, Census]]:
     """A census at each of a range of probabilities."""
-    setups = tuple(
-        ToySetup(Data(setup.data.features, p), setup.hidden, setup.importance, setup.use_bias, setup.use_relu)
-        for p in SWEPT_PROBABILITIES
-    )
-
-    def begin() -> Steps[dict[float, Census]]:
-        censuses = {}
-        for done, each in enumerate(setups):
-            steps = part(census(each).steps(), done / len(setups), (done + 1) / len(setups))
-            censuses[each.data.probability] = yield from steps
-        return censuses
-
-    return Work("Taking a census at each probability", ("sweep", setups), begin, False)
+    return _sweep.on(*(replace(setup, data=Data(setup.data.features, p)) for p in SWEPT_PROBABILITIES))
 
 
-@lru_cache(maxsize=64)
-def phase_grid(probabilities: tuple[float, ...], importances: tuple[float, ...]) -> phases.PhaseGrid:
-    return finish(phases.train_grid(probabilities, importances))
+@task("Taking a census at each probability")
+def _sweep(*setups: ToySetup) -> Steps[dict[float, Census]]:
+    censuses = {}
+    for done, each in enumerate(setups):
+        censuses[each.data.probability] = yield from part(
+            census.on(each).steps(), done / len(setups), (done + 1) / len(setups)
+        )
+    return censuses
 
 
-def autoencoders(setup: AutoencoderSetup, W: Array, starts: int) -> Work[AutoencoderTraining]:
-    is_quick = starts < MANY_STARTS and (setup.top_k is None or setup.latents <= 10)  # top-k has to sort
-    return Work(
-        f"Training {starts} autoencoders",
-        ("autoencoders", setup, W.tobytes(), starts),
-        lambda: autoencoder_training.train(setup, W, range(starts)),
-        is_quick,
-    )
+phase_grid = task("Training a model for each cell")(phases.train_grid)
+
+
+@task("Training autoencoders")
+def autoencoders(setup: AutoencoderSetup, toy: ToySetup, seed: int | None, starts: int) -> Steps[AutoencoderTraining]:
+    return autoencoder_training.train(setup, bench(toy, seed).model.W, range(starts))

@@ -1,6 +1,5 @@
 """What a topic is given to draw."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,16 +8,14 @@ import numpy as np
 
 from relulab.kit import controls
 from relulab.kit.edits import Cell, Edit
+from relulab.kit.tasks import Work
 from relulab.superposition.absorption import nearest_feature
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.controls import results
-from relulab.superposition.controls.results import Work
 from relulab.superposition.controls.state import AUTOENCODER_STARTS, FEATURES, HIDDEN, SuperpositionState
-from relulab.superposition.network import Array, Forward
+from relulab.superposition.network import Forward
 from relulab.superposition.settings import AutoencoderSetup, Data, Dependence
 from relulab.superposition.training import Model
-
-ForwardPass = Callable[[Array, Array, Array, bool], Forward]
 
 
 @dataclass(frozen=True)
@@ -27,7 +24,7 @@ class Scene:
 
     state: SuperpositionState
     cell: Cell[Forward]  # the notebook's forward pass
-    play_button: str
+    is_playing: bool
     is_working: bool
 
     @property
@@ -62,25 +59,26 @@ class Scene:
         child = nearest_feature(self.model.W, state.parent) if state.child is None else state.child
         return Dependence(state.parent, child, state.chance)
 
-    def autoencoders(self, starts: int = AUTOENCODER_STARTS) -> Work[AutoencoderTraining]:
+    def autoencoders(self, of_pair: bool = False, starts: int = AUTOENCODER_STARTS) -> Work[AutoencoderTraining]:
         state = self.state
         setup = AutoencoderSetup(state.setup.data, state.latents, state.penalty, state.top_k)
-        return results.autoencoders(setup, self.model.W, starts)
+        if of_pair:
+            data = Data(FEATURES, state.probability, self.pair)
+            setup = AutoencoderSetup(data, state.pair_latents, state.pair_penalty, state.pair_top_k)
+        return results.autoencoders.on(setup, state.setup, state.seed, starts)
 
-    def pair_autoencoders(self) -> Work[AutoencoderTraining]:
-        state = self.state
-        data = Data(FEATURES, state.probability, self.pair)
-        setup = AutoencoderSetup(data, state.pair_latents, state.pair_penalty, state.pair_top_k)
-        return results.autoencoders(setup, self.model.W, AUTOENCODER_STARTS)
+    def start_shown(self, trained: AutoencoderTraining) -> int:
+        is_chosen = self.state.start is not None and trained.setup.data.dependence is None
+        return self.state.start or 0 if is_chosen else trained.best_row()
 
     def long_work(self) -> dict[str, Work[Any]]:
         """What each button that trains would start, by the name of its action."""
         return {
-            "larger": results.larger(self.state.larger_setup),
+            "larger": results.larger.on(self.state.larger_setup),
             "sweep": results.sweep(self.state.setup),
             "autoencoders": self.autoencoders(),
-            "many": self.autoencoders(results.MANY_STARTS),
-            "pair": self.pair_autoencoders(),
+            "many": self.autoencoders(starts=results.MANY_STARTS),
+            "pair": self.autoencoders(of_pair=True),
         }
 
     def train_button(self, words: str, action: str) -> str:

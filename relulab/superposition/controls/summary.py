@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from relulab.kit import controls, page
-from relulab.kit.jobs import finish
 from relulab.kit.state import keys_of, spelled
 from relulab.superposition import geometry
 from relulab.superposition.controls.scene import Scene
@@ -19,7 +18,7 @@ def summary(scene: Scene) -> str:
     )
     model = sparse.model
     alone, together = input_with(0), input_with(0, geometry.furthest_feature(model.W, 0))
-    lax_trained, strict_trained = (finish(each.autoencoders().steps()) for each in (sparse, strict))
+    lax_trained, strict_trained = (each.autoencoders().result() for each in (sparse, strict))
 
     def answer(question: str, picture: str, text: str, **shown: object) -> str:
         every_key = {name: spelled(usual, name) for name in keys_of(usual)}

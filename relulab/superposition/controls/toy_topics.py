@@ -3,13 +3,17 @@
 from dataclasses import replace
 
 from relulab.kit import controls, edits, page
-from relulab.kit.state import State, keys_of
+from relulab.kit.frame import when_ready
+from relulab.kit.state import keys_of
 from relulab.superposition import geometry
 from relulab.superposition.absorption import nearest_feature
 from relulab.superposition.controls import results
 from relulab.superposition.controls.scene import Scene
 from relulab.superposition.controls.state import INPUT_KEYS, SuperpositionState, input_with
-from relulab.superposition.training import QUICK_SEEDS
+from relulab.superposition.packing import judge_packing
+from relulab.superposition.settings import ToySetup
+from relulab.superposition.steering import judge_input
+from relulab.superposition.training import QUICK_SEEDS, Model
 from relulab.superposition.views import census as census_view
 from relulab.superposition.views import interference as interference_view
 from relulab.superposition.views import larger as larger_view
@@ -39,14 +43,13 @@ def settings(state: SuperpositionState) -> str:
     """What the topic's model depends on. It stands above the topics."""
     if state.topic == "summary":
         return ""
-    own_keys = [name for name in keys_of(state) if name not in keys_of(State())]  # Reset keeps the topic and the theme
     slider = controls.slider(
         state,
         "probability",
         PROBABILITIES,
         "Probability that a feature is present: from always (dense) to rarely (sparse)",
     )
-    reset = controls.setter("Reset", dict.fromkeys(own_keys))
+    reset = controls.reset(state)
     if state.topic == "phases":
         return page.stack(page.toolbar(slider, controls.slider(state, "second", _SECOND_IMPORTANCES), reset), "")
     parts = [controls.number(state, "importance"), controls.checkbox(state, "bias"), controls.checkbox(state, "relu")]
@@ -60,7 +63,6 @@ def settings(state: SuperpositionState) -> str:
 def packing(scene: Scene) -> str:
     state, bench = scene.state, scene.bench
     model = scene.model_at_step
-    step = controls.slider(state, "step", bench.steps, value=bench.steps[-1] if state.step is None else state.step)
     chosen = f"This is seed {model.seed}"
     if state.seed is None:
         chosen += f": the best of {len(QUICK_SEEDS)} random starts, or within {results.TIE:.0%} of it"
@@ -80,7 +82,7 @@ def packing(scene: Scene) -> str:
                     f"{state.importance:g} times as much as the one before: that is its importance."
                 ),
                 packing_view.odds(state.setup),
-                page.toolbar(f'<div style="width:64px">{scene.play_button}</div>', step),  # as wide as Pause
+                controls.replay(state, "step", bench.steps, scene.is_playing),
                 page.small(f"{chosen}."),
             ),
         ),
@@ -120,11 +122,14 @@ def interference(scene: Scene) -> str:
             + page.small("Each output measures how far h reaches along its own feature's arrow."),
             widths=(3, 4, 4),
         ),
-        interference_view.verdict(W, x, passed.output, names_cause=not is_edited),
+        interference_view.verdict(judge_input(W, x, passed.output), x, passed.output, names_cause=not is_edited),
         page.columns(
             edits.saved(interference_view.stages(state.setup, W, bias, x), scene.edit),
             edits.saved(
-                page.stack(interference_view.without_parts(variants), packing_view.kept_sentence(state.setup, W)),
+                page.stack(
+                    interference_view.without_parts(variants),
+                    packing_view.meaning(state.setup, judge_packing(state.setup, model)),
+                ),
                 scene.edit,
             ),
         ),
@@ -137,27 +142,27 @@ def larger(scene: Scene) -> str:
         controls.action(f"{features} in {hidden}", "larger", f"{features},{hidden}") for features, hidden in _SIZES
     ]
     toolbar = page.toolbar(controls.number(state, "features"), controls.number(state, "hidden"), *sizes)
-    trained = results.larger(setup).ready()
-    if trained is None:
+    if state.features > 32 and results.larger.on(setup).ready is None:
         wait = page.note("A model of this size takes some seconds to train.")
         return page.stack(toolbar, wait, scene.train_button("Train this model", "larger"))
-    model = trained.best()
-    turned = geometry.rotated(model.W, state.rotation)
+    return page.stack(toolbar, when_ready("trained", lambda: _larger(state, setup, results.larger(setup))))
+
+
+def _larger(state: SuperpositionState, setup: ToySetup, model: Model) -> str:
+    turned, found = geometry.rotated(model.W, state.rotation), judge_packing(setup, model)
     return page.stack(
-        toolbar,
-        larger_view.verdict(setup, model),
-        page.columns(larger_view.lengths(model.W), larger_view.shares(model.W)),
+        larger_view.verdict(setup, model, found),
+        page.columns(larger_view.lengths(model.W, found), larger_view.shares(model.W, found)),
         page.heading("What does a hidden unit mean?"),
         page.toolbar(controls.slider(state, "rotation", list(range(0, 185, 5)))) if state.hidden > 1 else "",
-        larger_view.units_verdict(model.W, turned, state.rotation),
-        page.columns(larger_view.weight_map(turned), larger_view.carried(turned), widths=(2, 3)),
+        larger_view.units_verdict(model.W * found.is_kept, turned * found.is_kept, state.rotation),
+        page.columns(larger_view.weight_map(turned), larger_view.carried(turned * found.is_kept), widths=(2, 3)),
     )
 
 
 def census(scene: Scene) -> str:
     state = scene.state
-    taken, sweep = results.census(state.setup).ready(), results.sweep(state.setup).ready()
-    assert taken is not None  # one census is quick
+    taken, sweep = results.census(state.setup), results.sweep(state.setup).ready
 
     def load_button(seed: int) -> str:
         return controls.setter(f"Load seed {seed}", {"seed": seed, "topic": None}, pressed=seed == state.seed)

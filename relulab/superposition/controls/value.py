@@ -4,7 +4,6 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from relulab.kit.jobs import finish
 from relulab.superposition import geometry
 from relulab.superposition.autoencoder import Weights
 from relulab.superposition.controls import results
@@ -26,14 +25,14 @@ class Bench:
     @cached_property
     def larger_W(self) -> Array:
         state = self._scene.state
-        return geometry.rotated(finish(results.larger(state.larger_setup).steps()).best().W, state.rotation)
+        return geometry.rotated(results.larger(state.larger_setup).W, state.rotation)
 
     @cached_property
     def autoencoder(self) -> Weights:
         scene, state = self._scene, self._scene.state
         is_pair = state.topic == "pair" or (state.topic, state.steer) == ("steer", "pair")
-        trained = finish((scene.pair_autoencoders() if is_pair else scene.autoencoders()).steps())
-        return deepcopy(trained.weights.select(trained.best_row() if is_pair or state.start is None else state.start))
+        trained = scene.autoencoders(is_pair).result()
+        return deepcopy(trained.weights.select(scene.start_shown(trained)))
 
 
 def bench_of(scene: Scene, link: str) -> Bench:

@@ -3,24 +3,17 @@
 import numpy as np
 
 from relulab.kit import numbers, page, svg
+from relulab.kit.charts import Series, histogram
 from relulab.superposition import geometry
-from relulab.superposition.autoencoder import unit_columns
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.inputs import plain_inputs
 from relulab.superposition.network import Array
-from relulab.superposition.recovery import FOUND_COSINE, Recovery
+from relulab.superposition.recovery import FOUND_COSINE, Finding, Recovery, nearest_features
 from relulab.superposition.views import words
 from relulab.superposition.views.plane import Plane
 
 FOUND_DEGREES = f"{np.degrees(np.arccos(FOUND_COSINE)):.0f}°"
-_GOOD_RECONSTRUCTION = 0.95
 _SHOWN_INPUTS = 500  # that hold a feature
-
-
-def nearest_features(W: Array, decoder: Array) -> tuple[list[int], Array]:
-    """For each latent, the kept feature that points most nearly its way, and their cosine."""
-    cosines = np.where(geometry.kept(W)[:, None], unit_columns(W).T @ decoder, -1)
-    return cosines.argmax(axis=0).tolist(), cosines.max(axis=0)
 
 
 def latent_rays(plane: Plane, W: Array, trained: AutoencoderTraining, row: int) -> list[str]:
@@ -62,26 +55,22 @@ def directions(W: Array, trained: AutoencoderTraining, row: int) -> str:
     return picture(W, trained, row) + page.small(legend)
 
 
-def verdict(trained: AutoencoderTraining, row: int) -> str:
-    explained, found, to_find = trained.usage.explained[row], trained.recovery.found[row], trained.recovery.to_find
+def verdict(finding: Finding) -> str:
     scores = (
-        f"This autoencoder rebuilds <b>{numbers.percent(explained)}</b> of the hidden values, and finds "
-        f"<b>{found} of {to_find}</b> kept features."
+        f"This autoencoder rebuilds <b>{numbers.percent(finding.explained)}</b> of the hidden values, and finds "
+        f"<b>{finding.found} of {finding.to_find}</b> features."
     )
-    if found == to_find:
-        shrinkage = trained.usage.shrinkage[row]
-        price = f"The price: what it rebuilds is {numbers.percent(shrinkage, 0)} too short." * bool(shrinkage > 0.02)
-        return words.finding("verdict", scores, "Every feature has a latent that points its way.", price)
-    if trained.setup.latents < to_find:
-        lesson = "It has fewer latents than there are features to find."
-    elif explained >= _GOOD_RECONSTRUCTION:
-        lesson = (
-            "<b>A good reconstruction does not mean the right features.</b> Many sets of directions can rebuild "
-            "a plane. Only the demand for few active latents can pick out the true set."
-        )
-    else:
-        lesson = "It neither rebuilds them well nor finds every feature."
-    return words.finding("verdict", scores, lesson)
+    price = f" The price: what it rebuilds is {numbers.percent(finding.shrinkage, 0)} too short."
+    lessons = {
+        "finds all": "Every feature with a long arrow has a latent that points its way."
+        + price * (finding.shrinkage > 0.02),
+        "too few latents": "It has fewer latents than there are features to find.",
+        "misleads": "<b>A good reconstruction does not mean the right features.</b> Many sets of directions can "
+        "rebuild a plane. Only the demand for few active latents can pick out the true set.",
+        "fails": "It neither rebuilds them well nor finds every feature.",
+        "unclear": "The toy model has no long arrow, so that count says little.",
+    }
+    return words.finding("verdict", scores, lessons[finding.verdict])
 
 
 def scores(trained: AutoencoderTraining, row: int) -> str:
@@ -137,15 +126,10 @@ def against_chance(trained: AutoencoderTraining, random: Recovery) -> str:
 
 def found_chart(trained: Recovery, random: Recovery) -> str:
     """How many features each start finds."""
-    axes = svg.Axes((400, 180), (-0.5, trained.to_find + 0.5), (0, 100))
-    parts = axes.frame("features found", "% of starts", whole_x=True)
-    for each, colour, offset in ((trained, "rl-good", -0.36), (random, "rl-muted", 0.02)):
-        shares = 100 * np.bincount(each.found) / len(each.found)
-        bars = [
-            svg.box(axes.x(found + offset), axes.y(share), axes.x(found + offset + 0.34), axes.y(0))
-            for found, share in enumerate(shares)
-        ]
-        parts.append(svg.filled("".join(bars), colour))
-    legend = '<tspan class="rl-good">■ trained</tspan> <tspan class="rl-muted">■ random directions</tspan>'
-    parts.append(svg.label(396, 9, legend, extra=svg.RIGHT))
-    return svg.drawing("found", axes.size, "How many features each start finds.", parts, zoom=1.2)
+    bins = trained.to_find + 1
+    series = [
+        Series((100 * np.bincount(each.found, minlength=bins) / len(each.found)).tolist(), colour, name)
+        for each, colour, name in ((trained, "rl-good", "trained"), (random, "rl-muted", "random directions"))
+    ]
+    edges, titles = (np.arange(bins + 1) - 0.5).tolist(), ("features found", "% of starts")
+    return histogram("found", series, edges, titles, "How many features each start finds.", whole_x=True)

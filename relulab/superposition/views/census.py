@@ -9,7 +9,6 @@ from relulab.superposition.census import Census, ShapeCount
 from relulab.superposition.geometry import shape_name
 from relulab.superposition.views import plane, words
 
-_TOO_CLOSE = 0.01  # a loss is known to about 1%
 _MOST_ROWS = 6
 _COLOURS = {
     "right angles": "rl-negative",
@@ -21,17 +20,16 @@ _COLOURS = {
 
 def verdict(census: Census) -> str:
     commonest, best, starts = census.commonest, census.best, len(census.training.seeds)
-    if len(census.shapes) == 1:
+    if census.verdict == "one shape":
         return words.finding("verdict", f"All {starts} starts end in the same shape: <b>{best.name}</b>.")
     common = f"The commonest shape is <b>{commonest.name}</b>, in {commonest.starts} of {starts} starts."
-    if best is commonest:
+    if census.verdict == "commonest is best":
         return words.finding("verdict", common, "The start with the lowest loss has that shape too.")
-    gain = 1 - best.best.loss / commonest.best.loss
     lowest = (
-        f"The lowest loss, {numbers.percent(gain)} lower, belongs to the shape <b>{best.name}</b>, which "
+        f"The lowest loss, {numbers.percent(census.gain)} lower, belongs to the shape <b>{best.name}</b>, which "
         f"{best.starts} {words.agreeing(best.starts, 'start finds', 'starts find')}."
     )
-    if gain < _TOO_CLOSE:
+    if census.verdict == "unclear":
         return words.finding("verdict", common, lowest, "That is too close to call.")
     why = "Training only goes downhill, so it can stop in a valley that is not the deepest."
     return words.finding("verdict", common, "<b>But it is not the best.</b>", lowest, why)

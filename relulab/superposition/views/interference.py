@@ -8,11 +8,10 @@ from relulab.kit import numbers, page, svg
 from relulab.superposition import geometry
 from relulab.superposition.network import Array, forward
 from relulab.superposition.settings import ToySetup
+from relulab.superposition.steering import CLEAN, Fault
 from relulab.superposition.training import Model
 from relulab.superposition.views import words
-from relulab.superposition.views.plane import DASHED, Plane, disc
-
-CLEAN = 0.1  # an output this near its input counts as right
+from relulab.superposition.views.plane import Plane, disc
 
 
 def hidden_point(W: Array, x: Array, hidden: Array) -> str:
@@ -52,7 +51,7 @@ def paired_bars(name: str, wanted: Array, got: Array, names: tuple[str, str], ma
         parts += [
             disc(np.array([12, y]), feature),
             svg.filled(svg.box(x(0), y - 8, x(after), y + 8), classes),
-            svg.stroke(svg.box(x(0), y - 13, x(before), y + 13), width=1.3, extra=DASHED) if before else "",
+            svg.stroke(svg.box(x(0), y - 13, x(before), y + 13), width=1.3, extra=svg.DASHED) if before else "",
             svg.label(width, y, numbers.fixed(after), classes, f"{svg.RIGHT} {svg.BOLD}"),
         ]
     description = f"The outputs are {numbers.joined([numbers.fixed(value) for value in got])}."
@@ -63,32 +62,26 @@ def outputs(x: Array, output: Array) -> str:
     return paired_bars("outputs", x, output, ("input", "output"), (np.abs(output - x) > CLEAN).tolist())
 
 
-def verdict(W: Array, x: Array, output: Array, names_cause: bool = True) -> str:
+def verdict(fault: Fault, x: Array, output: Array, names_cause: bool = True) -> str:
     """The cause is read from W, so it says nothing of an edited forward pass."""
-    present, errors = np.flatnonzero(x), np.abs(output - x)
-    if not len(present):
-        largest = numbers.fixed(errors.max())
-        return words.finding("verdict", f"No feature is present, and the output furthest from 0 is {largest} from it.")
-    opening = words.named("feature", present).capitalize() + words.agreeing(len(present), " is alone.", " are present.")
-    if errors.max() <= CLEAN:
+    present, errors, worst = np.flatnonzero(x), np.abs(output - x), fault.worst
+    opening = numbers.named("feature", present).capitalize()
+    opening += " is present." if not len(present) else words.agreeing(len(present), " is alone.", " are present.")
+    if fault.verdict == "clean":
         clean = f"<b>The input comes back clean:</b> no output is off by more than {numbers.fixed(errors.max())}."
         return words.finding("verdict", opening, clean)
-
-    worst, wrong_count = int(errors.argmax()), int((errors > CLEAN).sum())
+    wrong_count = int((errors > CLEAN).sum())
     wrong = (
         f"<b>Output {worst} should be {numbers.fixed(x[worst])}, and is {numbers.fixed(output[worst])}.</b> "
         f"Of {len(x)} outputs, {wrong_count} {words.agreeing(wrong_count, 'is', 'are')} off by more than {CLEAN}."
     )
-    leaks = geometry.overlaps(W)[worst] * x
-    leaks[worst] = 0
-    if not geometry.kept(W)[worst]:
-        cause = f"The model has dropped feature {worst}, so it can only guess."
-    elif abs(leaks.sum()) > CLEAN:
-        sources = words.named("feature", np.flatnonzero(np.abs(leaks) > 0.01))
-        cause = f"A leak of {page.signed(leaks.sum())} reaches output {worst} from {sources}. That is interference."
-    else:
-        cause = "Little leaks into it from other features."
-    return words.finding("verdict", opening, wrong, cause * names_cause)
+    sources = numbers.named("feature", np.flatnonzero(np.abs(fault.leaks) > 0.01))
+    causes = {
+        "short arrow": f"Feature {worst}'s arrow is short, so little of it comes back.",
+        "leak": f"A leak of {page.signed(fault.leaks.sum())} reaches it from {sources}. That is interference.",
+        "unclear": "Leaks do not explain most of that. The table shows the other terms.",
+    }
+    return words.finding("verdict", opening, wrong, causes[fault.verdict] * names_cause)
 
 
 def stages(setup: ToySetup, W: Array, bias: Array, x: Array) -> str:
@@ -121,7 +114,7 @@ def without_parts(rows: Sequence[tuple[str, Model]]) -> str:
     ]
     return page.stack(
         page.heading("What are the bias and the ReLU for?"),
-        page.table(["train again", "shape", "kept", "loss"], table),
+        page.table(["train again", "shape", "long arrows", "loss"], table),
         page.small(
             "The ReLU cuts off negative leaks. A negative bias pushes small positive leaks below 0, so that they are "
             "cut off too. For a dropped feature, the bias is the model's best guess."

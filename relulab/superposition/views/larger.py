@@ -3,57 +3,53 @@
 import numpy as np
 
 from relulab.kit import numbers, page, svg
+from relulab.kit.heat_map import heat_map
 from relulab.superposition import geometry
 from relulab.superposition.network import Array
+from relulab.superposition.packing import COMES_BACK, Packing
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model
 from relulab.superposition.views import packing, words
-from relulab.superposition.views.plane import DASHED
 
 _LISTED = 6  # features of each unit
 _ROWS_IN_A_TABLE = 10
-_SHADES = 8
 
 
-def verdict(setup: ToySetup, model: Model) -> str:
-    is_kept, shares = geometry.kept(model.W), geometry.dimension_shares(model.W)
-    what = (
-        f"The model keeps <b>{is_kept.sum()} of {setup.data.features} features in "
-        f"{numbers.counted(setup.hidden, 'dimension')}</b>, at a loss of {words.loss(model.loss)}."
-    )
-    typical = ""
-    if is_kept.any():
+def verdict(setup: ToySetup, model: Model, found: Packing) -> str:
+    shares, typical = geometry.dimension_shares(model.W)[found.is_kept], ""
+    if found.verdict != "unclear" and len(shares):
         typical = (
-            f"The median kept feature has {numbers.fixed(float(np.median(shares[is_kept])))} of a dimension, "
-            f"and all the shares add up to {numbers.fixed(shares.sum(), 1)}."
+            f"The median kept feature has {numbers.fixed(float(np.median(shares)))} of a dimension, "
+            f"and their shares add up to {numbers.fixed(shares.sum(), 1)}."
         )
-    return words.finding("verdict", what, packing.meaning(setup, model.W), typical)
+    what = packing.meaning(setup, found, f" in {numbers.counted(setup.hidden, 'dimension')}")
+    return words.finding("verdict", what, f"Its loss is {words.loss(model.loss)}.", typical)
 
 
-def lengths(W: Array) -> str:
-    return _by_feature("lengths", "length", geometry.lengths(W), W, geometry.KEPT_LENGTH) + page.small(
-        f"Each feature's arrow. One longer than {geometry.KEPT_LENGTH}, the dashed line, counts as kept."
+def lengths(W: Array, found: Packing) -> str:
+    return _by_feature("lengths", "length", geometry.lengths(W), found, geometry.KEPT_LENGTH) + page.small(
+        f"Each feature's arrow. It is kept, and green, if it is longer than {geometry.KEPT_LENGTH} and the feature's "
+        f"error is at least {COMES_BACK:.0%} less than if it were ignored."
     )
 
 
-def shares(W: Array) -> str:
-    return _by_feature("shares", "share of a dimension", geometry.dimension_shares(W), W, 1 / 2) + page.small(
+def shares(W: Array, found: Packing) -> str:
+    return _by_feature("shares", "share of a dimension", geometry.dimension_shares(W), found, 1 / 2) + page.small(
         "A feature with a dimension to itself has a share of 1. In an opposite pair it has 1/2, the dashed line, "
         "and in a pentagon 2/5."
     )
 
 
-def _by_feature(name: str, title: str, values: Array, W: Array, dashed_at: float) -> str:
+def _by_feature(name: str, title: str, values: Array, found: Packing, dashed_at: float) -> str:
     axes = svg.Axes((400, 170), (-0.5, len(values) - 0.5), (0, max(1, float(values.max()))))
     bars = np.array(
         [svg.box(axes.x(at - 0.4), axes.y(value), axes.x(at + 0.4), axes.y(0)) for at, value in enumerate(values)]
     )
-    is_kept = geometry.kept(W)
     parts = [
         *axes.frame("feature, the most important first", title, whole_x=True),
-        svg.filled("".join(bars[is_kept]), "rl-good"),
-        svg.filled("".join(bars[~is_kept]), "rl-muted"),
-        svg.stroke(svg.polyline(axes.place([(edge, dashed_at) for edge in axes.x_range])), extra=DASHED),
+        svg.filled("".join(bars[found.is_kept]), "rl-good"),
+        svg.filled("".join(bars[~found.is_kept]), "rl-muted"),
+        svg.stroke(svg.polyline(axes.place([(edge, dashed_at) for edge in axes.x_range])), extra=svg.DASHED),
     ]
     return svg.drawing(name, axes.size, f"Each feature's {title}. The largest is {values.max():.2f}.", parts, zoom=1.2)
 
@@ -63,13 +59,7 @@ def weight_map(W: Array) -> str:
     hidden, features = W.shape
     left, top = 30, 22
     width, height = 366 / features, min(24, 240 / hidden)
-    # One path for each shade, since thousands of elements would be slow to redraw.
-    shades = np.round(_SHADES * W / np.abs(W).max()).astype(int)
-    parts = []
-    for shade in np.unique(shades[shades != 0]).tolist():
-        corners = np.argwhere(shades == shade) * [height, width] + [top, left]
-        cells = "".join(svg.box(x, y, x + width, y + height) for y, x in corners.tolist())
-        parts.append(svg.filled(cells, page.sign_class(shade), f'opacity="{abs(shade) / _SHADES}"'))
+    parts = [heat_map(W / np.abs(W).max(), features * width, hidden * height, (left, top))]
     bottom = top + hidden * height
     parts += [
         svg.stroke(svg.box(left, top, left + features * width, bottom), extra='opacity=".25"'),

@@ -3,15 +3,22 @@
 import numpy as np
 
 from relulab.kit import numbers, page, svg
+from relulab.kit.charts import Bar, bar_chart
+from relulab.kit.heat_map import heat_map
 from relulab.superposition import geometry
 from relulab.superposition.network import Array
-from relulab.superposition.packing import collision_chance, loss_without_sharing
+from relulab.superposition.packing import (
+    COMES_BACK,
+    SAME_LOSS,
+    Packing,
+    collision_chance,
+    judge_packing,
+    loss_without_sharing,
+)
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model
 from relulab.superposition.views import words
 from relulab.superposition.views.plane import Plane, disc
-
-_SAME_LOSS = 0.02  # a loss is known to about 1%
 
 
 def directions(W: Array) -> str:
@@ -19,7 +26,7 @@ def directions(W: Array) -> str:
     dropped = np.flatnonzero(~geometry.kept(W))
     parts = [*plane.grid(), plane.outline(W), *plane.features(W)]
     if len(dropped):
-        parts.append(svg.label(2, 10, f"dropped: {words.named('feature', dropped)}", "rl-muted", svg.LEFT))
+        parts.append(svg.label(2, 10, f"short arrows: {numbers.named('feature', dropped)}", "rl-muted", svg.LEFT))
     description = f"The features as arrows in a plane: {geometry.shape_name(W)}."
     return svg.drawing("directions", plane.size, description, parts, zoom=1)
 
@@ -31,12 +38,12 @@ def overlaps(W: Array, bias: Array) -> str:
     bias_left = left + features * cell + gap
 
     def square(x: float, y: float, value: float) -> str:
-        tint = f'opacity="{0.5 * min(abs(value), 1):.2f}"'
-        shade = svg.filled(svg.box(x + 1, y + 1, x + cell - 1, y + cell - 1), page.sign_class(value), tint)
-        return shade + svg.label(x + cell / 2, y + cell / 2, numbers.fixed(value), "rl-muted" * (abs(value) < 0.05))
+        return svg.label(x + cell / 2, y + cell / 2, numbers.fixed(value), "rl-muted" * (abs(value) < 0.05))
 
     middle = top + features * cell / 2
     parts = [
+        heat_map(geometry.overlaps(W), features * cell, features * cell, (left, top)),
+        heat_map(bias[:, None], cell, features * cell, (bias_left, top)),
         svg.label(left + features * cell / 2, top - 44, "from feature", "rl-muted"),
         svg.label(8, middle, "to output", "rl-muted", f'transform="rotate(-90 8 {middle})"'),
         svg.label(bias_left + cell / 2, top - 16, "bias", "rl-muted"),
@@ -63,30 +70,15 @@ def overlaps_caption(setup: ToySetup) -> str:
 
 def costs(setup: ToySetup, model: Model) -> str:
     """The model's loss, by its cause, beside that of a model that shares no dimension."""
-    split, unshared = geometry.split_loss(model.W, model.feature_losses), loss_without_sharing(setup)
-    width, scale = 340, 340 / max(model.loss, unshared)
-    rows = [(f"If it ignored all but {setup.hidden}", unshared, 0.0), ("This model", *split)]
-    parts = []
-    for row, (name, dropped, interference) in enumerate(rows):
-        y, end = 10 + 54 * row, scale * (dropped + interference)
-        parts += [
-            svg.label(0, y, name, extra=svg.LEFT),
-            svg.label(width, y, words.loss(dropped + interference), extra=f"{svg.RIGHT} {svg.BOLD}"),
-            svg.filled(svg.box(0, y + 12, scale * dropped, y + 32), "rl-muted", 'opacity=".55"'),
-            svg.filled(svg.box(scale * dropped, y + 12, end, y + 32), "rl-warn"),
-        ]
-    legend = [
-        ("rl-muted", "errors on dropped features", split.dropped),
-        ("rl-warn", "errors on kept features", split.interference),
+    is_kept, unshared = judge_packing(setup, model).is_kept, loss_without_sharing(setup)
+    split = model.feature_losses[~is_kept].sum(), model.feature_losses[is_kept].sum()
+    bars = [
+        Bar(f"if it ignored all but {setup.hidden}", unshared, words.loss(unshared), classes="rl-muted"),
+        Bar("this model", model.loss, words.loss(model.loss), classes="rl-muted", bold=True),
+        Bar("– on kept features", split[1], words.loss(split[1]), classes="rl-warn"),
+        Bar("– on the others", model.loss, words.loss(split[0]), start=split[1], classes="rl-muted"),
     ]
-    for row, (classes, name, value) in enumerate(legend):
-        y = 116 + 20 * row
-        parts += [
-            svg.label(0, y, f"■ {name}", classes, svg.LEFT),
-            svg.label(width, y, words.loss(value), classes, svg.RIGHT),
-        ]
-    description = f"This model loses {words.loss(model.loss)}. Without sharing it would lose {words.loss(unshared)}."
-    return svg.drawing("costs", (width, 152), description, parts, zoom=1.1)
+    return bar_chart("costs", bars)
 
 
 def odds(setup: ToySetup) -> str:
@@ -99,46 +91,47 @@ def odds(setup: ToySetup) -> str:
 
 def verdict(setup: ToySetup, model: Model, step: int | None) -> str:
     """One finding on what is kept and what it costs. `step` is None when training has ended."""
-    kept = int(geometry.kept(model.W).sum())
-    opening = "The model keeps" if step is None else f"After {numbers.counted(step, 'step')}, the model keeps"
-    shape = geometry.shape_name(model.W).removeprefix(f"{kept} features, ")
-    what = f"{opening} <b>{kept} of {setup.data.features} features{f': {shape}' * (kept > 1)}.</b>"
+    found = judge_packing(setup, model)
+    long, shape = int(found.is_long.sum()), geometry.shape_name(model.W)
+    shape = f": {shape.removeprefix(f'{long} features, ')}" * (long > 1)
     if step is not None:
+        what = (
+            f"After {numbers.counted(step, 'step')}, the model has <b>{numbers.counted(long, 'long arrow')}{shape}.</b>"
+        )
         return words.finding("verdict", what, f"Its loss is {words.loss(model.loss)}, and training is not over.")
-    return words.finding("verdict", what, meaning(setup, model.W), _price(setup, model))
+    shape *= bool((found.is_kept == found.is_long).all())
+    return words.finding("verdict", meaning(setup, found, shape), _price(setup, model, found))
 
 
-def kept_sentence(setup: ToySetup, W: Array) -> str:
-    return f"The model in use keeps {numbers.counted(int(geometry.kept(W).sum()), 'feature')}. {meaning(setup, W)}"
+def meaning(setup: ToySetup, found: Packing, detail: str = "") -> str:
+    """What the model keeps, and whether that is superposition."""
+    long, back, count = int(found.is_long.sum()), int(found.comes_back.sum()), int(found.is_kept.sum())
+    if found.verdict == "unclear":
+        return (
+            f"<b>It is unclear what this model keeps.</b> It has {numbers.counted(long, 'long arrow')}, and "
+            f"{numbers.counted(back, 'feature')} with at least {COMES_BACK:.0%} less error than if ignored."
+            + " The arrow of a feature that hardly counts in the loss is hardly trained."
+            * (long > back and bool(setup.importances.min() < 0.01))
+            + " With no bias, short arrows can give features their mean." * (back > long and not setup.use_bias)
+        )
+    meanings = {
+        "superposition": "More features than dimensions is called <b>superposition</b>.",
+        "divided": "But without the ReLU no leak is cut off, so they only divide the dimensions among them.",
+        "no sharing": "That is no more than it has dimensions."
+        + " Without the ReLU, nothing can cut off the leaks that sharing brings." * (not setup.use_relu),
+    }
+    idle = f" Another {long - count} with a long arrow hardly come back." * (long > count)
+    return f"The model keeps <b>{count} of {setup.data.features} features{detail}.</b> {meanings[found.verdict]}{idle}"
 
 
-def meaning(setup: ToySetup, W: Array) -> str:
-    """Whether this is superposition."""
-    is_kept = geometry.kept(W)
-    if is_kept.sum() <= setup.hidden:
-        reason = "" if setup.use_relu else " Without the ReLU, nothing can cut off the leaks that sharing brings."
-        return f"That is no more than it has dimensions.{reason}"
-    if setup.use_relu:
-        return "More features than dimensions is called <b>superposition</b>."
-    # Without the ReLU, a long arrow need not mean that a feature comes back.
-    shares, strengths = geometry.dimension_shares(W).sum(), geometry.lengths(W)[is_kept] ** 2
-    return (
-        f"But without the ReLU they only divide {numbers.fixed(shares, 1)} dimensions among them, and no leak is cut "
-        f"off. The weakest comes back at {numbers.percent(strengths.min(), 0)} of its size."
-    )
-
-
-def _price(setup: ToySetup, model: Model) -> str:
-    change = model.loss / loss_without_sharing(setup) - 1
-    if abs(change) <= _SAME_LOSS:
-        compared = "about the same as"
-    else:
-        compared = f"{numbers.percent(abs(change), 0)} {'less' if change < 0 else 'more'} than"
+def _price(setup: ToySetup, model: Model, found: Packing) -> str:
+    compared = f"{numbers.percent(abs(found.change), 0)} {'less' if found.change < 0 else 'more'} than"
+    compared = "about the same as" if abs(found.change) <= SAME_LOSS else compared
+    share = model.feature_losses[found.is_kept].sum() / model.loss
+    causes = {
+        "no sharing": f"Dropped features cause {numbers.percent(1 - share, 0)} of it.",
+        "superposition": "The price is <b>interference</b>: kept features disturb each other's outputs. "
+        f"Their errors are {numbers.percent(share, 0)} of that loss.",
+    }
     total = f"Its loss is <b>{words.loss(model.loss)}</b>, {compared} if it ignored all but {setup.hidden}."
-    share = geometry.split_loss(model.W, model.feature_losses).interference / model.loss
-    if geometry.kept(model.W).sum() <= setup.hidden:
-        return f"{total} Dropped features cause {numbers.percent(1 - share, 0)} of it."
-    return (
-        f"{total} The price is <b>interference</b>: kept features disturb each other's outputs. "
-        f"Their errors are {numbers.percent(share, 0)} of that loss."
-    )
+    return f"{total} {causes.get(found.verdict, '')}"

@@ -3,24 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from relulab.kit import numbers, page, svg
-from relulab.superposition import geometry
 from relulab.superposition.absorption import BLEND, CHILD, PARENT, PROBE_VALUE, PairReport, Verdict
 from relulab.superposition.autoencoder import unit_columns
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.network import Array
-from relulab.superposition.settings import Dependence
+from relulab.superposition.settings import AutoencoderSetup, Dependence
 from relulab.superposition.views import autoencoder, words
-from relulab.superposition.views.plane import DASHED, Plane
+from relulab.superposition.views.plane import Plane
 
 _ROLES = {PARENT: "parent", CHILD: "child", BLEND: "blend"}
 _MEANINGS: dict[Verdict, str] = {
     "separate": "the parent's and the child's latents share the work",
     "merged": "the pair is read as one thing",
     "absorbed": "the parent's latent gives way when the child is there",
-    "unseen": "the model dropped one, or no latent answers",
+    "mistaken": "a third feature's latent answers",
+    "unclear": "none of these",
 }
 
 
@@ -32,7 +30,7 @@ def directions(W: Array, trained: AutoencoderTraining, row: int, pair: Dependenc
         *plane.grid(),
         autoencoder.cloud(plane, W, trained),
         *autoencoder.latent_rays(plane, W, trained, row),
-        svg.stroke(svg.polyline([plane.place((0, 0)), plane.place(blend)]), width=1.5, extra=DASHED),
+        svg.stroke(svg.polyline([plane.place((0, 0)), plane.place(blend)]), width=1.5, extra=svg.DASHED),
         *plane.features(W, strong=(pair.parent, pair.child)),
     ]
     for name, tip in (("parent", parent), ("child", child)):
@@ -45,40 +43,30 @@ def directions(W: Array, trained: AutoencoderTraining, row: int, pair: Dependenc
     return picture + page.small(legend)
 
 
-def _by_role(report: PairReport) -> tuple[Array, Array]:
-    """(role,) twice: the latents' totals for the parent alone, and for the pair."""
-    alone, together = (
-        np.bincount(report.roles, latents, len(_ROLES)).astype(float)
-        for latents in (report.parent_alone, report.together)
-    )
-    return alone, together
-
-
-def verdict(W: Array, report: PairReport, pair: Dependence) -> str:
-    alone, together = _by_role(report)
-    parent, child, blend = (numbers.fixed(together[role]) for role in _ROLES)
-    if report.verdict == "unseen":
-        dropped = [feature for feature in (pair.parent, pair.child) if not geometry.kept(W)[feature]]
-        story = f"The model has dropped {words.named('feature', dropped)}." if dropped else "No latent answers."
-    elif report.verdict == "separate":
-        story = f"When both are present, the parent's latents give {parent} and the child's give {child}."
-    elif report.verdict == "absorbed":
-        story = (
-            f"The parent's latents give {numbers.fixed(alone[PARENT])} for the parent alone, but {parent} when the "
-            "child is there too. They look like a detector of the parent, and yet other latents take over these cases."
-        )
-    else:
-        story = (
-            f"The pair is read as one thing. When both are present, the latents nearest their blend give {blend}, the "
-            f"parent's give {parent} and the child's {child}."
-        )
-    is_blended = report.verdict in ("merged", "absorbed") and int(together.argmax()) == BLEND
-    why = "One active latent is sparser than two, so here sparsity works against the truth." * is_blended
-    return words.finding("verdict", f"<b>{report.verdict.capitalize()}.</b>", story, why)
+def verdict(report: PairReport, reports: Sequence[PairReport], setup: AutoencoderSetup) -> str:
+    parent, child, blend = map(numbers.fixed, report.together)
+    totals = f"For both, the latents nearest their blend give {blend}, the parent's {parent} and the child's {child}."
+    stories: dict[Verdict, str] = {
+        "separate": f"When both are present, the parent's latents give {parent} and the child's give {child}.",
+        "absorbed": f"The parent's latents give {numbers.fixed(report.alone[PARENT])} for the parent alone, but "
+        f"{parent} when the child is there too. They look like a detector of the parent, and yet they miss these "
+        "cases.",
+        "merged": f"The pair is read mostly as one thing. {totals}",
+        "mistaken": f"These two add up to the direction of feature {report.third}, so its latent answers. {totals}",
+        "unclear": f"One of the two has a short arrow, or the latents answer faintly or in no clear pattern. {totals}",
+    }
+    is_blended = report.verdict in ("merged", "absorbed") and report.together.argmax() == BLEND
+    second_latent_costs = setup.top_k == 1 or setup.penalty > 0
+    why = "One active latent is sparser than two, so here sparsity works against the truth."
+    alike = sum(each.verdict == report.verdict for each in reports)
+    is_usual = 2 * alike >= len(reports)
+    rare = f"Only {alike} of {len(reports)} starts end like this." * (not is_usual)
+    why *= bool(is_blended and second_latent_costs and is_usual)
+    return words.finding("verdict", f"<b>{report.verdict.capitalize()}.</b>", stories[report.verdict], why, rare)
 
 
 def answers(report: PairReport, pair: Dependence) -> str:
-    alone, together = _by_role(report)
+    alone, together = report.alone, report.together
     largest = max(alone.max(), together.max(), 1)
 
     def cell(value: float) -> str:
@@ -99,6 +87,6 @@ def tally(reports: Sequence[PairReport]) -> str:
     rows = [
         [f"<b>{name}:</b> {meaning}", counts[name]]
         for name, meaning in _MEANINGS.items()
-        if counts[name] or name != "unseen"
+        if counts[name] or name not in ("mistaken", "unclear")
     ]
     return page.stack(page.heading(f"Over {len(reports)} starts"), page.named("tally", page.table([], rows)))

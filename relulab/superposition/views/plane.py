@@ -1,43 +1,25 @@
 """The two hidden units as a plane, in which each feature is an arrow."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from relulab.kit import svg
 from relulab.superposition import geometry
 from relulab.superposition.network import Array
 
 FAINT = 'opacity=".35"'
-DASHED = 'stroke-dasharray="4 4"'
 _USUAL_REACH = 1.25  # holds a pentagon, so the scale stays still under the slider
 _SHORTEST_NUMBERED = 0.3  # the numbers of shorter arrows would pile up in the middle
 
 
-@dataclass(frozen=True)
-class Plane:
-    reach: float  # the largest length that fits
-    side: int = 360
-    margin: int = 28  # room for the arrows' numbers
+class Plane(svg.Plane):
+    """Its margin is room for the arrows' numbers."""
 
     @classmethod
     def holding(cls, *vectors: Array, side: int = 360, margin: int = 28) -> "Plane":
         """Each of `vectors` is (2,) or (2, vector)."""
         return cls(max(_USUAL_REACH, float(geometry.lengths(np.column_stack(vectors)).max())), side, margin)
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.side, self.side
-
-    @property
-    def unit(self) -> float:
-        return (self.side / 2 - self.margin) / self.reach
-
-    def place(self, points: ArrayLike) -> Array:
-        """(..., 2) hidden values → positions."""
-        return self.side / 2 + self.unit * np.asarray(points, dtype=float) * [1, -1]
 
     def beyond(self, tip: Array, distance: float) -> Array:
         """The position a little further out than `tip`."""
@@ -45,12 +27,8 @@ class Plane:
 
     def grid(self) -> list[str]:
         """The two units' axes, and the circle of length 1."""
-        middle, near, far = self.side / 2, self.margin / 2, self.side - self.margin / 2
-        circle = f'<circle cx="{middle}" cy="{middle}" r="{self.unit:.1f}" fill="none" stroke="currentColor"/>'
-        return [f'<g opacity=".16">{circle}{svg.stroke(f"M{near} {middle}H{far}M{middle} {near}V{far}")}</g>']
-
-    def arrow(self, start: ArrayLike, end: ArrayLike, classes: str = "", width: float = 2.5, extra: str = "") -> str:
-        return svg.arrow(self.place(start), self.place(end), classes, width, extra)
+        centre = f'cx="{self.side / 2}" cy="{self.side / 2}"'
+        return [self.axes(), f'<circle {centre} r="{self.unit:.1f}" fill="none" stroke="currentColor" opacity=".18"/>']
 
     def outline(self, W: Array) -> str:
         """The shape that the kept features' tips make."""

@@ -7,16 +7,9 @@ import numpy as np
 from relulab.kit import numbers, page, svg
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.network import Array
-from relulab.superposition.recovery import FOUND_COSINE
-from relulab.superposition.steering import Steered
+from relulab.superposition.steering import MOVED, Steered
 from relulab.superposition.views import autoencoder, interference, words
 from relulab.superposition.views.plane import Plane
-
-MOVED = 0.05  # an output that changes by less stays put
-
-
-def _moved(steered: Steered) -> list[int]:
-    return np.flatnonzero(np.abs(steered.output_after - steered.output_before) > MOVED).tolist()
 
 
 def _degrees(cosine: float) -> str:
@@ -39,37 +32,35 @@ def push(W: Array, trained: AutoencoderTraining, row: int, steered: Steered) -> 
 
 
 def outputs(steered: Steered) -> str:
-    marked = [feature in _moved(steered) for feature in range(len(steered.output_after))]
+    marked = [feature in steered.moved for feature in range(len(steered.output_after))]
     bars = interference.paired_bars("steered", steered.output_before, steered.output_after, ("before", "after"), marked)
     return bars + page.small(f'The model\'s outputs. <b class="rl-warn">These</b> move by more than {MOVED}.')
 
 
-def verdict(W: Array, decoder: Array, latent: int, value: float, steered: Steered) -> str:
-    features, cosines = autoencoder.nearest_features(W, decoder)
-    moved, changes = _moved(steered), steered.output_after - steered.output_before
+def verdict(latent: int, value: float, steered: Steered) -> str:
+    moved, changes = steered.moved, steered.output_after - steered.output_before
     setting = f"Latent {latent} goes from {numbers.fixed(steered.latents[latent])} to {numbers.fixed(value)}."
     sizes = numbers.joined([page.signed(changes[feature]) for feature in moved])
-    effect = f"<b>{words.named('output', moved).capitalize()} {'move' if len(moved) > 1 else 'moves'}</b>"
+    effect = f"<b>{numbers.named('output', moved).capitalize()} {'move' if len(moved) > 1 else 'moves'}</b>"
     effect += f", by {sizes}." if moved else "."
-    pointing = f"It points {_degrees(cosines[latent])} from feature {features[latent]}"
-    if cosines[latent] <= FOUND_COSINE:
-        reading = f"{pointing}, so it is not one true feature."
-    elif set(moved) <= {features[latent]}:
-        reading = f"{pointing}, and leaves the other outputs alone."
-    else:
-        reading = f"{pointing}. Even so it moves other outputs, because the features themselves overlap."
-    return words.finding("verdict", setting, effect, reading)
+    readings = {
+        "no feature": ", so it is not one true feature.",
+        "clean": ", and leaves the other outputs alone.",
+        "spills": ". Even so it moves other outputs, because the features themselves overlap.",
+        "unclear": ". Turn it further to see what it does.",
+    }
+    pointing = f"It points {_degrees(steered.cosine)} from feature {steered.nearest}{readings[steered.verdict]}"
+    return words.finding("verdict", setting, effect, pointing)
 
 
 def every_latent(
-    W: Array, trained: AutoencoderTraining, row: int, steered: Mapping[int, Steered], button: Callable[[int], str]
+    trained: AutoencoderTraining, row: int, steered: Mapping[int, Steered], button: Callable[[int], str]
 ) -> str:
-    features, cosines = autoencoder.nearest_features(W, trained.weights.decoder[row])
     rows = [
         [
             button(latent) + " (dead)" * bool(trained.usage.dead[row, latent]),
-            f"{_degrees(cosines[latent])} from {features[latent]}",
-            ", ".join(map(str, _moved(each))) or "none",
+            f"{_degrees(each.cosine)} from {each.nearest}",
+            ", ".join(map(str, each.moved)) or "none",
         ]
         for latent, each in steered.items()
     ]

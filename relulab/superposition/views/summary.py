@@ -7,7 +7,6 @@ from relulab.superposition.network import Array, forward
 from relulab.superposition.packing import loss_without_sharing
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model
-from relulab.superposition.views import words
 
 
 def why(dense: Model, sparse: Model, setup: ToySetup) -> str:
@@ -25,7 +24,7 @@ def cost(model: Model, alone: Array, together: Array) -> str:
     """`alone` and `together` are inputs with one and with two features."""
     feature = int(alone.argmax())
     clean, corrupted = (numbers.fixed(forward(model.W, model.bias, x).output[feature]) for x in (alone, together))
-    others = words.named("feature", (together != alone).nonzero()[0])
+    others = numbers.named("feature", (together != alone).nonzero()[0])
     return (
         f"<b>Interference, and units that are hard to read.</b> Alone, feature {feature} at {alone[feature]:g} comes "
         f"back as {clean}. With {others} present too, it comes back as {corrupted}. And with more features than "

@@ -1,14 +1,6 @@
 """Phrases that several topics use."""
 
-from collections.abc import Iterable
-
 from relulab.kit import numbers, page
-
-
-def named(noun: str, members: Iterable[int]) -> str:
-    """Such as "feature 2", or "features 0, 1 and 4"."""
-    listed = [str(member) for member in members]
-    return f"{noun}{'s' * (len(listed) > 1)} {numbers.joined(listed)}" if listed else f"no {noun}"
 
 
 def agreeing(count: int, singular: str, plural: str) -> str:

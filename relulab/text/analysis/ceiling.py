@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relulab.kit.gradual import Pieces, gradual
+from relulab.kit.store import stored
+from relulab.kit.tasks import Steps, task
 from relulab.text.analysis.lexicon import lexicon_of
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array, Split
 from relulab.text.network.metrics import Metrics, measure
 
@@ -34,7 +35,7 @@ def vectors_repeat(vector_count: int, message_count: int) -> bool:
     return 5 * vector_count <= message_count
 
 
-@remembered
+@stored
 def has_ceiling(subject: Subject) -> bool:
     return vectors_repeat(len(subject.train.bags | subject.test.bags), subject.message_count)
 
@@ -66,9 +67,8 @@ def one_line_rule(train: Split, most_words: int = 3) -> Rule:
     return rule if rule.metrics(train).correct > train.class_counts.sum(axis=1).max() else Rule(())
 
 
-@remembered
-@gradual("Trying every word")
-def best_next_words(subject: Subject, count: int = 3) -> Pieces[list[tuple[str, int]]]:
+@task("Trying every word")
+def best_next_words(subject: Subject, count: int = 3) -> Steps[list[tuple[str, int]]]:
     """The new words that would raise the training ceiling most, and by how many messages."""
     # Counting one more word breaks each vector's messages into smaller groups, each with its own best label.
     train, lexicon = subject.train, lexicon_of(subject)
@@ -79,9 +79,9 @@ def best_next_words(subject: Subject, count: int = 3) -> Pieces[list[tuple[str, 
 
     # A pair is a word with a vector. Its messages form a group for each number of times that they hold the word.
     pair_of, an_entry_of_pair = _grouped(words, vectors)
-    yield
+    yield None
     group_of, an_entry_of_group = _grouped(pair_of, times)
-    yield
+    yield None
     in_pair, in_group = _class_counts(pair_of, labels), _class_counts(group_of, labels)
     in_vector = train.class_counts[:, vectors[an_entry_of_pair]]  # (label, pair)
     right_with_word = np.bincount(pair_of[an_entry_of_group], in_group.max(axis=0))

@@ -39,17 +39,8 @@ class Census:
             active_counts.append((test.sizes @ (passed.activations > 0)).astype(int))
             disagreements.append((((passed.logit > 0) != saved_calls) @ test.sizes).astype(int))
         held_out = {name: np.concatenate([piece[name] for piece in metrics]) for name in metrics[0]}
-        roles, routes = roles_and_routes(networks, saved.train)
-        return cls(
-            saved,
-            seeds,
-            networks,
-            held_out,
-            np.concatenate(active_counts),
-            np.concatenate(disagreements),
-            roles,
-            routes,
-        )
+        active, disagreeing = np.concatenate(active_counts), np.concatenate(disagreements)
+        return cls(saved, seeds, networks, held_out, active, disagreeing, *roles_and_routes(networks, saved.train))
 
     @cached_property
     def row_of(self) -> dict[int, int]:

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 
+from relulab.kit.store import stored
 from relulab.text.analysis.lexicon import holds_all, lexicon_of
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array, Split
 from relulab.text.data.withheld import is_withheld
 
@@ -45,7 +46,7 @@ def presentable(split: Split, rows: Iterable[int]) -> Iterator[int]:
             yield int(row)
 
 
-@remembered
+@stored
 def varied_examples(subject: Subject, each: int = 3) -> list[int]:
     """The numbers of held-out messages of each outcome, caught spam first."""
     test = subject.test
@@ -58,7 +59,7 @@ def varied_examples(subject: Subject, each: int = 3) -> list[int]:
     return [subject.number_of(test, row) for row in rows or [0]]
 
 
-@remembered
+@stored
 def matching(subject: Subject, split: Split, search: str, whole_words: bool) -> Array:
     """(message,) whether it holds the search's text or, with `whole_words`, each of its words."""
     cutter = subject.vocabulary.cutter
@@ -69,12 +70,12 @@ def matching(subject: Subject, split: Split, search: str, whole_words: bool) -> 
     return holds_all(subject, split, wanted) & bool(wanted)
 
 
-@remembered
+@stored
 def _folded_texts(subject: Subject, split: Split) -> list[str]:
     return [subject.vocabulary.cutter.composed(text).casefold() for text, _ in split.messages]
 
 
-@remembered
+@stored
 def numbers_by_text(subject: Subject) -> dict[str, int]:
     return {text: number for number, (text, _) in enumerate([*subject.train.messages, *subject.test.messages])}
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from relulab.text.data.counts import Array, count_words
 from relulab.text.data.words import Vocabulary
-from relulab.text.network.weights import Network, forward
+from relulab.text.network.weights import Network, forward, unchanged, write_out
 
 MOST_WORDS = 60  # in one change
 _BUDGET = 250_000  # preactivations tried in the proof: a few milliseconds
@@ -47,8 +47,7 @@ class _Search:
         self.moves = _Moves(words[order], steps[order], stock[order])
 
     def flips(self, preactivations: Array) -> Array:
-        scores = np.maximum(preactivations, 0) @ self.network.write + self.network.output_bias
-        return (scores > 0) != self.was_positive
+        return (write_out(self.network, preactivations, unchanged).logit > 0) != self.was_positive
 
     def progress(self, preactivations: Array) -> Array:
         # A neuron that is off counts a little, or a search could not find its way off a plateau.
@@ -63,7 +62,7 @@ class _Search:
             current = tried[move]
             stock[move] -= 1
             chosen.append(move)
-            if self.flips(current):
+            if self.flips(current[None]).item():
                 return chosen
         return None
 

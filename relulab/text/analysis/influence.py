@@ -7,11 +7,13 @@ message's push (the idea of TracIn, Pruthi et al. 2020). It is only an estimate,
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relulab.kit.jobs import Steps
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.kit.store import stored
+from relulab.kit.tasks import Steps
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
 from relulab.text.network.sweep import train_without
 from relulab.text.network.weights import Network, forward
@@ -27,7 +29,7 @@ def checkpoints(history: Mapping[int, Network]) -> tuple[Network, ...]:
     return tuple(history[epochs[at]] for at in spread)
 
 
-@remembered
+@stored
 def _pulls(subject: Subject, network: Network) -> Array:
     """(message, neuron) how hard each training message pulls on each neuron's incoming weights, for each count."""
     train = subject.train
@@ -56,6 +58,24 @@ class Retraining:
     with_all: Network
     without_chosen: Network
     without_random: Network  # with a draw on the seed axis
+
+
+class Check(NamedTuple):
+    verdict: Literal["mattered", "mattered a little", "opposite", "unclear"]
+    before: float
+    after: float
+    by_chance: Array  # (draw,)
+    widest: float  # the largest move by chance
+
+
+def judge_retraining(result: Retraining, counts: Array) -> Check:
+    before, after = (forward(network, counts).logit.item() for network in (result.with_all, result.without_chosen))
+    by_chance = forward(result.without_random, counts).logit[:, 0]
+    back = before - after if before > 0 else after - before  # how far it went the way that it should
+    figures = before, after, by_chance, (widest := float(np.abs(by_chance - before).max()))
+    if abs(back) <= max(widest, 0.005):  # a smaller move does not show on the page
+        return Check("unclear", *figures)
+    return Check("opposite" if back < 0 else "mattered" if back > 2 * widest else "mattered a little", *figures)
 
 
 def retrain(subject: Subject, seed: int, settings: Settings, chosen: Sequence[int]) -> Steps[Retraining]:

@@ -8,12 +8,12 @@ Its mean removes only what the neuron says about this message.
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.kit.store import stored
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array, Split
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.randomness import generator, permutation
@@ -51,7 +51,7 @@ class Intervention:
         return lambda activations: np.where(chosen, self._values(subject, texts, activations), activations)
 
 
-@lru_cache(maxsize=4)
+@stored
 def _shuffled(count: int, seed: int) -> Array:
     return permutation(generator(seed), count)
 
@@ -66,11 +66,10 @@ class SplitEffect:
     before: Metrics
     after: Metrics
     changed: list[int]  # the messages whose class changes
-    scores_before: Array  # (message,)
-    scores_after: Array
+    scores_after: Array  # (message,)
 
 
-@remembered
+@stored
 def _scores(subject: Subject, split: Split, intervention: Intervention) -> Array:
     # Messages with equal counts share one pass, unless each draws values of its own.
     each_draws = intervention.method == "resample"
@@ -87,7 +86,7 @@ def effect_on_split(subject: Subject, split: Split, intervention: Intervention) 
     before, after = (_scores(subject, split, change) for change in (Intervention(), intervention))
     class_counts = [1 - split.labels, split.labels]
     changed = np.flatnonzero((before > 0) != (after > 0)).tolist()
-    return SplitEffect(measure(before, class_counts), measure(after, class_counts), changed, before, after)
+    return SplitEffect(measure(before, class_counts), measure(after, class_counts), changed, after)
 
 
 def standard_ablations(subject: Subject) -> dict[Intervention, SplitEffect]:

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Set
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from relulab.kit.gradual import Pieces, gradual
+from relulab.kit.tasks import Steps, task
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array, Counts, Split
 from relulab.text.data.tokens import Cutter
@@ -46,12 +46,12 @@ def holds_all(subject: Subject, split: Split, words: Set[str]) -> Array:
     return lexicon_of(subject).how_many_of(words)[first : first + len(split)] == len(words)
 
 
-@lru_cache(maxsize=4)
-@gradual("Reading every message")
-def _lexicon(train: Split, test: Split, cutter: Cutter) -> Pieces[Lexicon]:
+@task("Reading every message")
+def _lexicon(train: Split, test: Split, cutter: Cutter) -> Steps[Lexicon]:
     position: defaultdict[str, int] = defaultdict(count().__next__)  # a new word takes the next place
     bags = []
-    for text, _ in [*train.messages, *test.messages]:
+    for number, (text, _) in enumerate([*train.messages, *test.messages]):
         bags.append(tuple(map(position.__getitem__, cutter.words(text))))
-        yield
+        if number % 50 == 0:
+            yield number / (len(train) + len(test))
     return Lexicon(dict(position), Counts.of(bags, len(position)))

@@ -6,13 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from relulab.kit.gradual import Pieces, gradual
+from relulab.kit.tasks import Steps, task
 from relulab.text.analysis.regression import least_squares, logistic
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
 from relulab.text.network.metrics import Metrics, measure
 
 NEARLY_LINEAR = 0.9  # R²
+Verdict = Literal["constant", "worse", "a sum would do", "needs them", "nearly linear", "unclear"]
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,19 @@ class Linearity:
             return None
         return "network" if wins > losses else "regression"
 
+    @property
+    def verdict(self) -> Verdict:
+        if self.r_squared is None:
+            return "constant"
+        is_straight = self.r_squared >= NEARLY_LINEAR
+        if self.winner == "network":
+            # One neuron can only draw one straight boundary. The regression's penalty can make it lose to that.
+            return "a sum would do" if is_straight or self.neurons == 1 else "needs them"
+        return "worse" if self.winner else "nearly linear" if is_straight else "unclear"
 
-@remembered
-@gradual("Fitting weighted sums")
-def linearity(subject: Subject) -> Pieces[Linearity]:
+
+@task("Fitting weighted sums")
+def linearity(subject: Subject) -> Steps[Linearity]:
     train, test = subject.train, subject.test
     scores = subject.scores(test)
     negatives, positives = train.class_counts[:, None]
@@ -68,7 +78,7 @@ def linearity(subject: Subject) -> Pieces[Linearity]:
     )
 
 
-def _imitation(subject: Subject) -> Pieces[Array]:
+def _imitation(subject: Subject) -> Steps[Array]:
     """(held-out vector,) by least squares on the network's training scores."""
     train, test, passed = subject.train, subject.test, subject.on_vectors(subject.train)
     guess = np.zeros(len(subject.vocabulary))

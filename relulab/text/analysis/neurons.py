@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from relulab.kit.store import stored
 from relulab.text.analysis.examples import presentable
 from relulab.text.analysis.interventions import Intervention, SplitEffect, effect_on_split
 from relulab.text.analysis.ranking import largest, sway
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
 
 Verdict = Literal["silent", "nearly a bias", "dispensable", "replaceable", "needed", "moves decisions", "sharpens"]
@@ -32,7 +33,7 @@ def _correlations(activations: Array, quantity: Array) -> Array:
     return np.divide(covariances, spreads, out=np.zeros_like(spreads), where=spreads > 1e-9)
 
 
-@remembered
+@stored
 def overview(subject: Subject) -> Overview:
     train, passed = subject.train, subject.on_vectors(subject.train)
     activations = passed.activations[train.vector_of]
@@ -80,7 +81,7 @@ class NeuronCard:
         return "moves decisions" if self.at_mean.changed else "sharpens"
 
 
-@remembered
+@stored
 def neuron_card(subject: Subject, neuron: int, words: int = 6, samples: int = 5) -> NeuronCard:
     train, weights = subject.train, subject.network.read[neuron]
     activations = subject.on_vectors(train).activations[train.vector_of, neuron]

@@ -12,10 +12,10 @@ from typing import Literal
 import numpy as np
 
 from relulab.errors import RelulabError
-from relulab.kit.gradual import Pieces, gradual
+from relulab.kit.tasks import Steps, task
 from relulab.text.analysis.lexicon import holds_all
 from relulab.text.analysis.regression import Features, logistic
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array, Split
 
 Property = Literal["label", "word", "length", "digit"]
@@ -68,9 +68,8 @@ def _has(subject: Subject, split: Split, wanted: Property, word: str) -> Array:
             return np.array([bool(_DIGIT.search(text)) for text, _ in split.messages])
 
 
-@remembered
-@gradual("Fitting probes")
-def probe(subject: Subject, wanted: Property, word: str = "") -> Pieces[ProbeScores]:
+@task("Fitting probes")
+def probe(subject: Subject, wanted: Property, word: str = "") -> Steps[ProbeScores]:
     """Fit on the training split, and score on the held-out one."""
     train, test = subject.train, subject.test
     train_truth, test_truth = (_has(subject, split, wanted, word) for split in (train, test))
@@ -78,7 +77,7 @@ def probe(subject: Subject, wanted: Property, word: str = "") -> Pieces[ProbeSco
         if truth.all() or not truth.any():
             raise RelulabError(f"{'Every' if truth.any() else 'No'} {name} message has this property. Choose another.")
 
-    def score(features: dict[Split, Features], targets: list[Array]) -> Pieces[Array]:
+    def score(features: dict[Split, Features], targets: list[Array]) -> Steps[Array]:
         # Messages with one vector are one row, and each class gets half of the total weight.
         having = np.stack([np.bincount(train.vector_of, target, len(train.bags)) for target in targets])
         share = train_truth.mean()
@@ -102,7 +101,7 @@ def probe(subject: Subject, wanted: Property, word: str = "") -> Pieces[ProbeSco
     shuffled_truths = []
     for _ in range(shuffles):
         shuffled_truths.append(shuffler.permutation(train_truth))
-        yield
+        yield None
     shuffled = yield from score(hidden, shuffled_truths)  # apart, since a fit to noise takes far fewer steps
     (from_hidden,) = yield from score(hidden, [train_truth])
     (from_counts,) = yield from score(counts, [train_truth])

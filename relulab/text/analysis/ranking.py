@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.kit.store import stored
+from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
 
 
@@ -22,12 +23,12 @@ def leading(contributions: Array, count: int, sizes: Array | None = None) -> lis
     return sorted(largest(sway(contributions, sizes), count))
 
 
-@remembered
+@stored
 def leading_neurons(subject: Subject, count: int) -> list[int]:
     return leading(subject.on_vectors(subject.train).contributions, count, subject.train.sizes)
 
 
-@remembered
+@stored
 def leading_words(subject: Subject, count: int) -> list[int]:
     """The words with the most influence (how often they occur × their weights), in the vocabulary's order."""
     network, occurrences = subject.network, subject.train.sizes @ subject.train.vectors

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relulab.kit.gradual import Pieces
+from relulab.kit.tasks import Steps
 from relulab.text.data.counts import Array, Counts
 
 Features = Counts | Array  # (row, feature)
@@ -34,7 +34,7 @@ def _slope(features: Features, errors: Array, weights: Array) -> Array:
     return np.column_stack([errors @ features + weights[:, :-1], errors.sum(axis=1)])
 
 
-def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> Pieces[Array]:
+def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> Steps[Array]:
     """Conjugate gradients: the x for which times(x) is the target, for each fit."""
     solution, residual, direction = np.zeros_like(target), target.copy(), target.copy()
     size = first_size = (residual**2).sum(axis=1, keepdims=True)
@@ -47,15 +47,15 @@ def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> 
         residual -= distance * pushed
         size, last_size = (residual**2).sum(axis=1, keepdims=True), size
         direction = residual + size / np.maximum(last_size, 1e-300) * direction
-        yield
+        yield None
     return solution
 
 
-def _newton_step(features: Features, slope: Array, curvatures: Array) -> Pieces[Array]:
+def _newton_step(features: Features, slope: Array, curvatures: Array) -> Steps[Array]:
     return _solve(lambda way: _slope(features, curvatures * Lines(way).scores(features), way), slope, 0.02)
 
 
-def least_squares(features: Counts, targets: Array, sizes: Array) -> Pieces[Lines]:
+def least_squares(features: Counts, targets: Array, sizes: Array) -> Steps[Lines]:
     """Fit (row,) targets, where a row stands for `sizes` messages."""
     penalty = 1e-8  # only to share the weight evenly among words that always occur together
     # Everything is measured from its mean, or the words would share in an offset that is not theirs.
@@ -73,12 +73,12 @@ def least_squares(features: Counts, targets: Array, sizes: Array) -> Pieces[Line
             rows = np.arange(first, min(first + _ROWS_AT_A_TIME, len(features)))
             scaled = (features.dense(rows) - mean_counts) * np.sqrt(sizes[rows, None])
             curvature += scaled.T @ scaled
-            yield
+            yield None
         weights = np.linalg.solve(curvature, pull)
     return Lines(np.append(weights, mean_target - mean_counts @ weights)[None])
 
 
-def logistic(features: Features, negatives: Array, positives: Array) -> Pieces[Lines]:
+def logistic(features: Features, negatives: Array, positives: Array) -> Steps[Lines]:
     """Minimize the summed cross-entropy + ½ Σ weights², given (fit, row) amounts of each class."""
     sizes = negatives + positives
 

@@ -1,34 +1,17 @@
 """A model together with its data: what every analysis starts from."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from functools import cached_property
 
 from relulab.errors import EditError
-from relulab.kit.shelf import Shelf
+from relulab.kit.store import stored
 from relulab.text.data.counts import Array, Counts, Split, count_words
 from relulab.text.data.messages import SPAM_CLASSES, ClassNames, Message
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.weights import Forward, Network, Pass, Replace, forward, unchanged
 
-P = ParamSpec("P")
-T = TypeVar("T")
-_MOST_REMEMBERED = 64
 _MOST_DENSE_COUNTS = 100_000_000
-
-
-def remembered(question: Callable[Concatenate["Subject", P], T]) -> Callable[Concatenate["Subject", P], T]:
-    """Keep a subject's recent answers with it. Its weights cannot change, so they stay true."""
-
-    @wraps(question)
-    def ask(subject: "Subject", /, *arguments: P.args, **options: P.kwargs) -> T:
-        key = question, arguments, tuple(options.items())
-        answer = subject.answers.get(key)
-        return subject.answers.put(key, question(subject, *arguments, **options) if answer is None else answer)
-
-    return ask
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +22,6 @@ class Subject:
     test: Split
     class_names: ClassNames = SPAM_CLASSES
     edited_forward: Forward | None = None  # a notebook's, in place of the pass that training used
-
-    @cached_property
-    def answers(self) -> Shelf[Any]:
-        return Shelf(_MOST_REMEMBERED)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A run is pickled to cross between processes, and what is remembered need not go along."""
-        return {name: value for name, value in vars(self).items() if name != "answers"}
 
     @property
     def hidden(self) -> int:
@@ -59,7 +34,7 @@ class Subject:
     def with_network(self, network: Network) -> "Subject":
         return replace(self, network=network)
 
-    @remembered
+    @stored
     def following(self, edited_forward: Forward) -> "Subject":
         return replace(self, edited_forward=edited_forward)
 
@@ -86,7 +61,7 @@ class Subject:
         is_held_out = number >= len(self.train)
         return self.test.messages[number - len(self.train)] if is_held_out else self.train.messages[number]
 
-    @remembered
+    @stored
     def on_vectors(self, split: Split) -> Pass:
         """The forward pass on each distinct count vector of a split."""
         return self.run(split.vectors)
@@ -95,7 +70,7 @@ class Subject:
         """(message,)."""
         return self.on_vectors(split).logit[split.vector_of]
 
-    @remembered
+    @stored
     def metrics(self, split: Split) -> Metrics:
         return measure(self.on_vectors(split).logit, split.class_counts)
 

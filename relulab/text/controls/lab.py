@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
 from relulab.kit.edits import Cell
-from relulab.kit.frame import IN_BROWSER, Topic
-from relulab.kit.gradual import UnfinishedError
-from relulab.kit.lab import Action, Lab, quoted_for_python
-from relulab.kit.numbers import counted
+from relulab.kit.frame import Topic
+from relulab.kit.lab import Lab, quoted_for_python
+from relulab.kit.messages import Action
+from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Text, spelled
-from relulab.text.analysis.influence import retrain
+from relulab.kit.tasks import UnfinishedError
 from relulab.text.controls import models, new_run, privacy, settling, uploads
 from relulab.text.controls.library import FIRST, FULL, Library
 from relulab.text.controls.scene import Scene, donor_number
@@ -28,9 +27,6 @@ from relulab.text.results.run import Run
 from relulab.text.results.saving import run_name
 from relulab.text.results.training import take_census
 from relulab.text.views import census_map
-
-_MOST_FRAMES = 40  # in one replay
-_REPLAY_MILLISECONDS = 4000
 
 
 class SmsLab(Lab[SmsState]):
@@ -49,15 +45,18 @@ class SmsLab(Lab[SmsState]):
         "train",
     )
     shown_in_python = "message score activations after"
+    cell = Cell("forward", forward)
 
-    def __init__(self, topics: Sequence[Topic], own_forward: Forward, notebook_folder: Path | None = None) -> None:
-        super().__init__("relulab", "", topics, Cell("forward", own_forward, forward))
+    def __init__(
+        self, topics: Sequence[Topic] = (), own_forward: Forward = forward, notebook_folder: Path | None = None
+    ) -> None:
+        super().__init__("relulab", "", topics, own_forward)
         self.library = Library(*locations.lab_folders(notebook_folder))
         self._last_opened: tuple[str, str] | None = None  # a run's key and its edition
 
     def scene(self, state: SmsState) -> Scene:
         follows_edits = (state.topic or "workbench") in self.follows_edits
-        return Scene(state, self.library, self.cell, follows_edits, self.narrow, self.play_button())
+        return Scene(state, self.library, self.cell, follows_edits, self.narrow, self.is_playing)
 
     def value(self, state: SmsState) -> Bench:
         return bench_of(replace(self.scene(state), follows_edits=True), self.link(state))
@@ -142,6 +141,8 @@ class SmsLab(Lab[SmsState]):
             gone = " A run trained in the browser lasts until its page is closed or reloaded." if IN_BROWSER else ""
             self.notify(f"The link's run is not here, so this is the main one.{gone}", "run")
             state, before = replace(state, run=FIRST), state  # as if the reader had switched, which resets its keys
+        for upload in (state.new_data, state.new_test_data):
+            uploads.named(upload)  # so that the store keeps it while the reader is in another topic
         if before:
             if (before.weights or before.edits) and state.run != before.run:
                 self.notify("Your edits belong to the other run, so they are gone. The browser's Back restores them.")
@@ -173,42 +174,31 @@ class SmsLab(Lab[SmsState]):
         match action.name:
             case "pick-seed" if scene.census:
                 return replace(state, seed=census_map.seed_at(models.atlas_of(scene.census), action.point))
-            case "play":
-                return self._replay_training(scene)
             case "train-seed":
-                self.start(f"Training seed {scene.seed}", models.train_seed(scene.run, scene.seed))
+                self.start(models.training_of.on(scene.run, scene.seed), action, state)
             case "census":
-                self._take_census(scene.run, state)
+                self.start(take_census.on(scene.run, models.larger_census_size(scene.run)), action, state)
             case "retrain":
-                self._retrain(scene)
+                chosen, _ = learned.strongest_pushers(scene)
+                self.start(models.retraining_of.on(scene.run, scene.seed, chosen), action, state)
             case "preset":
-                return new_run.with_preset(scene, action.value, self.notify)
+                return new_run.with_preset(scene.form, action.value, self.notify)
             case "upload-data" | "upload-test-data":
                 return self._take_upload(action, state)
             case "train":
-                self.start("Training", new_run.train(scene), partial(self._open_new_run, state))
+                filled_in = SmsState(**{name: getattr(state, name) for name in settling.FORM_KEYS})
+                self.start(new_run.train.on(scene.form._replace(state=filled_in)), action, state)
             case "download":
                 self._download_part(scene, action.value)
         return state
 
-    def _replay_training(self, scene: Scene) -> SmsState:
-        first, *between, last = [epoch for epoch in models.epochs_of(scene.run) if epoch >= (scene.state.epoch or 0)]
-        stride = 1 + len(between) // _MOST_FRAMES
-        self.play("epoch", [*between[::stride], last], _REPLAY_MILLISECONDS // max(10, len(between) // stride))
-        return replace(scene.state, epoch=first)
+    def frames(self, state: SmsState) -> tuple[str, Sequence[int]]:
+        return "epoch", models.epochs_of(self.scene(state).run)
 
-    def _take_census(self, run: Run, asked_in: SmsState) -> None:
-        size = models.larger_census_size(run)
-        self.start(
-            f"Training {counted(size, 'seed')}",
-            models.censuses.keeping((run, size), take_census(run, size)),
-            lambda state, _: replace(state, census=size) if state.run == asked_in.run else state,
-        )
-
-    def _retrain(self, scene: Scene) -> None:
-        chosen, _ = learned.strongest_pushers(scene)
-        steps = retrain(scene.subject, scene.seed, scene.run.settings, chosen)
-        self.start("Training again without them", models.retrainings.keeping((scene.run, scene.seed, chosen), steps))
+    def finished(self, action: str, result: Any, asked_in: SmsState, state: SmsState) -> SmsState:
+        if action == "census" and state.run == asked_in.run:
+            return replace(state, census=models.larger_census_size(self.scene(state).run))
+        return self._open_new_run(asked_in, state, result) if action == "train" else state
 
     def _take_upload(self, action: Action, state: SmsState) -> SmsState:
         key = uploads.keep(action.value, action.content)
@@ -242,7 +232,3 @@ class SmsLab(Lab[SmsState]):
             epoch = "" if scene.state.epoch is None else f"-epoch{scene.state.epoch}"
             is_edited = bool(scene.state.weights or scene.subject.edited_forward)
             self.offer(f"records-seed{scene.seed}{epoch}{'-edited' * is_edited}.csv", export.records_csv(scene.subject))
-
-
-def without_notebook() -> SmsLab:
-    return SmsLab([], forward)

@@ -2,13 +2,12 @@
 
 import hashlib
 from collections.abc import Hashable
-from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from relulab.kit.frame import IN_BROWSER
-from relulab.kit.gradual import LONG_PIECE, Pieces, gradual
-from relulab.kit.jobs import Steps, in_thread, part
-from relulab.kit.shelf import Shelf
+from relulab.kit.process import IN_BROWSER
+from relulab.kit.store import stored
+from relulab.kit.tasks import LONG_PIECE, Steps, task
 from relulab.text.data import corpus
 from relulab.text.data.dataset import from_corpus
 from relulab.text.results import folders, locations
@@ -21,41 +20,39 @@ from relulab.text.settings import Settings
 from relulab.text.views.runs import distinct_descriptions
 
 FIRST, FULL = "main", "full"
-_unsaved: Shelf[Run] = Shelf(8)  # trained in a browser, which has no disk
+_unsaved: dict[str, Run] = {}  # trained in a browser, which has no disk
 
 
 def _key(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
 
 
-@lru_cache(maxsize=4)
-@gradual("Verifying the run")
-def _verified(folder: Path, _fingerprint: Hashable) -> Pieces[Run]:
+@task("Verifying the run")
+def _verified(folder: Path, _fingerprint: Hashable) -> Steps[Run]:
     yield LONG_PIECE
     return load_run(folder)
 
 
-@lru_cache(maxsize=256)
+@stored
 def _glanced(folder: Path, _fingerprint: Hashable) -> Results | None:
     return locations.glance(folder)
 
 
-@cache
-@gradual("Training the full preset")
-def _full_preset() -> Pieces[Run]:
+@task("Training the full preset")
+def _full_preset() -> Steps[Run]:
     """Training it takes no longer than verifying its archives would."""
     settings = Settings.from_preset("full", sweep=0)
     yield LONG_PIECE
     return (yield from Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet).without_torch())
 
 
-class Library:
-    def __init__(self, first: Path | Run, workspace: Path) -> None:
-        self._first, self.workspace = first, workspace
+class Library(NamedTuple):
+    first: Path | Run
+    workspace: Path  # the folder that holds runs/
 
     def _sources(self) -> dict[str, Path | Run]:
         saved = {_key(folder.name): folder for folder in locations.runs_under(self.workspace)}
-        return {FIRST: self._first, **saved, **{str(key): run for key, run in _unsaved.items()}}
+        return {FIRST: self.first, **saved, **_unsaved}
 
     def choices(self) -> dict[str, str]:
         """Each run's key, and text that tells it from the others."""
@@ -77,18 +74,15 @@ class Library:
 
     def open(self, key: str) -> Run:
         """Verified, and again whenever its files change. Raises RelulabError if it fails."""
-        source = _full_preset() if key == FULL else self._first if key == FIRST else self._sources()[key]
+        source = _full_preset() if key == FULL else self.first if key == FIRST else self._sources()[key]
         return _verified(source, folders.fingerprint(source)) if isinstance(source, Path) else source
 
     def add(self, run: Run) -> Steps[tuple[str, Path | None]]:
         """Its key, and where it was saved."""
         if IN_BROWSER:
-            _unsaved.put(key := _key(run_name(run.archives.results)), run)
+            _unsaved[key := _key(run_name(run.archives.results))] = run
             return key, None
-        return (yield from part(in_thread(lambda _: self._save_and_verify(run)), 1, 1))
-
-    def _save_and_verify(self, run: Run) -> tuple[str, Path]:
-        """Seconds of work for a large sweep, after which the run opens at once."""
+        yield LONG_PIECE  # seconds of work for a large sweep, after which the run opens at once
         folder = save_under_runs(run, self.workspace)
         self.open(key := _key(folder.name))
         return key, folder

@@ -1,15 +1,13 @@
 """The models that can stand on the bench: any seed of a run, at any epoch, with any weights edited."""
 
 import math
-from functools import lru_cache
 
-from relulab.kit.gradual import gradual
-from relulab.kit.jobs import Steps
-from relulab.kit.shelf import Shelf
+from relulab.kit.store import stored
+from relulab.kit.tasks import Steps, task
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.editing import Place, edited
-from relulab.text.analysis.influence import Retraining, checkpoints
+from relulab.text.analysis.influence import Retraining, checkpoints, retrain
 from relulab.text.analysis.subject import Subject
 from relulab.text.network.sweep import Training, train_one
 from relulab.text.network.weights import Network
@@ -17,14 +15,11 @@ from relulab.text.results import format1, sizing
 from relulab.text.results.derive import snapshots
 from relulab.text.results.run import Run, network_from
 from relulab.text.results.schema import Snapshot
+from relulab.text.results.training import take_census
 from relulab.text.settings import parameter_count
 
 Edits = tuple[tuple[Place, float], ...]
 _QUICK_STEPS, _QUICK_WORK = 4000, 2e7  # about half a second of training
-
-censuses: Shelf[Census] = Shelf(4)  # by run and size
-retrainings: Shelf[Retraining] = Shelf(32)  # by run, seed and the messages left out
-_trainings: Shelf[Training] = Shelf(32)  # by run and seed
 
 
 def epochs_of(run: Run) -> list[int]:
@@ -40,24 +35,23 @@ def is_quick_to_train(run: Run) -> bool:
 
 def has_history(run: Run, seed: int) -> bool:
     """The archive holds only the saved model's epochs. Another seed's must be trained again."""
-    return seed == run.settings.seed or is_quick_to_train(run) or _trainings.get((run, seed)) is not None
+    return seed == run.settings.seed or is_quick_to_train(run) or training_of.on(run, seed).ready is not None
 
 
-def train_seed(run: Run, seed: int) -> Steps[Training]:
-    training = yield from train_one(run.subject.train, seed, run.settings, set(epochs_of(run)))
-    return _trainings.put((run, seed), training)
-
-
-@lru_cache(maxsize=8)
-def training_of(run: Run, seed: int) -> Training:
+@task("Training a seed")
+def training_of(run: Run, seed: int) -> Steps[Training]:
     if seed != run.settings.seed:
-        train_gradually = gradual(f"Training seed {seed}")(train_seed)  # it resumes by `train_seed` and its arguments
-        return _trainings.get((run, seed)) or train_gradually(run, seed)
+        return (yield from train_one(run.subject.train, seed, run.settings, set(epochs_of(run))))
     history = {row.epoch: network_from(row.parameters) for row in run.archives.interpretation.history}
     return Training(run.archives.results.train_loss, history)
 
 
-@lru_cache(maxsize=8)
+@task("Training again without them")
+def retraining_of(run: Run, seed: int, left_out: tuple[int, ...]) -> Steps[Retraining]:
+    return retrain(run.subject, seed, run.settings, left_out)
+
+
+@stored
 def snapshots_of(run: Run, seed: int) -> list[Snapshot]:
     is_saved = seed == run.settings.seed
     return run.archives.interpretation.history if is_saved else snapshots(run.subject, training_of(run, seed))
@@ -67,7 +61,7 @@ def checkpoints_of(run: Run, seed: int) -> tuple[Network, ...]:
     return checkpoints(training_of(run, seed).history)
 
 
-@lru_cache(maxsize=16)
+@stored
 def subject_of(run: Run, census: Census | None, seed: int, epoch: int | None = None, edits: Edits = ()) -> Subject:
     if epoch is not None:
         subject = run.subject.with_network(training_of(run, seed).history[epoch])
@@ -81,7 +75,7 @@ def subject_of(run: Run, census: Census | None, seed: int, epoch: int | None = N
 
 
 def census_of(run: Run, size: int | None) -> Census | None:
-    return run.census if size is None else censuses.get((run, size))
+    return run.census if size is None else take_census.on(run, size).ready
 
 
 def larger_census_size(run: Run) -> int:
@@ -90,4 +84,4 @@ def larger_census_size(run: Run) -> int:
     return min(max((10 if run.census else 1) * sizing.default_sweep(*shape), 5), sizing.largest_sweep(*shape))
 
 
-atlas_of = lru_cache(maxsize=4)(Atlas.of)
+atlas_of = stored(Atlas.of)

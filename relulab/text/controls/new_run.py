@@ -2,15 +2,16 @@
 
 import dataclasses
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from relulab.errors import RelulabError, SettingsError
 from relulab.kit.files import check_writable
-from relulab.kit.frame import IN_BROWSER
-from relulab.kit.jobs import Steps, in_thread
+from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Number, keys_of, whole
+from relulab.kit.tasks import LONG_PIECE, Steps, report, task
 from relulab.text.controls import uploads
-from relulab.text.controls.scene import Scene
+from relulab.text.controls.library import Library
 from relulab.text.controls.state import SmsState
 from relulab.text.data import corpus
 from relulab.text.data.dataset import Dataset, from_corpus, from_user_files
@@ -28,31 +29,37 @@ NUMBERS = {name: whole(*bounds) for name, bounds in WHOLE_RANGES.items()} | {
 }
 
 
-def source(scene: Scene) -> str:
+class Form(NamedTuple):
+    state: SmsState
+    run: Run  # the open one, from which the form starts
+    library: Library
+
+
+def source(form: Form) -> str:
     """CORPUS, an upload's key, or nothing for the messages that the open run holds."""
-    return scene.state.new_data or (CORPUS if scene.run.settings.data is None else "")
+    return form.state.new_data or (CORPUS if form.run.settings.data is None else "")
 
 
-def is_upload(scene: Scene) -> bool:
-    return source(scene) not in ("", CORPUS)
+def is_upload(form: Form) -> bool:
+    return source(form) not in ("", CORPUS)
 
 
-def makes_a_split(scene: Scene) -> bool:
-    return bool(source(scene)) and not (is_upload(scene) and scene.state.new_test_data)
+def makes_a_split(form: Form) -> bool:
+    return bool(source(form)) and not (is_upload(form) and form.state.new_test_data)
 
 
-def field(scene: Scene, name: str) -> Any:
+def field(form: Form, name: str) -> Any:
     """What the form holds for a setting: the reader's choice, or else the open run's."""
-    if (chosen := getattr(scene.state, f"new_{name}")) is not None:
+    if (chosen := getattr(form.state, f"new_{name}")) is not None:
         return chosen
-    settings, vocabulary = scene.run.settings, scene.run.subject.vocabulary
+    settings, vocabulary = form.run.settings, form.run.subject.vocabulary
     match name:
         case "count":
             return "words" if settings.words else "top"
         case "words":
             return ", ".join(settings.words or [word for word in vocabulary.words if word.isalpha()][:5])
         case "class_names":
-            return "" if is_upload(scene) else ", ".join(settings.class_names or ())
+            return "" if is_upload(form) else ", ".join(settings.class_names or ())
         case "top_words":
             return str(settings.top_words or 200)
         case "sweep" if settings.sweep == sizing.default_sweep(len(vocabulary), settings.hidden):
@@ -61,13 +68,13 @@ def field(scene: Scene, name: str) -> Any:
     return NUMBERS[name].write(value) if name in NUMBERS else value
 
 
-def number(scene: Scene, name: str) -> float | None:
+def number(form: Form, name: str) -> float | None:
     """Raises ValueError with what was wanted."""
-    text = field(scene, name)
+    text = field(form, name)
     return None if name == "sweep" and not text.strip() else NUMBERS[name].read(text)
 
 
-def with_preset(scene: Scene, preset: str, notify: Say) -> SmsState:
+def with_preset(form: Form, preset: str, notify: Say) -> SmsState:
     """A preset sets the model and its training. It leaves the data alone, and so too words that were typed."""
     settings = Settings.from_preset(preset if preset in PRESETS else None)
     values: dict[str, Any] = {"new_tokenizer": settings.tokenizer}
@@ -76,13 +83,13 @@ def with_preset(scene: Scene, preset: str, notify: Say) -> SmsState:
     }
     if settings.top_words:
         values["new_top_words"] = str(settings.top_words)
-    if scene.state.new_words not in (None, ", ".join(Settings().words or ())) and field(scene, "count") == "words":
+    if form.state.new_words not in (None, ", ".join(Settings().words or ())) and field(form, "count") == "words":
         notify("The preset is set, and the words that you typed stay. “Count” switches to the most telling words.")
     elif settings.words:
         values |= {"new_count": "words", "new_words": ", ".join(settings.words)}
     else:
         values["new_count"] = "top"
-    return dataclasses.replace(scene.state, **values)
+    return dataclasses.replace(form.state, **values)
 
 
 def in_form_words(message: str) -> str:
@@ -99,21 +106,21 @@ def in_form_words(message: str) -> str:
     return re.sub(r"--([a-z-]+)", label, message)
 
 
-def _settings(scene: Scene) -> dict[str, Any]:
-    by_words = field(scene, "count") == "words"
-    values = {"tokenizer": field(scene, "tokenizer")} | (
-        {"words": split_words(field(scene, "words"))} if by_words else {}
+def _settings(form: Form) -> dict[str, Any]:
+    by_words = field(form, "count") == "words"
+    values = {"tokenizer": field(form, "tokenizer")} | (
+        {"words": split_words(field(form, "words"))} if by_words else {}
     )
     for name in NUMBERS:
-        if not ((name == "top_words" and by_words) or (name == "test_fraction" and not makes_a_split(scene))):
+        if not ((name == "top_words" and by_words) or (name == "test_fraction" and not makes_a_split(form))):
             try:
-                values[name] = number(scene, name)
+                values[name] = number(form, name)
             except ValueError as wanted:
                 raise SettingsError(f"--{name.replace('_', '-')} must be {wanted}.") from None
-    if source(scene):
-        values["keep_duplicates"] = field(scene, "keep_duplicates")
-    if source(scene) != CORPUS and field(scene, "class_names").strip():
-        values["class_names"] = split_words(field(scene, "class_names"))
+    if source(form):
+        values["keep_duplicates"] = field(form, "keep_duplicates")
+    if source(form) != CORPUS and field(form, "class_names").strip():
+        values["class_names"] = split_words(field(form, "class_names"))
     return values
 
 
@@ -153,10 +160,9 @@ def _from_open_run(run: Run, values: dict[str, Any]) -> tuple[Settings, Dataset]
 
 def _trained(experiment: Experiment) -> Steps[Run]:
     if not IN_BROWSER:
-        try:
-            return (yield from in_thread(experiment.with_torch))
-        except ImportError:
-            pass  # no torch here either
+        yield LONG_PIECE
+        with suppress(ImportError):  # there may be no torch here either
+            return experiment.with_torch(report)
     return (yield from experiment.without_torch())
 
 
@@ -165,21 +171,23 @@ class Trained(NamedTuple):
     remarks: str  # where it is kept, and any warnings
 
 
-def train(scene: Scene) -> Steps[Trained]:
+@task("Training", is_kept=False)
+def train(form: Form) -> Steps[Trained]:
     """Train, and add the run to the library."""
     said: list[str] = []
+    yield LONG_PIECE  # reading and counting the messages
     try:
-        values = _settings(scene)
+        values = _settings(form)
         if not IN_BROWSER:
-            check_writable(scene.library.workspace / RUNS_FOLDER)
-        if is_upload(scene):
-            settings, dataset = _from_upload(scene.state, values, said.append)
-        elif source(scene) == CORPUS:
+            check_writable(form.library.workspace / RUNS_FOLDER)
+        if is_upload(form):
+            settings, dataset = _from_upload(form.state, values, said.append)
+        elif source(form) == CORPUS:
             dataset = from_corpus(corpus.bundled(), settings := Settings(**values))
         else:
-            settings, dataset = _from_open_run(scene.run, values)
+            settings, dataset = _from_open_run(form.run, values)
         run = yield from _trained(Experiment.plan(settings, dataset, said.append))
-        key, folder = yield from scene.library.add(run)
+        key, folder = yield from form.library.add(run)
     except RelulabError as error:
         raise RelulabError(in_form_words(str(error))) from None
     trainer = "" if "torch" in run.archives.results.versions else " The many-seed trainer made it, without torch."

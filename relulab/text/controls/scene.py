@@ -8,14 +8,16 @@ import numpy as np
 
 from relulab.kit import controls
 from relulab.kit.edits import Cell, Edit
+from relulab.kit.store import stored
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import varied_examples
 from relulab.text.analysis.interventions import Intervention
 from relulab.text.analysis.ranking import leading_neurons
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.controls import models
 from relulab.text.controls.library import Library
+from relulab.text.controls.new_run import Form
 from relulab.text.controls.splices import spliced
 from relulab.text.controls.state import SmsState
 from relulab.text.data.counts import Array, Split
@@ -30,7 +32,7 @@ def donor_number(donor: str | None) -> int | None:
     return int(donor[1:]) if donor and re.fullmatch(r"#[0-9]{1,7}", donor) else None
 
 
-@remembered
+@stored
 def _trial(subject: Subject) -> tuple[Network, Array]:
     """A network and counts on which any edit of the forward pass should show, whatever is on the bench."""
     draw = np.random.RandomState(0)
@@ -47,11 +49,15 @@ class Scene:
     cell: Cell[Pass]  # the notebook's forward pass
     follows_edits: bool
     narrow: bool = False
-    play_button: str = ""
+    is_playing: bool = False
 
     @cached_property
     def run(self) -> Run:
         return self.library.open(self.state.run)
+
+    @property
+    def form(self) -> Form:
+        return Form(self.state, self.run, self.library)
 
     @property
     def census(self) -> Census | None:

@@ -4,12 +4,12 @@ import hashlib
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from relulab.errors import DataError
-from relulab.kit.shelf import Shelf
+from relulab.kit import store
+from relulab.kit.tasks import LONG_PIECE, Steps, task
 from relulab.text.settings import Settings
 
 if TYPE_CHECKING:
@@ -21,17 +21,18 @@ class Upload(NamedTuple):
     content: bytes
 
 
-_uploads: Shelf[Upload] = Shelf(6)
+def _entry(key: str) -> store.Entry:
+    return store.entry(Upload, [key], store.Entry)
 
 
 def keep(name: str, content: bytes) -> str:
     key = hashlib.sha256(name.encode(errors="replace") + content).hexdigest()[:12]
-    _uploads.put(key, Upload(Path(name).name.lstrip(".") or "upload", content))
+    store.fill(_entry(key), Upload(Path(name).name.lstrip(".") or "upload", content))
     return key
 
 
 def named(key: str) -> str | None:
-    return upload.name if (upload := _uploads.get(key)) else None
+    return upload.name if (upload := _entry(key).value) else None
 
 
 @contextmanager
@@ -40,7 +41,7 @@ def on_disk(key: str) -> Iterator[Path | None]:
     if not key:
         yield None
         return
-    if (upload := _uploads.get(key)) is None:
+    if (upload := _entry(key).value) is None:
         raise DataError("The uploaded file is no longer here. Choose it again.")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, upload.name)
@@ -48,8 +49,9 @@ def on_disk(key: str) -> Iterator[Path | None]:
         yield path
 
 
-@lru_cache(maxsize=8)
-def survey(key: str, encoding: str, text_column: str, label_column: str) -> "Survey":
+@task("Reading the file")
+def survey(key: str, encoding: str, text_column: str, label_column: str) -> Steps["Survey"]:
+    yield LONG_PIECE
     from relulab.text.data import userfile  # its libraries are slow to import, and a browser lacks them
 
     with on_disk(key) as path:

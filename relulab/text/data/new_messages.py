@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from relulab.errors import DataError
-from relulab.kit.memory import collector_paused
+from relulab.kit.process import collector_paused, long_cells
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import check_different, find_text
 from relulab.text.data.formats.decoding import Text, split_lines
@@ -29,6 +29,7 @@ class NewMessages:
 
 
 @collector_paused()
+@long_cells()
 def read_new_messages(
     source: Path | bytes,
     trained_with: Settings,

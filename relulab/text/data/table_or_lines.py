@@ -65,7 +65,6 @@ def as_table(text: Text, run_labels: RunLabels, names: Collection[str], columns_
 def _first_rows(head: str, separator: str) -> list[list[str]]:
     """Cut leniently, since this is only a trial. In tab files a quote is often just a character."""
     quoting: Any = csv.QUOTE_NONE if separator == "\t" and '"\t' not in head else csv.QUOTE_MINIMAL
-    csv.field_size_limit(max(csv.field_size_limit(), len(head)))
     rows = []
     for cells in csv.reader(io.StringIO(head, newline=""), delimiter=separator, quoting=quoting):
         if filled_cells(cells):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from relulab.errors import DataError
-from relulab.kit.memory import collector_paused
+from relulab.kit.process import collector_paused, long_cells
 from relulab.text.data.cells import Layout, check_length
 from relulab.text.data.columns import choose_columns, find_label, find_text
 from relulab.text.data.grid import Grid, find_grid
@@ -47,6 +47,7 @@ class Survey:
 
 
 @collector_paused()
+@long_cells()
 def read_user_file(path: Path, settings: Settings, training_labels: Collection[str] | None = None) -> UserFile:
     """For a test file, `training_labels` settles whether a label such as NA is a class."""
     name = display_name(path)
@@ -83,6 +84,7 @@ def read_user_file(path: Path, settings: Settings, training_labels: Collection[s
 
 
 @collector_paused()
+@long_cells()
 def survey(path: Path, settings: Settings) -> Survey:
     """A file's columns and labels. It raises only if the file is no table: what is unclear is left as None."""
     with naming(display_name(path)):

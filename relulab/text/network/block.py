@@ -1,4 +1,4 @@
-"""One step of training for many seeds at once, with the gradients and Adam written by hand.
+"""One step of training for many seeds at once, with the gradients written by hand.
 
 The seed is the last axis, so every operation runs along long, contiguous rows, into buffers that are made once.
 """
@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from relulab.kit.adam import Adam
 from relulab.text.data.counts import Array
 from relulab.text.network.batches import Batch
 from relulab.text.network.weights import Network
 
-_MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8  # torch.optim.Adam's defaults
 _FEW_NEURONS = 4
 _LINE = 16  # floats in a cache line
 _TINY = 1e-30  # a dead neuron's sums decay into denormal floats, which CPUs handle slowly
@@ -49,9 +49,9 @@ class Block:
             start.output_bias[None],
         ]
         shape = sum(map(len, layers)), self.seed_count
-        self.weights, self.gradients, self._sum, self._square_sum = (_buffer(*shape) for _ in range(4))
+        self.weights, self.gradients = _buffer(*shape), _buffer(*shape)
         self.weights[:] = np.concatenate(layers)
-        self._steps_taken = 0
+        self._adam = Adam([self.weights], zeros_like=lambda _: _buffer(*shape))
         self.losses: list[float] | None = [] if keep_losses else None  # the first seed's, summed over each batch
 
         read, output = self._layers(self.weights)
@@ -74,13 +74,9 @@ class Block:
             scratch = self._scratch_for(batches)
             for batch in batches:
                 self._find_gradients(batch, scratch[len(batch.inputs)])
-                self._take_adam_step()
-            for sums in (self._sum, self._square_sum):
+                self._adam.step([self.gradients], [self.learning_rate])
+            for sums in self._adam.sums[0]:
                 sums[np.abs(sums) < _TINY] = 0
-
-    def gradients_on(self, batch: Batch) -> Network:
-        self._find_gradients(batch, self._scratch_for([batch])[len(batch.inputs)])
-        return self.unpacked(self.gradients)
 
     def _scratch_for(self, batches: Sequence[Batch]) -> dict[int, _Scratch]:
         row_counts = {len(batch.inputs) for batch in batches}
@@ -115,19 +111,3 @@ class Block:
         np.multiply(on, scratch.score_spread, out=scratch.hidden)
         np.matmul(batch.weighted_inputs, scratch.hidden_flat, out=self._read_gradient_flat)
         self._read_gradient *= self._write
-
-    def _take_adam_step(self) -> None:
-        """Adam keeps two averages. These are the sums behind them, and the constant factors join the step size."""
-        self._steps_taken += 1
-        to_mean = (1 - _MEAN_DECAY) / (1 - _MEAN_DECAY**self._steps_taken)
-        to_root = ((1 - _SQUARE_DECAY) / (1 - _SQUARE_DECAY**self._steps_taken)) ** 0.5
-        work = self.gradients  # used up by now, and already in the cache
-        self._sum *= _MEAN_DECAY
-        self._sum += self.gradients
-        self._square_sum *= _SQUARE_DECAY
-        self._square_sum += np.square(self.gradients, out=work)
-        np.sqrt(self._square_sum, out=work)
-        work += _EPSILON / to_root
-        np.divide(self._sum, work, out=work)
-        work *= self.learning_rate * to_mean / to_root
-        self.weights -= work

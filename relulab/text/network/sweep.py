@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relulab.errors import RelulabError
-from relulab.kit.jobs import Steps
+from relulab.kit.tasks import Steps
 from relulab.text.data.counts import Split
 from relulab.text.network import batches
 from relulab.text.network.block import Block

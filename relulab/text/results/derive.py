@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 import numpy as np
 
-from relulab.kit.memory import collector_paused
+from relulab.kit.process import collector_paused
 from relulab.text.analysis.ceiling import ceiling
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import OUTCOMES, has_outcome

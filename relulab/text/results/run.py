@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from relulab.errors import RelulabError
+from relulab.kit import numbers, page
+from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
@@ -64,9 +66,26 @@ class Run:
         return f"Run({self.archives.results.run_id}, held-out accuracy {self.held_out.accuracy:.4f})"
 
     def _repr_html_(self) -> str:
-        from relulab.text.views.inline import run_html  # the one import that runs upwards
+        return page.bare_table([("relulab run", page.escape(self.archives.results.run_id)), *self.facts().items()])
 
-        return run_html(self)
+    def facts(self) -> dict[str, str]:
+        """As HTML."""
+        held_out, settings, vocabulary = self.held_out, self.settings, self.subject.vocabulary
+        words = list(map(vocabulary.name, range(len(vocabulary))))
+        called = held_out.true_positives + held_out.false_positives
+        accuracy, baseline = map(numbers.percent, (held_out.accuracy, held_out.baseline_accuracy))
+        best = self.archives.interpretation.ceiling.accuracy
+        return {
+            "data": page.literal(numbers.shortened(self.archives.results.dataset.name, 40)),
+            "words": page.literal(numbers.shortened(", ".join(words), 40)) if len(words) <= 6 else f"{len(words):,}",
+            "neurons, epochs, seed": f"{settings.hidden}, {settings.epochs}, {settings.seed}",
+            "learning rate, batch": f"{settings.learning_rate:g}, {settings.batch_size:,}",
+            "accuracy (baseline)": f"{accuracy} ({baseline})",
+            "caught": f"{held_out.true_positives:,} of {held_out.positives:,}",
+            "precision": numbers.percent(held_out.spam_precision) if called else "n/a",
+            "MCC": numbers.fixed(held_out.mcc, 3),
+            "cross-entropy": numbers.fixed(held_out.cross_entropy, 4),
+        } | ({"best possible with these words": numbers.percent(best)} if has_ceiling(self.subject) else {})
 
 
 def vocabulary_of(results: Results) -> Vocabulary:

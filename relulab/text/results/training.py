@@ -8,8 +8,8 @@ from typing import Self
 import msgspec
 import numpy as np
 
-from relulab.kit.jobs import Steps, finish, part
-from relulab.kit.memory import collector_paused
+from relulab.kit.process import collector_paused
+from relulab.kit.tasks import Steps, finish, part, task
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
@@ -108,6 +108,7 @@ class Experiment:
         return derive(self.settings, self.dataset, subject, trained)
 
 
+@task("Training many seeds")
 def take_census(run: Run, size: int) -> Steps[Census]:
     """A new sweep of a run's experiment, which is not saved."""
     seeds = format1.sweep_seeds(size, run.settings.seed)

@@ -12,7 +12,7 @@ import numpy as np
 
 from relulab.errors import ArchiveError, DataError, SettingsError
 from relulab.kit.files import user_path
-from relulab.kit.memory import collector_paused
+from relulab.kit.process import collector_paused
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
 from relulab.text.data.counts import Split

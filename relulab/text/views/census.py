@@ -1,14 +1,14 @@
 """What the census found."""
 
 from collections.abc import Callable
-from functools import lru_cache
 
 from relulab.kit import numbers, page
+from relulab.kit.store import stored
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.failures import explain_failures
 from relulab.text.analysis.mechanisms import kind_name, kind_of, roles_and_routes, share_interval
-from relulab.text.analysis.subject import Subject, remembered
+from relulab.text.analysis.subject import Subject
 from relulab.text.views import names
 from relulab.text.views.census_map import KIND_COLOURS
 
@@ -28,12 +28,10 @@ def lead(atlas: Atlas) -> str:
     )
 
 
-@remembered
+@stored
 def mechanism(subject: Subject) -> str:
-    ((roles,), (route,)), classes = (
-        roles_and_routes(subject.network[None], subject.train),
-        names.classes(subject.class_names),
-    )
+    (roles,), (route,) = roles_and_routes(subject.network[None], subject.train)
+    classes = names.classes(subject.class_names)
     how = {
         "fires": f"it spots {classes.positive} by switching neurons on",
         "released": f"it spots {classes.positive} by switching neurons off",
@@ -113,7 +111,7 @@ def disputes(atlas: Atlas, message_link: Callable[[str], str] = page.quoted) -> 
     )
 
 
-@lru_cache(maxsize=4)
+@stored
 def failures(census: Census) -> str:
     if census.learned.all():
         return ""

@@ -1,10 +1,9 @@
 """The map of all seeds."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from relulab.kit import numbers, page
+from relulab.kit.store import stored
 from relulab.kit.svg import Axes, dots, drawing, ring, stroke
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.mechanisms import Kind
@@ -28,7 +27,7 @@ def _axes(atlas: Atlas) -> Axes:
     return Axes((420, 300), x_range, y_range)
 
 
-@lru_cache(maxsize=4)
+@stored
 def _background(atlas: Atlas) -> str:
     axes, size = _axes(atlas), np.clip(150 / len(atlas.positions) ** 0.5, 2.5, 8)
     parts = axes.frame(X_TITLE, Y_TITLE)

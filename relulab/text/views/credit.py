@@ -1,6 +1,7 @@
 """A score shared out among the message's words, and what would flip it."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def word_bars(vocabulary: Vocabulary, counts: Array, credit: Array, empty_score:
     for name, value in parts:
         bars.append(Bar(name, bars[-1].end + value, numbers.signed(value), start=bars[-1].end))
     bars.append(Bar("this message's score", bars[-1].end, numbers.score(bars[-1].end), bold=True))
-    return bar_chart("word-credit", bars, "; ".join(f"{bar.name} {bar.number}" for bar in bars))
+    return bar_chart("word-credit", bars)
 
 
 def flip_sentence(vocabulary: Vocabulary, classes: ClassNames, change: Change | None, removing: bool) -> str:
@@ -52,3 +53,18 @@ def flip_sentence(vocabulary: Vocabulary, classes: ClassNames, change: Change | 
 
 def flip_note(vocabulary: Vocabulary, classes: ClassNames, change: Change | None, removing: bool) -> str:
     return page.escape(flip_sentence(vocabulary, classes, change, removing))
+
+
+def inline(vocabulary: Vocabulary, credit: Mapping[str, float]) -> str:
+    """For a notebook, which has no stylesheet of ours."""
+    strongest = max(map(abs, credit.values()), default=0) or 1
+
+    def bar(value: float) -> str:
+        colour, width = "232,124,30" if value > 0 else "40,140,210", 120 * abs(value) / strongest
+        return f'<span style="display:inline-block;height:.8em;width:{width:.0f}px;background:rgb({colour})"></span>'
+
+    rows = [
+        (names.word(vocabulary, vocabulary.position[word], 40), f"{numbers.signed(value)} {bar(value)}")
+        for word, value in credit.items()
+    ]
+    return page.bare_table(rows) if rows else "<p>The message has no counted word.</p>"

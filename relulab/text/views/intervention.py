@@ -17,8 +17,7 @@ _NOT_YET = page.coloured("–", 0)
 
 def describe(intervention: Intervention) -> str:
     neurons = intervention.neurons
-    listed = numbers.joined([str(neuron) for neuron in neurons])
-    who = f"{len(neurons)} neurons" if len(neurons) > 4 else f"neuron{'s' * (len(neurons) > 1)} {listed}"
+    who = f"{len(neurons)} neurons" if len(neurons) > 4 else numbers.named("neuron", neurons)
     how = {
         "zero": "set to zero",
         "mean": "set to the training mean",

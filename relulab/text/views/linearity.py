@@ -7,12 +7,20 @@ import numpy as np
 from relulab.kit import numbers, page
 from relulab.kit.svg import Axes, dots, drawing, polyline, stroke
 from relulab.text.analysis.examples import presentable
-from relulab.text.analysis.linearity import NEARLY_LINEAR, Linearity, linearity
+from relulab.text.analysis.linearity import Linearity, Verdict, linearity
 from relulab.text.analysis.subject import Subject
 from relulab.text.views import names
 from relulab.text.views.message import Quote
 
 QUESTION = "Does it need its neurons?"
+_HEADLINES: dict[Verdict, str] = {
+    "constant": "The network gives every held-out message one score, so its neurons do nothing",
+    "worse": "The network does worse than a plain weighted sum",
+    "a sum would do": "The network beats the regression, though a weighted sum could do as well",
+    "needs them": "The network needs its neurons",
+    "nearly linear": "The network is nearly linear, and shows no need of its neurons",
+    "unclear": "The network bends its scores, but with no clear gain from its neurons",
+}
 
 
 def verdict(found: Linearity) -> str:
@@ -21,26 +29,8 @@ def verdict(found: Linearity) -> str:
         f"logistic regression on the same counts gets {found.regression.correct:,} of {found.network.count:,} "
         f"held-out messages right, against the network's {found.network.correct:,}"
     )
-    if found.r_squared is None:
-        return f"The network gives every held-out message one score, so its neurons do nothing: {scores}."
-    fit = f"a weighted sum fits the network's scores with R² {numbers.fixed(found.r_squared, 3)}"
-    return f"{_headline(found, is_straight=found.r_squared >= NEARLY_LINEAR)}: {scores}, and {fit}."
-
-
-def _headline(found: Linearity, is_straight: bool) -> str:
-    if found.winner == "regression":
-        return "The network does worse than a plain weighted sum"
-    if found.winner == "network":
-        # One neuron can only draw one straight boundary. The regression's penalty can make it lose to that.
-        could_be_a_sum = is_straight or found.neurons == 1
-        return (
-            "The network beats the regression, though a weighted sum could do as well"
-            if could_be_a_sum
-            else "The network needs its neurons"
-        )
-    if is_straight:
-        return "The network is nearly linear, and shows no need of its neurons"
-    return "The network bends its scores, but with no clear gain from its neurons"
+    fit = f", and a weighted sum fits the network's scores with R² {numbers.fixed(found.r_squared or 0, 3)}"
+    return f"{_HEADLINES[found.verdict]}: {scores}{fit * (found.r_squared is not None)}."
 
 
 def section(subject: Subject, quote: Quote) -> str:

@@ -128,13 +128,8 @@ def _histogram(subject: Subject, found: NeuronCard) -> str:
     for label in (0, 1):
         values = found.activations[subject.train.labels == label]
         shares = 100 * np.histogram(values, edges)[0] / len(values)
-        series.append(
-            Series(
-                shares.tolist(),
-                page.sign_class(label - 0.5),
-                page.escape(numbers.shortened(subject.class_names[label], 14)),
-            )
-        )
+        name = page.escape(numbers.shortened(subject.class_names[label], 14))
+        series.append(Series(shares.tolist(), page.sign_class(label - 0.5), name))
     titles = f"neuron {found.neuron}'s value on training messages", "% of the class"
     description = f"Neuron {found.neuron}'s values by class, from 0 to {numbers.fixed(edges[-1])}."
     return histogram(f"neuron-{found.neuron}", series, edges.tolist(), titles, description)

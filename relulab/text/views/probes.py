@@ -21,7 +21,7 @@ def result(scores: ProbeScores) -> str:
         Bar("from the neurons", scores.hidden, numbers.fixed(scores.hidden, 3), 0.5, "rl-muted", bold=True),
         Bar("from the word counts", scores.counts, numbers.fixed(scores.counts, 3), 0.5, "rl-muted"),
     ]
-    chart = bar_chart("probe", bars, "; ".join(f"{bar.name} {bar.number}" for bar in bars), (0, 1))
+    chart = bar_chart("probe", bars, (0, 1))
     counts, edges = np.histogram(scores.shuffled, np.linspace(0, 1, 41))
     spread = (
         f"With the labels shuffled, the probe on the neurons averages {numbers.fixed(scores.shuffled.mean(), 3)}, and "

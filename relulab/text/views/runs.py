@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import asdict
 
 from relulab.kit import numbers, page
-from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.results.run import Run
 from relulab.text.results.schema import Results
 from relulab.text.settings import changed_fields, command_line
@@ -105,26 +104,8 @@ def credit(run: Run) -> str:
     return page.named("credit", page.small(f"Data: {page.literal(dataset.credit or own)}"))
 
 
-def facts(run: Run) -> dict[str, str]:
-    held_out, settings, vocabulary = run.held_out, run.settings, run.subject.vocabulary
-    words = list(map(vocabulary.name, range(len(vocabulary))))
-    called = held_out.true_positives + held_out.false_positives
-    best = run.archives.interpretation.ceiling.accuracy
-    return {
-        "data": page.literal(numbers.shortened(run.archives.results.dataset.name, 40)),
-        "words": page.literal(numbers.shortened(", ".join(words), 40)) if len(words) <= 6 else f"{len(words):,}",
-        "neurons, epochs, seed": f"{settings.hidden}, {settings.epochs}, {settings.seed}",
-        "learning rate, batch": f"{settings.learning_rate:g}, {settings.batch_size:,}",
-        "accuracy (baseline)": f"{numbers.percent(held_out.accuracy)} ({numbers.percent(held_out.baseline_accuracy)})",
-        "caught": f"{held_out.true_positives:,} of {held_out.positives:,}",
-        "precision": numbers.percent(held_out.spam_precision) if called else "n/a",
-        "MCC": numbers.fixed(held_out.mcc, 3),
-        "cross-entropy": numbers.fixed(held_out.cross_entropy, 4),
-    } | ({"best possible with these words": numbers.percent(best)} if has_ceiling(run.subject) else {})
-
-
 def results_table(runs: Mapping[str, Run]) -> str:
-    columns = [facts(run) for run in runs.values()]
+    columns = [run.facts() for run in runs.values()]
     rows = dict.fromkeys(name for column in columns for name in column)
     return page.table(["", *runs], [[name, *(column.get(name, "–") for column in columns)] for name in rows])
 

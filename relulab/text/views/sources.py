@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from itertools import islice
 
-import numpy as np
-
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
 from relulab.text.analysis.examples import presentable
-from relulab.text.analysis.influence import Retraining
+from relulab.text.analysis.influence import Retraining, judge_retraining
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
-from relulab.text.network.weights import forward
 from relulab.text.views import names
 from relulab.text.views.message import Quote
 
 _MOST_LISTED = 10
+_FINDINGS = {
+    "mattered": "<b>These messages mattered.</b>",
+    "mattered a little": "<b>These messages mattered a little more than random ones.</b>",
+    "opposite": "<b>The estimate does not hold up:</b> without them the score moves the other way.",
+    "unclear": "<b>The estimate does not hold up:</b> other messages teach the same, or chance moves the score as far.",
+}
 
 
 def holders(subject: Subject, word: int, quote: Quote, each: int = 3) -> str:
@@ -58,21 +61,8 @@ def pushers(subject: Subject, text: str, chosen: Sequence[int], pushes: Array, q
 
 
 def retrained(subject: Subject, text: str, left_out: int, result: Retraining) -> str:
-    counts = subject.counts(text)
-    before, after = (forward(network, counts).logit.item() for network in (result.with_all, result.without_chosen))
-    by_chance = forward(result.without_random, counts).logit[:, 0]
-    back = -1 if before > 0 else 1  # the way that the score should go without what pushed it
-    move, widest = after - before, float(np.abs(by_chance - before).max())
-    if back * move > 2 * widest:
-        finding = "<b>These messages mattered.</b>"
-    elif back * move > widest:
-        finding = "<b>These messages mattered a little more than random ones.</b>"
-    elif -back * move > widest:
-        finding = "<b>The estimate does not hold up:</b> without them the score moves the other way."
-    else:
-        finding = (
-            "<b>The estimate does not hold up:</b> other messages teach the same, or chance moves the score as far."
-        )
+    verdict, before, after, by_chance, widest = judge_retraining(result, subject.counts(text))
+    finding, move = _FINDINGS[verdict], after - before
     flips = (
         f" It is now called {names.coloured_class(subject.class_names, int(after > 0))}."
         if (after > 0) != (before > 0)
@@ -90,5 +80,5 @@ def retrained(subject: Subject, text: str, left_out: int, result: Retraining) ->
     ]
     return page.named(
         "retrained",
-        page.stack(page.note(sentence), bar_chart("retraining", bars, "The score after each training.", title=title)),
+        page.stack(page.note(sentence), bar_chart("retraining", bars, title=title)),
     )

@@ -11,27 +11,15 @@ from relulab.text.views import names
 
 
 def loss_curves(history: Sequence[Snapshot], epoch: int | None = None) -> str:
-    trained = [(row.epoch, row.train_loss) for row in history if row.train_loss is not None]
-    curves = [
-        Curve("training loss", [epoch for epoch, _ in trained], [loss for _, loss in trained]),
-        Curve(
-            "held-out loss",
-            [row.epoch for row in history],
-            [row.held_out.cross_entropy for row in history],
-            dashed=True,
-        ),
-    ]
+    epochs, held_out = [row.epoch for row in history], [row.held_out.cross_entropy for row in history]
+    trained = [row.train_loss or 0 for row in history[1:]]  # epoch 0 has none
+    curves = [Curve("training loss", epochs[1:], trained), Curve("held-out loss", epochs, held_out, dashed=True)]
     return loss_chart(curves, "epoch", epoch)
 
 
 def weights_table(subject: Subject) -> str:
     network, words, neurons = subject.network, leading_words(subject, 4), leading_neurons(subject, 6)
-    header = [
-        "",
-        *(names.word(subject.vocabulary, word, 16) for word in words),
-        "bias",
-        "writes",
-    ]
+    header = ["", *(names.word(subject.vocabulary, word, 16) for word in words), "bias", "writes"]
     rows = [
         [
             f"neuron {neuron}",

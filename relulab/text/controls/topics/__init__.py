@@ -10,22 +10,3 @@ from relulab.text.controls.topics.replaying import replay
 from relulab.text.controls.topics.seeds import census, has_pair, pair
 from relulab.text.controls.topics.why import words
 from relulab.text.controls.topics.your_run import form
-
-__all__ = [
-    "ceiling",
-    "census",
-    "editor",
-    "form",
-    "has_pair",
-    "how",
-    "linear",
-    "messages",
-    "neurons",
-    "pair",
-    "probes",
-    "replay",
-    "sources",
-    "vectors_repeat",
-    "words",
-    "workbench",
-]

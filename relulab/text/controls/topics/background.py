@@ -1,23 +1,15 @@
 """How the model and its training work, with their real code."""
 
-import ast
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 
 from relulab.kit import page
-from relulab.kit.frame import IN_BROWSER
+from relulab.kit.process import IN_BROWSER
 from relulab.text import network
 from relulab.text.controls.scene import Scene
 from relulab.text.views import names, runs
 
-
-@cache
-def _source(file: str, name: str) -> str:
-    """Read from the file, since importing it would need torch."""
-    code = Path(network.__file__).with_name(file).read_text(encoding="utf-8")
-    definition = next(node for node in ast.parse(code).body if getattr(node, "name", "") == name)
-    return page.code(ast.get_source_segment(code, definition) or "")
+_NETWORK = Path(network.__file__).parent
 
 
 def other_lab(name: str) -> str:
@@ -38,13 +30,19 @@ def _shapes(scene: Scene) -> str:
     ]
     tie_rule = f"A score above zero means {positive}. A tie, at exactly zero, means {negative}."
     return page.stack(
-        page.table(["tensor", "axes", "shape"], rows), tie_rule, _source("module.py", "ReadWriteClassifier")
+        page.table(["tensor", "axes", "shape"], rows),
+        tie_rule,
+        page.source(_NETWORK / "module.py", "ReadWriteClassifier"),
     )
 
 
 def how(scene: Scene, texts: Mapping[str, str]) -> str:
     """`texts` is the notebook's prose, by title."""
-    parts = {**texts, "The model, in torch": _shapes(scene), "The training loop": _source("loop.py", "train")}
+    parts = {
+        **texts,
+        "The model, in torch": _shapes(scene),
+        "The training loop": page.source(_NETWORK / "loop.py", "train"),
+    }
     onward = (
         f"<b>Go on</b> to {other_lab('circles')} for backpropagation by hand, then to {other_lab('superposition')}."
     )

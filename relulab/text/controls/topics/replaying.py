@@ -21,7 +21,7 @@ def replay(scene: Scene) -> str:
     compared |= {"with your weights": subject} if scene.state.weights else {}
     metrics = {name: each.metrics(each.test) for name, each in compared.items()}
     left = page.stack(
-        page.toolbar(scene.play_button, controls.slider(scene.state, "epoch", epochs, value=epoch)),
+        controls.replay(scene.state, "epoch", epochs, scene.is_playing),
         edits.saved(training.loss_curves(models.snapshots_of(scene.run, scene.seed), epoch), scene.edit),
         page.named("replayed", intervention.metrics_table(subject.class_names, page.caption("Held out"), metrics)),
     )

@@ -2,7 +2,8 @@
 
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
-from relulab.kit.frame import IN_BROWSER
+from relulab.kit.frame import when_ready
+from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import keys_of
 from relulab.text import limits
 from relulab.text.controls import new_run, uploads
@@ -15,12 +16,14 @@ _TOKENIZERS = {"words": "words", "shapes": "words, punctuation and numbers' leng
 
 def _number(scene: Scene, name: str, placeholder: str = "") -> str:
     try:
-        new_run.number(scene, name)
+        new_run.number(scene.form, name)
         error = ""
     except ValueError as wanted:
         error = f"Must be {wanted}."
     label = keys_of(scene.state)[f"new_{name}"].label
-    return controls.box(f"new_{name}", label, new_run.field(scene, name), new_run.NUMBERS[name], placeholder, error)
+    return controls.box(
+        f"new_{name}", label, new_run.field(scene.form, name), new_run.NUMBERS[name], placeholder, error
+    )
 
 
 def _about_the_upload(scene: Scene) -> str:
@@ -53,20 +56,20 @@ def _about_the_upload(scene: Scene) -> str:
 
 
 def _data(scene: Scene) -> str:
-    state, own, source = scene.state, scene.run.settings.data, new_run.source(scene)
+    state, own, source = scene.state, scene.run.settings.data, new_run.source(scene.form)
     options = ({"": f"{own}, as split in the open run"} if own else {}) | {new_run.CORPUS: "the SMS Spam Collection"}
-    if new_run.is_upload(scene):
+    if new_run.is_upload(scene.form):
         options[source] = uploads.named(source) or "a file that is no longer here"
     if IN_BROWSER:
         upload = page.small("Reading a file or spreadsheet of your own needs relulab installed on your computer.")
     else:
         upload = controls.upload("upload-data", "or upload your own: CSV, text, xlsx, JSON or zip", limits.FILE_BYTES)
     class_names = controls.text(
-        state, "new_class_names", None, new_run.field(scene, "class_names"), "negative, positive"
+        state, "new_class_names", None, new_run.field(scene.form, "class_names"), "negative, positive"
     )
     splitting = [
-        _number(scene, "test_fraction") if new_run.makes_a_split(scene) else "",
-        controls.tick("new_keep_duplicates", "Keep duplicates", new_run.field(scene, "keep_duplicates"))
+        _number(scene, "test_fraction") if new_run.makes_a_split(scene.form) else "",
+        controls.tick("new_keep_duplicates", "Keep duplicates", new_run.field(scene.form, "keep_duplicates"))
         if source
         else "",
         class_names if source != new_run.CORPUS else "",
@@ -74,15 +77,19 @@ def _data(scene: Scene) -> str:
     return page.panel(
         page.heading("The messages"),
         page.toolbar(controls.undoable(controls.dropdown("new_data", "Data", options, source)), upload),
-        _about_the_upload(scene) if new_run.is_upload(scene) and not IN_BROWSER else "",
+        when_ready("upload", lambda: _about_the_upload(scene))
+        if new_run.is_upload(scene.form) and not IN_BROWSER
+        else "",
         page.toolbar(*splitting),
         page.small("The saved run will hold your messages in full." if source != new_run.CORPUS else ""),
     )
 
 
 def _model(scene: Scene) -> str:
-    state, count = scene.state, new_run.field(scene, "count")
-    words = page.wide(controls.text(state, "new_words", "Words, with commas between", new_run.field(scene, "words")))
+    state, count = scene.state, new_run.field(scene.form, "count")
+    words = page.wide(
+        controls.text(state, "new_words", "Words, with commas between", new_run.field(scene.form, "words"))
+    )
     return page.panel(
         page.row(
             page.heading("The model"),
@@ -95,7 +102,7 @@ def _model(scene: Scene) -> str:
             words if count == "words" else _number(scene, "top_words"),
         ),
         page.toolbar(
-            controls.select(state, "new_tokenizer", _TOKENIZERS, value=new_run.field(scene, "tokenizer")),
+            controls.select(state, "new_tokenizer", _TOKENIZERS, value=new_run.field(scene.form, "tokenizer")),
             *(_number(scene, name) for name in ("hidden", "epochs", "learning_rate", "batch_size", "seed")),
             _number(scene, "sweep", "automatic"),
         ),

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from relulab.errors import DataError
-from relulab.text import limits
 from relulab.text.data.formats.decoding import Text, first_line
 from relulab.text.data.formats.rows import Table, collect
 from relulab.text.data.labels import quoted
@@ -31,7 +30,6 @@ def from_delimited(text: Text, separator: str | None = None) -> Table:
 
 def split_rows(text: str, separator: str, quoting: Any = csv.QUOTE_MINIMAL) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line and its cells. A `csv.Error` names the line of a row that is not valid."""
-    csv.field_size_limit(limits.FILE_BYTES)  # a message's own limit is checked later, with a clearer error
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, quoting=quoting, strict=True)
     line = 1
     try:

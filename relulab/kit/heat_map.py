@@ -1,4 +1,4 @@
-"""Smooth shading inside an SVG drawing, as a tiny PNG that the browser stretches."""
+"""A heat map inside an SVG drawing, as a tiny PNG that the browser stretches. Thousands of squares would be slow."""
 
 import base64
 import struct
@@ -9,14 +9,16 @@ from numpy.typing import ArrayLike
 
 _ORANGE, _BLUE = (232, 124, 30), (40, 140, 210)  # see-through, so they suit both themes
 _SHADES = 30  # of each colour
-_MOST_OPAQUE = 120  # out of 255
+_MOST_OPAQUE = 140  # out of 255
 
 _LEVELS = range(-_SHADES, _SHADES + 1)
 _PALETTE = b"".join(bytes(_ORANGE if level > 0 else _BLUE) for level in _LEVELS)
 _OPACITIES = bytes(_MOST_OPAQUE * abs(level) // _SHADES for level in _LEVELS)
 
 
-def shading(strengths: ArrayLike, width: float, height: float) -> str:
+def heat_map(
+    strengths: ArrayLike, width: float, height: float, corner: tuple[float, float] = (0, 0), is_smooth: bool = False
+) -> str:
     """(row, column) values, from the top, as an image that is orange at +1, clear at 0 and blue at −1."""
     indices = np.round(_SHADES * (1 + np.clip(strengths, -1, 1))).astype(np.uint8)
     rows, columns = indices.shape
@@ -31,7 +33,8 @@ def shading(strengths: ArrayLike, width: float, height: float) -> str:
         ]
     )
     return (
-        f'<image width="{width:.1f}" height="{height:.1f}" preserveAspectRatio="none" '
+        f'<image x="{corner[0]}" y="{corner[1]}" width="{width:.1f}" height="{height:.1f}" preserveAspectRatio="none" '
+        f'style="image-rendering:{"auto" if is_smooth else "pixelated"}" '
         f'href="data:image/png;base64,{base64.b64encode(png).decode()}"/>'
     )
 
