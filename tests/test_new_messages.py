@@ -9,7 +9,8 @@ from test_user_files import FORMS, ROWS, SAMPLES, delimited, parquet, unquoted, 
 from relulab import RelulabError, Settings
 from relulab.text import limits
 from relulab.text.data.messages import SPAM_CLASSES, ClassNames
-from relulab.text.data.new_messages import read_new_messages
+from relulab.text.data.reader.files import Upload
+from relulab.text.data.reader.messages import read_new_messages
 
 TEXTS = [text for _, text in ROWS]
 LABELS = [int(label == "spam") for label, _ in ROWS]
@@ -19,6 +20,7 @@ AWKWARD = ['Say "yes", then go', "", "twice", "twice", "last; one"]
 def read(content, names=SPAM_CLASSES, trained=None, **options):
     trained_with = Settings(data="a.csv", **trained) if trained else Settings()
     source = content.encode() if isinstance(content, str) else content
+    source = Upload("standard input", source) if isinstance(source, bytes) else source
     return read_new_messages(source, trained_with, ClassNames(*names), **options)
 
 
@@ -142,6 +144,12 @@ def test_labels_mean_what_they_meant_in_training(names, trained, cells, labels):
     assert read(delimited([("text", "label"), *(("a b", cell) for cell in cells)]), names, trained).labels == labels
 
 
+@pytest.mark.parametrize("text", ["£100", "é", "日本", "naïve €5"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_short_text_is_decoded_right(text, encoding):
+    assert read(f"{text}\n".encode(encoding)).texts == [text]
+
+
 def test_unknown_labels_are_counted():
     notes = read(unquoted([*ROWS, ("NA", "a b"), ("NA", "c d"), ("eggs", "e f")])).notes
     assert notes[-1].endswith("not judged: 3 ('NA', 'eggs').") and "'ham' as non-spam (5)" in notes[-2]
@@ -160,6 +168,7 @@ def test_the_columns_of_training_are_found_by_name():
     [
         ("", {}, "no messages"),
         ("text,label\n", {}, "no messages"),
+        (SAMPLES / "mail.mbox", {}, "a mailbox"),
         ("<html>\n<p>Sign in</p>", {}, "web page.*--lines"),
         (FORMS["xlsx"], {"lines": True}, "--lines is for plain text"),
         ("a b\nc d\n", {"text_column": "body"}, "no columns"),
@@ -168,7 +177,7 @@ def test_the_columns_of_training_are_found_by_name():
         (FORMS["header"] + 'ham,"opens\nspam,between\nham,closes"\n', {}, "quote on line 12"),
         ("short\n" + "x" * (limits.MESSAGE_CHARACTERS + 1), {}, "line 2 has 100,001 characters"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_an_error_names_the_cause(content, options, complaint):
     with pytest.raises(RelulabError, match=complaint):

@@ -17,16 +17,18 @@ from pathlib import Path
 
 import hypothesis
 import openpyxl
+import pandas
 import pyarrow
 import pyarrow.parquet
 import pytest
+import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
 
 from relulab import RelulabError, Settings
 from relulab.text import limits
 from relulab.text.data.dataset import from_user_files
-from relulab.text.data.userfile import Survey, survey
+from relulab.text.data.reader.messages import Survey, survey
 
 SAMPLES = Path(__file__).parent / "samples"
 ROWS = [
@@ -67,6 +69,24 @@ def workbook(rows):
     return content.getvalue()
 
 
+def sheet(rows, kind):
+    content = io.BytesIO()
+    if kind == "ods":
+        pandas.DataFrame(rows).to_excel(content, engine="odf", header=False, index=False)
+        return content.getvalue()
+    cells = (book := xlwt.Workbook()).add_sheet("one")
+    for down, row in enumerate(rows):
+        for across, value in enumerate(row):
+            cells.write(down, across, value)
+    book.save(content)
+    return content.getvalue()
+
+
+def task(text, *choices, cancelled=False):
+    annotation = {"result": [{"value": {"choices": [choice]}} for choice in choices], "was_cancelled": cancelled}
+    return {"id": 1, "annotations": [annotation], "file_upload": "a1-items.csv", "data": {"text": text}, "meta": {}}
+
+
 def zipped(**members):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -102,7 +122,7 @@ def spoiled(content, at):
 
 
 def read_path(path, **options):
-    return from_user_files(str(path), Settings(data=path, **options), lambda _: None)
+    return from_user_files(path, Settings(data=path, **options), lambda _: None)
 
 
 def read(content, test=None, **options):
@@ -113,7 +133,7 @@ def read(content, test=None, **options):
                 paths[field] = Path(folder, f"{field}.csv")
                 paths[field].write_bytes(data if isinstance(data, bytes) else data.encode())
         settings = Settings(**paths, **options)
-        return from_user_files(settings.data, settings, lambda _: None)
+        return from_user_files(paths["data"], settings, lambda _: None)
 
 
 def messages(dataset):
@@ -167,6 +187,25 @@ FORMS = {
     "fastText with tabs": "".join(f"__label__{label}\t{text}\n" for label, text in ROWS),
     "label and space": "".join(f"{label} {text}\r\n" for text, label in relabelled(0, 1)),
     "label and space, with a header": "label text\n" + unquoted(ROWS, " "),
+    "a space before the quote": "label, text\n"
+    + "".join(f"{label}, {delimited([[text]], quoting=csv.QUOTE_ALL)}" for label, text in ROWS),
+    "R's write.table": '"type" "text"\n'
+    + "".join(f'"{at}" "{label}" {json.dumps(text, ensure_ascii=False)}\n' for at, (label, text) in enumerate(ROWS)),
+    "ods": sheet(HEADED, "ods"),
+    "xls": sheet(HEADED, "xls"),
+    "Label Studio": json.dumps([task(text, label) for label, text in ROWS]),
+    "beside a nested object and a constant": json.dumps(
+        [
+            {
+                "meta": {"about": f"a long note {at} with many more words than any message has"},
+                "source": "one and the same long sentence in each and every row of the file",
+                "kind": "a",
+                "said": text,
+                "verdict": label,
+            }
+            for at, (label, text) in enumerate(ROWS)
+        ]
+    ),
     "Parquet": parquet(text=[text for _, text in ROWS], label=[float(label == "spam") for label, _ in ROWS]),
 }
 
@@ -285,7 +324,11 @@ def test_flags_settle_what_is_unclear():
             {},
             "test/ham, test/spam, train/ham",
         ),
-        (repacked(IN_FOLDERS | {"ham/x.txt": b"caf\xe9"}), {}, r"ham/x\.txt: line 1 is not utf-8.*--encoding"),
+        (
+            repacked(IN_FOLDERS | {"ham/x.txt": b"caf\xe9"}),
+            {"encoding": "utf-8"},
+            r"ham/x\.txt: line 1 is not utf-8.*--encoding",
+        ),
         (delimited(HEADED), {"class_names": ("spam", "ham")}, "negative class first"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -358,6 +401,7 @@ def test_a_damaged_file_is_read_or_gives_one_of_our_errors(form, where, removed,
         ("cp1251.csv", {"encoding": "cp1251"}, "выиграй приз бесплатно"),
         ("cp1254.csv", {"encoding": "cp1254"}, "büyük fırsat şimdi"),
         ("hidden_sheet.xlsx", {}, "win a prize notes 11"),
+        ("r_write_table.txt", {}, "win a free prize today"),
         ("table.csv.gz", {}, "free cash, reply to win"),
         ("array.json", {}, "free cash, reply to win"),
         ("folders.zip", {}, "free cash, reply to win"),
@@ -372,6 +416,94 @@ def test_a_sample_gives_twelve_messages_and_six_positives(name, options, a_posit
     assert (a_positive, 1) in found
 
 
+@pytest.mark.parametrize(
+    ("name", "options", "count", "one"),
+    [
+        ("label_studio.json", {"positive_label": ["Positive"]}, 20, ("The kettle works well and looks lovely", 1)),
+        ("quote_after_space.csv", {}, 40, ("claim a prize, friend 1", 1)),
+        ("items.xls", {}, 20, None),
+    ],
+)
+def test_a_larger_sample_is_half_positive(name, options, count, one):
+    found = messages(read_path(SAMPLES / name, **options))
+    assert (len(found), sum(label for _, label in found)) == (count, count / 2) and one in (None, *found)
+
+
+def test_tasks_without_a_label_are_dropped_and_counted():
+    tasks = [*(task(text, label) for label, text in ROWS), task("skipped", "spam", cancelled=True), task("not yet")]
+    dataset = read(json.dumps([*tasks, {"annotations": [], "data": {"text": "nobody came"}}]))
+    assert messages(dataset) == EXPECTED and "3 without a label" in dataset.notes[-1]
+
+
+@pytest.mark.parametrize("several", ["[0 1]", "[0. 1.]", "['0' '1']", "[0, 1]", '["0","1"]', "(0, 1)", "[ 0 10]"])
+def test_a_list_of_labels_is_one_however_it_is_printed(several):
+    rows = [("text", "label"), *relabelled("[1]", "['0']")]
+    assert messages(read(delimited(rows), positive_label=["0"])) == EXPECTED
+    with pytest.raises(RelulabError, match="line 12 has several labels"):
+        read(delimited([*rows, ("both at once", several)]), positive_label=["0"])
+
+
+def test_a_nested_object_is_never_the_text_or_the_label():
+    records = [{"id": f"a{at}", "data": {"text": text}, "label": label} for at, (label, text) in enumerate(ROWS)]
+    for options, complaint in (({}, "not clear which column holds the text"), ({"text_column": "data"}, "nested")):
+        with pytest.raises(RelulabError, match=complaint):
+            read(json.dumps(records), **options)
+
+
+def test_a_space_before_a_quote_in_only_some_rows():
+    assert ("one, two", 0) in messages(read(delimited(HEADED) + 'ham, "one, two"\n'))
+    assert ('He said, "no"', 0) in messages(read(unquoted([*ROWS, ("ham", 'He said, "no"')], ",")))
+
+
+def test_messages_named_like_notes_are_kept_and_what_is_passed_over_is_counted():
+    more = {"ham/license-renewal.txt": "renew it", "spam/readme-first.txt": "read me", "ham/README.md": "a", ".x": "b"}
+    dataset = read(repacked(IN_FOLDERS | more))
+    assert (
+        messages(dataset) == sorted([*EXPECTED, ("renew it", 0), ("read me", 1)])
+        and "2 passed over" in dataset.notes[0]
+    )
+
+
+CAPPED = """
+import resource, sys
+from relulab import cli
+resource.setrlimit(resource.RLIMIT_AS, (10**9, 10**9))
+cli.main()
+"""
+PAST_A_LIMIT = {
+    "short rows": lambda: gzip.compress(b"label,text\n" + b"1,a\n0,b\n" * 20_000_000, 1),
+    "blank lines": lambda: gzip.compress(b"label,text\n1,a\n" + b"\n" * 150_000_000, 1),
+    "one long line": lambda: gzip.compress(b"a," * 90_000_000, 1),
+    "one row too many, with an emoji": lambda: gzip.compress(
+        "label,text\n1,🎉\n".encode() + (b"0," + b"ab " * 60 + b"\n") * 1_000_000, 1
+    ),
+    "JSON Lines": lambda: b'{"text": "a", "label": 1}\n' * 1_000_001,
+    "a JSON list": lambda: gzip.compress(b"[" + b'["a",1],' * 20_000_000 + b'["a",1]]', 1),
+    "repeated rows of a sheet": lambda: repacked(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "content.xml": '<table><table-row table:number-rows-repeated="900000">'
+            '<table-cell table:number-columns-repeated="900" office:value-type="float"/></table-row></table>',
+        }
+    ),
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the cap")
+@pytest.mark.parametrize("form", PAST_A_LIMIT)
+def test_a_file_past_a_limit_is_refused_within_a_gigabyte(form, tmp_path):
+    (tmp_path / "big").write_bytes(PAST_A_LIMIT[form]())
+    arguments = ["predict", "big"] if len(form) % 2 else ["train", "--data", "big"]
+    done = subprocess.run(
+        [sys.executable, "-c", CAPPED, *arguments],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+    )
+    assert done.returncode == 1 and "limit of" in done.stderr and "Traceback" not in done.stderr
+
+
 def test_composed_and_decomposed_samples_hold_the_same_messages():
     composed, decomposed = (messages(read_path(SAMPLES / f"vietnamese_{form}.csv")) for form in ("nfc", "nfd"))
     assert sorted((unicodedata.normalize("NFC", text), label) for text, label in decomposed) == composed
@@ -381,6 +513,10 @@ def test_composed_and_decomposed_samples_hold_the_same_messages():
     ("name", "options", "complaint"),
     [
         ("stray_cell.xlsx", {}, "cell CQ1048576"),
+        ("table_dump.xml", {}, "it is XML"),
+        ("mail.mbox", {}, "a mailbox"),
+        ("numpy_label_lists.csv", {"positive_label": ["0"]}, r"several labels, '\[0 1\]'"),
+        ("many_labels.csv", {"positive_label": ["stool"]}, r"choose from 'stool_re\w+' [^']*'stool_re"),
         ("weka.arff", {}, "Weka ARFF"),
         ("lfs_pointer.tsv", {}, "Git LFS pointer"),
         ("not_found.csv", {}, "starts with '404: Not Found'"),
@@ -505,7 +641,7 @@ def test_a_survey_offers_columns_and_labels(tmp_path):
         surveyed("<html>")
 
 
-def test_what_a_browser_imports_needs_none_of_the_readers():
-    readers = "{'charset_normalizer', 'clevercsv', 'python_calamine', 'pyarrow'}"
+def test_the_corpus_needs_none_of_the_readers():
+    readers = "{'bs4', 'python_calamine', 'pyarrow'}"
     check = f"import sys, relulab.text.data.dataset; sys.exit(bool({readers} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

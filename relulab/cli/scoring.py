@@ -66,7 +66,8 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
 @click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: UTF-8 if it fits]")
 def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any) -> None:
     """Score a file of new messages, or - for standard input, and write CSV."""
-    from relulab.text.data.new_messages import read_new_messages
+    from relulab.text.data.reader.files import Upload
+    from relulab.text.data.reader.messages import read_new_messages
     from relulab.text.results import outputs
     from relulab.text.results.predicting import Predictions
     from relulab.text.results.reading import read_archives
@@ -82,7 +83,7 @@ def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any
     outputs.check_outputs([output] if output else [], folder, [] if is_piped else [file])
     results = read_archives(folder).results
     outputs.check_not_data_of(results, [output] if output else [])
-    source = sys.stdin.buffer.read(limits.FILE_BYTES + 1) if is_piped else file
+    source = Upload("standard input", sys.stdin.buffer.read(limits.FILE_BYTES + 1)) if is_piped else file
     new = read_new_messages(source, results.settings, results.dataset.class_names, **reading)
 
     predictions, to_stderr = Predictions.of(results, new.texts), output is None  # standard output may hold the CSV

@@ -1,6 +1,5 @@
 """Settings of the whole process that relulab changes for a while. The last thread to finish puts each back."""
 
-import csv
 import gc
 import sys
 import threading
@@ -36,5 +35,3 @@ class Borrowed:
 collector_paused = Borrowed(gc.isenabled, lambda is_on: gc.enable() if is_on else gc.disable(), False)
 # Threads take turns, and a reply needs many. At Python's usual 5 ms a turn, typing would lag behind a busy worker.
 short_turns = Borrowed(sys.getswitchinterval, lambda seconds: sys.setswitchinterval(seconds + 1e-9), 0.0002)
-# The csv module has one limit on a cell for all its readers. Ours is checked later, with a clearer error.
-long_cells = Borrowed(csv.field_size_limit, csv.field_size_limit, 2**31 - 1)

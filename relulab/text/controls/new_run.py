@@ -126,18 +126,21 @@ def _settings(form: Form) -> dict[str, Any]:
 
 def _from_upload(state: SmsState, values: dict[str, Any], say: Say) -> tuple[Settings, Dataset]:
     found = uploads.survey(state.new_data, state.new_encoding, state.new_text_column, state.new_label_column)
-    with uploads.on_disk(state.new_data) as data, uploads.on_disk(state.new_test_data) as test_data:
-        settings = Settings.from_preset(
-            None,
-            data=data,
-            test_data=test_data,
-            encoding=state.new_encoding or None,
-            text_column=state.new_text_column or None,
-            label_column=state.new_label_column or None,
-            positive_label=[label for at, (label, _) in enumerate(found.labels) if at in state.new_positive_label],
-            **values,
-        )
-        return settings, from_user_files(str(data), settings, say)
+    data, test_data = (
+        uploads.source(state.new_data),
+        uploads.source(state.new_test_data) if state.new_test_data else None,
+    )
+    settings = Settings.from_preset(
+        None,
+        data=data.name,
+        test_data=test_data and test_data.name,
+        encoding=state.new_encoding or None,
+        text_column=state.new_text_column or None,
+        label_column=state.new_label_column or None,
+        positive_label=[label for at, (label, _) in enumerate(found.labels) if at in state.new_positive_label],
+        **values,
+    )
+    return settings, from_user_files(data, settings, say, test_data)
 
 
 def _from_open_run(run: Run, values: dict[str, Any]) -> tuple[Settings, Dataset]:

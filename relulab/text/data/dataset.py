@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from relulab.errors import DataError
 from relulab.kit.files import user_path
@@ -17,6 +18,9 @@ from relulab.text.data.messages import (
     without_duplicates,
 )
 from relulab.text.settings import Settings, check_encoding
+
+if TYPE_CHECKING:
+    from relulab.text.data.reader.messages import Source
 
 
 @dataclass(frozen=True)
@@ -39,17 +43,19 @@ def from_corpus(content: bytes, settings: Settings) -> Dataset:
     return Dataset(corpus.NAME, corpus.SHA256, corpus.CREDIT, SPAM_CLASSES, train, test, notes)
 
 
-def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -> Dataset:
-    # Their libraries are slow to import, and a browser lacks them.
-    from relulab.text.data.tables import naming
-    from relulab.text.data.userfile import read_user_file
+def from_user_files(
+    data: "Source", settings: Settings, say: Callable[[str], None], held_out: "Source | None" = None
+) -> Dataset:
+    from relulab.text.data.reader.messages import naming, read_for_training  # only users' files need its libraries
 
     if settings.encoding is not None:
         check_encoding(settings.encoding)
-    main = read_user_file(user_path(data), settings)
+    main = read_for_training(data, settings)
     files = [main]
     if settings.test_data is not None:
-        files.append(read_user_file(user_path(settings.test_data), settings, training_labels=main.labels))
+        files.append(
+            read_for_training(held_out or user_path(settings.test_data), settings, training_labels=main.labels)
+        )
     notes = [note for file in files for note in file.notes]
     for note in notes:  # said now, because they help most when a later step fails
         say(note)
@@ -59,7 +65,7 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
     with naming(files[-1].name):
         _check_same_labels(files[-1].labels, main.labels)
 
-    labelled = [[Message(text, int(label in positives)) for _, text, label in file.texts] for file in files]
+    labelled = [[Message(text, int(label in positives)) for text, label in file.messages] for file in files]
     dropped = sum((file.dropped for file in files), Counter())
     train, test, account = _prepare(labelled[0], labelled[1] if settings.test_data else None, settings, names, dropped)
     for note in account:
@@ -70,7 +76,7 @@ def from_user_files(data: str, settings: Settings, say: Callable[[str], None]) -
 
 def load_dataset(settings: Settings, url: str, offline: bool, say: Callable[[str], None]) -> Dataset:
     if settings.data is not None:
-        return from_user_files(settings.data, settings, say)
+        return from_user_files(user_path(settings.data), settings, say)
     from relulab.text.data import download  # its libraries are slow to import, and a browser lacks them
 
     dataset = from_corpus(download.fetch(url, offline, say), settings)

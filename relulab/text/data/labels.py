@@ -1,12 +1,15 @@
 """What a label is, which one is the positive class, and what the two classes are called."""
 
+import difflib
 import re
 import unicodedata
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from relulab.errors import DataError
 from relulab.text.data.messages import SPAM_CLASSES, ClassNames
+from relulab.text.settings import Settings
 
 # (negative, positive)
 USUAL_PAIRS = [
@@ -24,6 +27,7 @@ MISSING = {"", "na", "n/a", "#n/a", "<na>", "null", "nan", "[]"}
 BLANK = "(blank)"  # the name of the class without a label, where it is one
 FASTTEXT_PREFIX = "__label__"
 _MOST_LABELS = 12
+_ITEM = r"""'[^']+'|"[^"]+"|[-+]?\d+(?:\.\d*)?+|true|false"""
 
 _Item = TypeVar("_Item")
 
@@ -36,10 +40,30 @@ class LabelUse(NamedTuple):
 
 def label_key(label: str) -> str:
     """Labels match regardless of case and spaces, and of how a program wrote them: 1.0, ['1'] and __label__1 are 1."""
-    key = "".join(unicodedata.normalize("NFKC", label).casefold().split()).removeprefix(FASTTEXT_PREFIX)
-    if key.startswith("[") and (only_item := re.fullmatch(r"""\[(?:['"]([^'"]+)['"]|(\d+))\]""", key)):
-        key = only_item[1] or only_item[2]
-    return re.sub(r"^([-+]?\d+)([.,]0+)?(e\+0+)?$", r"\1", key).removeprefix("+")
+    key = unicodedata.normalize("NFKC", label).casefold().strip()
+    if key.startswith(("[", "(", "{")) and (items := _listed(key)):
+        return label_key(items[0]) if len(items) == 1 else f"[{','.join(map(label_key, items))}]"
+    key = "".join(key.split()).removeprefix(FASTTEXT_PREFIX)
+    return re.sub(r"^([-+]?\d+)(\.|[.,]0+)?(e\+0+)?$", r"\1", key).removeprefix("+")
+
+
+def _listed(label: str) -> list[str]:
+    """The items of a list as JSON, Python or NumPy prints one. NumPy puts only spaces between them."""
+    if re.fullmatch(rf"[\[({{](?:\s*(?:{_ITEM})\s*,?)++\s*[\])}}]", label):
+        return [item.strip("'\"") for item in re.findall(_ITEM, label)]
+    return label[1:-1].split(",") if re.fullmatch(r"\[[^][]*,[^][]*\]", label) else []
+
+
+def holds_any(key: str, labels: Collection[str]) -> bool:
+    """Whether this is a list of several labels, and one of them is among these."""
+    return key not in labels and key.startswith("[") and any(item in labels for item in key[1:-1].split(","))
+
+
+def nearest(asked: str, uses: Mapping[str, LabelUse]) -> dict[str, LabelUse]:
+    """The labels that are most like one that does not occur. All of them, if they are few or none is like it."""
+    wanted = label_key(asked)
+    alike = [key for key in uses if wanted in key] + difflib.get_close_matches(wanted, list(uses), 5)
+    return {key: uses[key] for key in alike} if alike and len(uses) > 8 else dict(uses)
 
 
 def distinct_labels(cells: Sequence[str]) -> set[str]:
@@ -109,15 +133,15 @@ def choose_positive(uses: Mapping[str, LabelUse], asked: Sequence[str]) -> set[s
     for label in asked:
         if label_key(label) not in uses:
             raise DataError(
-                f"no row has the label {quoted(label)}. For --positive-label choose from {describe(uses)}, "
-                f"or give another --label-column."
+                f"no row has the label {quoted(label)}. For --positive-label choose from "
+                f"{describe(nearest(label, uses))}, or give another --label-column."
             )
     positives = {label_key(label) for label in asked}
     if positives == set(uses):
         raise DataError("--positive-label names every label, which leaves only one class. Leave one out.")
     for key, use in uses.items():
         # As a label of its own, ['spam', 'urgent'] would count as a negative.
-        if key not in positives and re.fullmatch(r"\[.*,.*\]", key) and positives & set(re.split(r"[][,'\"]+", key)):
+        if holds_any(key, positives):
             raise DataError(
                 f"{use.first_place} has several labels, {quoted(use.spelling)}. Give each message one, "
                 "or name that list too with --positive-label."
@@ -144,3 +168,67 @@ def name_classes(uses: Mapping[str, LabelUse], positives: set[str], asked: tuple
         return " or ".join(names) if len(names) <= 3 else f"{names[0]} or {len(names) - 1} others"
 
     return ClassNames(name(set(uses) - positives), name(positives))
+
+
+class KnownLabels:
+    """Which class a label in a file stands for, going by a run's settings and, once it is trained, its classes."""
+
+    def __init__(self, trained_with: Settings, class_names: ClassNames | None = None) -> None:
+        self.own: dict[str, int] = {}  # the class of each label that the run itself tells of, by key
+        if class_names == SPAM_CLASSES:
+            self.own["ham"] = 0
+        if trained_with.class_names and not trained_with.positive_label:
+            self.own |= {"0": 0, "1": 1}
+        for number, name in enumerate(class_names or ()):
+            self.own |= dict.fromkeys(_labels_in(name), number)
+        self.own |= {label_key(label): 1 for label in trained_with.positive_label}
+        # Training took every other label for a negative, and the name of that class does not always list them.
+        self._unlisted_negatives = bool(trained_with.positive_label) and bool(
+            trained_with.class_names or re.search(r" or \d+ others$", class_names.negative if class_names else "")
+        )
+
+    def is_known(self, cell: str) -> bool:
+        key = label_key(cell)
+        return key not in MISSING and (key in self.own or key in USUAL_LABELS)
+
+    def classes(self, cells: Iterable[str]) -> dict[str, int]:
+        """0 or 1 for each spelling in a column that stands for a class."""
+        spellings = Counter(cells)
+        keys = {spelling: label_key(spelling) for spelling in spellings}
+
+        def rows_with(labels: Collection[str]) -> int:
+            return sum(rows for spelling, rows in spellings.items() if keys[spelling] in labels)
+
+        # A usual pair counts only where it fits better: among ham and spam, a stray "yes" says nothing.
+        pair = max(USUAL_PAIRS, key=rows_with)
+        reading = self._with_pair(*pair) if rows_with(pair) > rows_with(self.own) else self.own
+        if self._unlisted_negatives and any(key in self.own for key in keys.values()):
+            reading = {
+                key: 0 for key in keys.values() if key not in MISSING and not holds_any(key, self.own)
+            } | self.own
+        return {spelling: reading[key] for spelling, key in keys.items() if key in reading}
+
+    def explain_most(self, cells: Sequence[str], own_only: bool = False) -> bool:
+        """Whether the cells are labels, going by their values alone."""
+        counts = Counter(cell for cell in cells if cell.strip())
+        if len(counts) > 2 and all(cell.strip().isdecimal() and rows == 1 for cell, rows in counts.items()):
+            return False  # row numbers
+        if len(counts) > 100:
+            return False
+        classes = self.classes(counts.elements())
+        keys = {cell: label_key(cell) for cell in counts}
+        labelled = [cell for cell in counts if keys[cell] not in MISSING]
+        known = [cell for cell in labelled if cell in classes and (keys[cell] in self.own or not own_only)]
+        return 2 * sum(counts[cell] for cell in known) > sum(counts[cell] for cell in labelled)
+
+    def _with_pair(self, negative: str, positive: str) -> dict[str, int]:
+        if self.own.get(negative) == 1 or self.own.get(positive) == 0:  # as after --positive-label 0
+            negative, positive = positive, negative
+        return {negative: 0, positive: 1} | self.own
+
+
+def _labels_in(class_name: str) -> set[str]:
+    """The keys of the labels from which `name_classes` made a name such as "class 1 or class 2"."""
+    parts = [class_name, *re.sub(r" or \d+ others$", "", class_name).split(" or ")]
+    spellings = [*parts, *(re.sub(r"^class (?=[-+.\d]+$)", "", part) for part in parts)]
+    return {"" if spelling == BLANK else label_key(spelling) for spelling in spellings}

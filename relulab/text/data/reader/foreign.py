@@ -11,7 +11,6 @@ _UNPACK = "Unpack it first."
 _BY_FIRST_BYTES = {
     rb"%PDF": f"a PDF. {_SAVE_AS_CSV}",
     rb"\{\\rtf": f"rich text. {_SAVE_AS_CSV}",
-    rb"\xd0\xcf\x11\xe0": f"an old Office file, or one with a password. {_SAVE_AS_CSV}",
     rb"SQLite format 3\0": f"an SQLite database. {_SAVE_AS_CSV}",
     rb"ARROW1\0|\xff\xff\xff\xff": f"an Arrow file. {_SAVE_AS_CSV}",
     rb"\x80[\x02-\x05]": f"a Python pickle. {_SAVE_AS_CSV}",
@@ -25,10 +24,11 @@ _BY_FIRST_BYTES = {
     rb"(?s).{257}ustar(\0|  \0)": f"a tar archive. {_UNPACK}",
 }
 _BY_FIRST_WORDS = {
-    r"\s*(<\?xml[^>]*>\s*)?<(!doctype|!--|html|head|body)": (
+    r"(?s)\s*(<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(!doctype\s+html|html|head|body)\b": (
         "a web page, not a table. Download the file itself (on GitHub, with Raw)."
     ),
-    r"\s*<\?xml": f"XML. {_SAVE_AS_CSV}",
+    r"\s*(<\?xml|<!doctype|<!--|<[\w:]+[^<>]*>\s*\n\s*<\w|(<[\w:]+[^<>]*>){3})": f"XML. {_SAVE_AS_CSV}",
+    r"From \S+ [^\n]*\d{4}[^\n]*\n[\w-]+: ": f"a mailbox. {_SAVE_AS_CSV}",
     r"version https://git-lfs": "a Git LFS pointer, not the data. Run git lfs pull, or download the file itself.",
     r"(\s*%[^\n]*\n)*+\s*@relation\s": f"a Weka ARFF file. {_SAVE_AS_CSV}",
 }
@@ -36,7 +36,7 @@ _BY_ZIP_MEMBER = {
     "word/document.xml": "a Word document",
     "ppt/presentation.xml": "a PowerPoint presentation",
     "xl/workbook.bin": "a binary workbook (xlsb)",
-    "META-INF/manifest.xml": "an OpenDocument file",
+    "META-INF/manifest.xml": "an OpenDocument file, but no spreadsheet",
     "Index/Document.iwa": "a Numbers or Pages document",
 }
 
@@ -49,7 +49,7 @@ def refuse_foreign_bytes(content: bytes) -> None:
 
 def refuse_foreign_text(text: str) -> None:
     for opening, kind_and_remedy in _BY_FIRST_WORDS.items():
-        if re.match(opening, text, re.IGNORECASE):
+        if re.match(opening, text[:20_000], re.IGNORECASE):
             raise DataError(f"it is {kind_and_remedy}")
 
 

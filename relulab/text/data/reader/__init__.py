@@ -1,0 +1,1 @@
+"""Users' files, on one path: bytes (`files`) → rows (`lines`, `records`, `workbook`) → `columns` → `messages`."""
