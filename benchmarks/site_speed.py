@@ -1,86 +1,155 @@
-"""The labs from a link against a bare notebook built the same way: the start, its bytes, and the controls."""
+"""The site against a page that only starts Pyodide and imports NumPy, and its controls against a bare slider."""
 
+import json
+import os
+import signal
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from statistics import median
 from typing import Any
 
-from controls import BARE, SPARSITY, WORKBENCH, compare
+from controls import SPARSITY, WORKBENCH, compare
 from timing import report
 
+from relulab.labs import LABS
 from relulab.site import packing
 from relulab.site.building import build_site
-from relulab.site.first_screen import FirstScreen
-from relulab.site.lab_page import lab_page
-from relulab.site.runtime import cached_runtime
+from relulab.site.runtime import DOWNLOADS, cached_runtime, worker_script
 
 # isort: split
 from browser import ROOT, SCREEN, chromium, hosting, settled  # `controls` puts it on the path
 
 VISITS = 5
+# The baseline gets the site's own trimmed and compiled files, fetched in the same way.
+BARE_WORKER = """
+const arrivals = {};
+const arrival = (name) => (arrivals[name] ??= Promise.withResolvers());
+const headers = { "Content-Type": "application/wasm" };
+self.fetch = async (address) => new Response(await arrival(String(address).split("/").at(-1)).promise, { headers });
+UNPACKING
+const starting = globalThis.loadPyodide({
+  indexURL: location.origin, createPyodideModule: _createPyodideModule,
+  lockFileContents: { info: PYODIDE_INFO, packages: {} },
+}).then(async (pyodide) => {
+  unpack(pyodide.FS, await arrival("packages").promise, "/lib/python3.14/site-packages");
+  return pyodide.runPython("import numpy\\nlambda value: str(numpy.int64(value))");
+});
+self.onmessage = async ({ data }) =>
+  data.name ? arrival(data.name).resolve(data.content) : postMessage((await starting)(data));
+"""
+BARE_PAGE = """<input type="range" min="0" max="100" value="5"><p id="out"></p><script type="module">
+const fetched = async (address) =>
+  new Response((await fetch(address)).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+const [[, script], ...others] = Object.entries(FILES).map(([name, address]) => [name, fetched(address)]);
+const copy = URL.createObjectURL(new Blob([await script], { type: "text/javascript" }));
+const worker = new Worker(copy, { type: "module" });
+for (const [name, file] of others) file.then((content) => worker.postMessage({ name, content }, [content]));
+worker.onmessage = ({ data }) => (out.textContent = data);
+document.querySelector("input").oninput = ({ target }) => worker.postMessage(target.value);
+worker.postMessage("5");
+</script>"""
 
 
 @contextmanager
 def both_served() -> Iterator[Any]:
-    """Build the site with the bare notebook in it, as `bare/`, and give the server. It has an `address`."""
+    """Build the site with the bare page in it, as `bare/`, and give the server. It has an `address`."""
     with tempfile.TemporaryDirectory() as scratch:
-        site = Path(scratch) / "site"
-        build_site(ROOT, site)
-        bare = lab_page(
-            "A bare notebook", BARE.format(library="numpy"), FirstScreen("", ""), cached_runtime(print), packages={}
-        )
-        packing.write_folder(site, {"bare/index.html": bare.encode()})
+        build_site(ROOT, site := Path(scratch) / "site")
+        runtime, own = cached_runtime(print), packing.template("worker.js")
+        unpacking = own[own.index("function unpack") : own.index("const outcome")]
+        files = {name: f"../{runtime.name}/{file}" for name, file in DOWNLOADS.items()} | {"worker": "worker.bin"}
+        worker = packing.compressed(worker_script(runtime / "pyodide", BARE_WORKER.replace("UNPACKING", unpacking)))
+        bare = {"index.html": BARE_PAGE.replace("FILES", json.dumps(files)).encode(), "worker.bin": worker}
+        packing.write_folder(site / "bare", bare)
         with hosting(site) as server:
             yield server
 
 
 def open_bare(page: Any, address: str) -> None:
     page.goto(f"{address}bare/")
-    page.locator("#out").wait_for(timeout=120_000)
-    page.evaluate("dispatchEvent(new Event('relulab-drawn'))")  # takes the loading view away, as a lab does
+    page.wait_for_function("() => out.textContent", timeout=300_000)
 
 
-def use_bare(page: Any, address: str) -> None:
-    open_bare(page, address)
-    page.get_by_role("slider").press("ArrowRight")
-    page.wait_for_function("() => document.querySelector('#out')?.textContent === '6'")
+def open_lab(page: Any, address: str, lab: str = "sms") -> None:
+    page.goto(f"{address}{lab}/")
+    answered(page)
 
 
-def use_sms_lab(page: Any, address: str) -> None:
-    page.goto(f"{address}sms/")
-    page.locator("#before").wait_for(state="detached", timeout=120_000)
-    page.locator('[data-key="message"]').fill("prize meeting")
-    page.wait_for_function("() => location.search.includes('meeting')")
-    settled(page)
+def answered(page: Any) -> None:
+    is_drawn = (
+        "document.querySelector('#view:not([inert]) > #lab #topics') && !document.querySelector('[data-unfinished]')"
+    )
+    page.wait_for_function(f"() => {is_drawn}", timeout=300_000)
 
 
-def first_visit(browser: Any, server: Any, use: Callable[[Any, str], None]) -> tuple[float, int]:
-    """Seconds until a control has answered, and the bytes fetched by then, with an empty cache."""
+def seconds_to_lab(page: Any, name: str) -> float:
+    start = time.perf_counter()
+    page.evaluate("name => { history.pushState(null, '', `../${name}/`); dispatchEvent(new Event('popstate')); }", name)
+    answered(page)
+    return time.perf_counter() - start
+
+
+@contextmanager
+def slowed_processor(browser: Any) -> Iterator[None]:
+    """Chromium's own throttle leaves workers alone, so every renderer is paused for three quarters of the time."""
+    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+    renderers, is_done = [each["id"] for each in processes if each["type"] == "renderer"], threading.Event()
+
+    def pause_and_resume() -> None:
+        while not is_done.is_set():
+            for order, seconds in ((signal.SIGSTOP, 0.015), (signal.SIGCONT, 0.005)):
+                for renderer in renderers:
+                    with suppress(ProcessLookupError):
+                        os.kill(renderer, order)
+                time.sleep(seconds)
+
+    (thread := threading.Thread(target=pause_and_resume)).start()
+    try:
+        yield
+    finally:
+        is_done.set()
+        thread.join()
+
+
+def first_visit(browser: Any, server: Any, is_bare: bool, is_slow: bool = False) -> list[float]:
+    """With an empty cache: seconds until it answers, bytes fetched by then, and seconds to each other lab."""
     with browser.new_context(viewport=SCREEN) as context:
         page = context.new_page()
-        server.bytes_sent, start = 0, time.perf_counter()
-        use(page, server.address)
-        return time.perf_counter() - start, server.bytes_sent
+        if is_slow:
+            page.goto(f"{server.address}licences.html")  # so that the site's renderer exists
+            line = {"offline": False, "latency": 20, "downloadThroughput": 10e6 / 8, "uploadThroughput": -1}
+            (session := context.new_cdp_session(page)).send("Network.enable")
+            session.send("Network.emulateNetworkConditions", line)
+        with slowed_processor(browser) if is_slow else nullcontext():
+            server.bytes_sent, start = 0, time.perf_counter()
+            (open_bare if is_bare else open_lab)(page, server.address)
+            first = [time.perf_counter() - start, server.bytes_sent]
+        return first + [seconds_to_lab(page, lab.name) for lab in LABS[1:] if not is_bare and not is_slow]
 
 
 def main() -> None:
     with both_served() as server, chromium() as browser:
         # They take turns, so that a busy moment slows both.
-        visits = [first_visit(browser, server, use) for _ in range(VISITS) for use in (use_sms_lab, use_bare)]
+        visits = [first_visit(browser, server, is_bare) for _ in range(VISITS) for is_bare in (False, True)]
+        (seconds, size, *switches), (bare_seconds, bare_size) = (
+            map(median, zip(*each, strict=True)) for each in (visits[0::2], visits[1::2])
+        )
+        report("until the SMS lab answers", seconds, bare_seconds)
+        print(f"{'fetched by then':<62}{size / 1e6:>9.1f} MB (against {bare_size / 1e6:.1f} MB)")
+        for lab, switch in zip(LABS[1:], switches, strict=True):
+            report(f"on to {lab.name}, against a first visit", switch, seconds)
+        slow = (first_visit(browser, server, is_bare, is_slow=True)[0] for is_bare in (False, True))
+        report("at 10 Mbit/s, with the processor slowed four times", *slow)
+
         open_bare(bare := browser.new_context(viewport=SCREEN).new_page(), server.address)
+        page = browser.new_context(viewport=SCREEN).new_page()
         for lab, controls in (("sms", WORKBENCH), ("superposition", [SPARSITY])):
-            with browser.new_context(viewport=SCREEN) as context:
-                (page := context.new_page()).goto(f"{server.address}{lab}/")
-                page.locator("#before").wait_for(state="detached", timeout=120_000)
-                compare(page, controls, bare)
-    seconds, size = map(median, zip(*visits[0::2], strict=True))
-    bare_seconds, bare_size = map(median, zip(*visits[1::2], strict=True))
-    report("until a control of the SMS lab answers", seconds, bare_seconds)
-    megabytes = f"{size / 1e6:.1f} MB against {bare_size / 1e6:.1f} MB"
-    print(f"{'bytes fetched by then':<62}{size / bare_size:>10.2f}x  ({megabytes})")
+            open_lab(page, server.address, lab)
+            compare(settled(page), controls, bare)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SCREEN = {"width": 1366, "height": 768}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 # Playwright's own way to block requests turns off the cache, which makes every reload slow.
-LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
 
 
 def system_chromium():
@@ -83,6 +83,7 @@ def open_page(browser, address, ready="#topics", **options):
 
 def settled(page, timeout=90_000):
     """Wait until the lab has answered all that it was asked, and nothing runs or plays."""
+    page.locator("#before, #view[inert]").first.wait_for(state="detached", timeout=timeout)  # on the site
     page.locator(".rl-live").first.wait_for(timeout=timeout)
     page.locator("[data-waiting]").wait_for(state="detached", timeout=timeout)
     return page
@@ -118,6 +119,11 @@ class PlainHost(SimpleHTTPRequestHandler):
         known = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
         return known.get(Path(path).suffix, "application/octet-stream")
 
+    def end_headers(self):
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
+        super().end_headers()
+
     def copyfile(self, source, destination):
         self.server.bytes_sent += os.fstat(source.fileno()).st_size
         super().copyfile(source, destination)
@@ -131,11 +137,12 @@ class PlainHost(SimpleHTTPRequestHandler):
 
 
 @contextmanager
-def hosting(site):
+def hosting(site, kind=PlainHost, **headers):
     """A server on loopback, whose `address` is the site's, in a sub-folder."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(PlainHost, directory=site.parent)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(kind, directory=site.parent)) as server:
         server.address = f"http://127.0.0.1:{server.server_port}/{site.name}/"
         server.bytes_sent, server.missing = 0, []
+        server.headers = {name.replace("_", "-"): value for name, value in headers.items()}
         server.socket.listen(64)  # a browser opens several connections at once
         server.handle_error = lambda *_: None  # a closed page drops its connections
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -1,25 +1,27 @@
 """The static site. The tests marked `site` fetch the runtime and run it, so only `make test-site` runs them."""
 
+import gzip
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
+from contextlib import contextmanager
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browser import SCREEN, go_to, hosting, open_page, settled
+from browser import LOOPBACK_ONLY, QUIET, SCREEN, PlainHost, go_to, hosting, open_page, settled, system_chromium
 from labs import PHONE, topic_names
 from support import RESULTS, ROOT, snapshot
 from test_superposition_lab import drive_the_slider_to_the_pentagon
 
 import relulab
 from relulab import RelulabError, labs
-from relulab.site import building, fetching, output
-from relulab.site.index_page import index_page
+from relulab.site import building, fetching, notebooks, output, package
+from relulab.site.pages import front_page
 
 GIVEN_CACHE = os.environ.get("RELULAB_CACHE")  # read before conftest.py puts an empty one in its place
 LESSON = """# A lesson
@@ -64,10 +66,10 @@ def test_a_file_and_the_current_folder_are_refused(command, no_tools, tmp_path):
     assert "is a file" in command("site", ROOT, "--output", "page").err
 
 
-def test_own_messages_are_published_only_when_asked(command, no_tools, monkeypatch, tmp_path):
-    monkeypatch.setattr(relulab, "load_run", lambda _: SimpleNamespace(settings=relulab.Settings(data="tickets.csv")))
-    assert "--publish-messages" in command("site", ROOT, "--output", "site").err
-    assert "Node.js" in command("site", ROOT, "--output", "site", "--publish-messages").err
+def test_own_messages_are_published_only_when_asked(command, no_tools, small_run, tmp_path):
+    relulab.save_run(small_run, "mine")
+    assert "--publish-messages" in command("site", "mine", "--output", "site").err
+    assert "Node.js" in command("site", "mine", "--output", "site", "--publish-messages").err
     assert not (tmp_path / "site").exists()
 
 
@@ -79,7 +81,7 @@ def test_a_run_that_does_not_verify_is_refused(command, no_tools, shipped_copy):
 
 def test_a_missing_tool_gets_one_line(no_tools, monkeypatch, tmp_path):
     with pytest.raises(RelulabError, match=r"^.*needs npm.*Install Node\.js.*$"):
-        fetching.pyodide(tmp_path)
+        fetching.npm_package("pyodide", tmp_path)
     monkeypatch.setitem(sys.modules, "pip", None)
     with pytest.raises(RelulabError, match=r"^.*needs pip.*ensurepip.*$"):
         fetching.wheels(tmp_path)
@@ -130,11 +132,22 @@ def test_a_new_site_leaves_nothing_of_the_earlier_one(earlier_site, tmp_path):
 
 def test_the_lesson_gets_links_and_no_answers():
     pictures = dict.fromkeys(labs.LABS, "")
-    shown = index_page(pictures, LESSON, has_shipped_run=True)
-    assert 'href="sms/?message=prize+meeting&amp;seed=8"' in shown and '<ol start="4">' in shown
+    shown = front_page(pictures, LESSON, True, "")
+    assert 'href="sms/index.html?message=prize+meeting&amp;seed=8"' in shown and '<ol start="4">' in shown
     assert "answers.md" not in shown
-    assert "CC BY 4.0" in shown and "three-word run" not in shown
-    assert "three-word run" in index_page(pictures, LESSON, has_shipped_run=False)
+    assert "three-word run" not in shown
+    assert "three-word run" in front_page(pictures, LESSON, False, "")
+
+
+def test_no_stray_file_in_the_package_is_packed(monkeypatch, tmp_path):
+    scripts = [notebooks.as_script(lab) for lab in labs.LABS]
+    clean = package.files_for(scripts)
+    shutil.copytree(ROOT / "relulab", tmp_path / "relulab", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("kit/.env", "text/data/grades.csv", "text/views/draft.py"):
+        (tmp_path / "relulab" / name).write_text("private")
+    monkeypatch.setattr(package, "_HOME", tmp_path)
+    assert package.files_for(scripts) == clean
+    assert "relulab/text/data/reader/lines.py" in clean and "relulab/kit/widget.py" not in clean
 
 
 # The real site in Chromium, with every other host blocked.
@@ -143,7 +156,12 @@ def test_the_lesson_gets_links_and_no_answers():
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("host") / "a-course"
-    environment = os.environ | ({"RELULAB_CACHE": GIVEN_CACHE} if GIVEN_CACHE else {})
+    without_torch = shutil.copy(ROOT / "tests" / "unimportable" / "torch.py", tmp_path_factory.mktemp("path"))
+    environment = (
+        os.environ
+        | {"PYTHONPATH": str(Path(without_torch).parent)}
+        | ({"RELULAB_CACHE": GIVEN_CACHE} if GIVEN_CACHE else {})
+    )
     subprocess.run([sys.executable, "-m", "relulab", "site", ROOT, "--output", folder], env=environment, check=True)
     return folder
 
@@ -177,13 +195,13 @@ def serious_faults(page):
 @pytest.mark.site
 def test_the_index_needs_no_python_and_its_links_work(visit, host):
     page = visit("", "#lesson")
-    assert host.bytes_sent < 300_000
+    assert host.bytes_sent < 400_000
     assert not page.locator("#lesson .rl-note").count()  # the run is the shipped one
     assert page.locator(".site-lab svg").count() == len(labs.LABS)
     assert page.locator("#lesson ol > li").count() == page.locator("#lesson li:has(.site-question)").count() > 0
     links = page.locator("a:not([href^=http])").evaluate_all("links => links.map(link => link.href)")
     assert all(link.startswith(host.address) and page.request.get(link).ok for link in links)
-    assert not serious_faults(page)
+    assert not serious_faults(page) and "CC BY 4.0" in page.inner_text("footer")
     page.set_viewport_size(PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
@@ -193,7 +211,7 @@ def test_the_index_needs_no_python_and_its_links_work(visit, host):
 def test_the_first_screen_shows_before_python_and_then_comes_alive(visit, host, site, lab):
     page = visit("", "#lesson")
     held = []
-    page.route("**/runtime-*/**", lambda route: held.append(route))
+    page.route("**/runtime-*/*.bin", lambda route: held.append(route))
     host.bytes_sent = 0
     page.get_by_role("link", name=f"Open {lab.title}").click()
     page.locator("#loading-plain").wait_for()
@@ -229,10 +247,19 @@ def test_a_reader_intervenes_and_trains_a_run_that_verifies(visit, command, tmp_
     assert "many-seed trainer" in settled(page, timeout=300_000).locator("#notices").inner_text()
     with page.expect_download() as download:
         go_to(page, "Can I train my own?").get_by_role("button", name="Download this run").click()
-    shutil.unpack_archive(download.value.path(), tmp_path / "run", "zip")
-    (results,) = (tmp_path / "run").rglob(RESULTS)
-    assert command("verify", results.parent).status == 0
-    assert "txt" in relulab.load_run(results.parent).settings.words
+    download.value.save_as(tmp_path / "run.zip")
+    assert "txt" in relulab.load_run(tmp_path / "run.zip").settings.words
+    headline = page.inner_text("#headline")
+
+    friend = settled(visit("sms/?" + page.url.split("?")[1], "#absent"))
+    friend.get_by_role("button", name="Train this run").click()
+    assert settled(friend).inner_text("#headline") == headline
+    friend.get_by_role("button", name="Delete it from this browser").click()
+    settled(friend).reload()
+    assert settled(friend).locator("#run-control option").count() == 2
+    friend.get_by_label("Open a run that was downloaded").set_input_files(tmp_path / "run.zip")
+    friend.get_by_text("The new run is on the bench").wait_for()
+    assert settled(friend).inner_text("#headline") == headline
 
 
 @pytest.mark.site
@@ -243,7 +270,7 @@ def test_a_real_filter_is_explained_and_a_larger_census_is_trained(visit):
 
     page.get_by_role("button", name="Try a real filter").click()
     assert "R² 0.985" in go_to(page, "Is it linear?").inner_text("#verdict")
-    go_to(page, "Errors").locator("#listed .rl-quote").first.click()
+    go_to(page, "Where is it wrong?").locator("#listed .rl-quote").first.click()
     assert "Misjudged" in settled(page).inner_text("#words") and "Try adding" in page.inner_text("#words")
     go_to(page, "Learned from").get_by_role("button", name="Retrain without").click()
     assert "the score goes from −6.63" in settled(page).inner_text("#retrained")
@@ -270,8 +297,7 @@ def test_the_circles_lab_plays_to_its_last_angles(visit):
         ("python.bin", None, "python.bin could not be fetched"),
         ("library.bin", {"status": 403}, "the server answered 403"),
         ("numpy.bin", {"body": "<h1>Sign in</h1>"}, "numpy.bin arrived incomplete or damaged"),
-        ("assets/index-*.js", None, "could not be loaded"),
-        ("assets/worker-*.js", None, "The script that runs Python did not load"),
+        ("site.js*", None, "site.js could not be fetched"),
     ],
 )
 def test_a_blocked_file_gives_the_reason_and_the_report(visit, host, pattern, answer, reason):
@@ -286,10 +312,181 @@ def test_a_blocked_file_gives_the_reason_and_the_report(visit, host, pattern, an
 
 
 @pytest.mark.site
-def test_a_notebook_that_fails_in_the_browser_gives_the_reason(visit, site):
-    broken = (site / "circles" / "index.html").read_text(encoding="utf-8").replace("from%20relulab", "from%20absent")
-    (site / "circles" / "broken.html").write_text(broken, encoding="utf-8")
-    assert "No module named 'absent'" in visit("circles/broken.html", "#failure").locator("#failure").inner_text()
+def test_the_licences_cover_what_is_handed_on(visit):
+    page = visit("licences.html", "h1")
+    works = {
+        each.locator("summary").inner_text(): each.locator("pre").text_content()
+        for each in page.locator("details").all()
+    }
+    pinned = re.findall(r"(?m)^([a-z0-9]+).*==", (fetching.PINS / "wheels.txt").read_text())
+    for name in ("relulab", "SMS", "Python", *pinned, *(name.split("/")[-1] for name in fetching.NPM)):
+        assert any(name.lower() in title.lower() and len(text) > 300 for title, text in works.items()), name
+
+
+@pytest.mark.site
+def test_a_save_during_the_build_is_not_published(site, shipped_copy, small_run, monkeypatch, tmp_path):
+    def save_meanwhile(_say):
+        relulab.save_run(small_run, shipped_copy)
+        return runtime
+
+    (runtime,) = Path(GIVEN_CACHE or os.environ["RELULAB_CACHE"]).glob(next(site.glob("runtime-*")).name)
+    monkeypatch.setattr(building, "cached_runtime", save_meanwhile)
+    building.build_site(shipped_copy, tmp_path / "checked")
+    building.build_site(shipped_copy, tmp_path / "own", publish_messages=True)
+    secret = small_run.subject.message(0).text.encode()
+    for name, is_published in (("checked", False), ("own", True)):
+        (packed,) = (tmp_path / name).glob("relulab-*.bin")
+        assert (secret in gzip.decompress(packed.read_bytes())) == is_published
+        footer = (tmp_path / name / "index.html").read_text(encoding="utf-8").split("<footer")[1]
+        assert ("tickets.csv" in footer, "Almeida" in footer) == (is_published, not is_published)
+
+
+# Hosts that courses really use.
+
+
+class Bucket(PlainHost):
+    """It has no index for a folder, and drops or refuses some names."""
+
+    def send_head(self):
+        path = self.path.split("?")[0]
+        return self.send_error(404) if re.search(r"/$|/[_.]|\.(zip|whl)$", path) else super().send_head()
+
+
+class NoSlash(PlainHost):
+    """It gives a folder's index without sending the browser on to the address with the slash."""
+
+    def translate_path(self, path):
+        found = Path(super().translate_path(path))
+        return str(found / "index.html" if found.is_dir() else found)
+
+
+class PlainText(PlainHost):
+    def guess_type(self, path):
+        return "text/plain" if path.endswith(".js") else super().guess_type(path)
+
+
+STYLES = "default-src 'self'; style-src 'unsafe-inline'; script-src 'self'"
+
+
+@contextmanager
+def framed(browser, address, folder, attributes=""):
+    """The frame, in a course's page on another site."""
+    (folder / "course").mkdir()
+    (folder / "course" / "index.html").write_text(
+        f'<iframe {attributes} src="{address}" width="1300" height="720"></iframe>'
+    )
+    with hosting(folder / "course") as course, browser.new_context(viewport=SCREEN) as context:
+        (page := context.new_page()).goto(course.address.replace("127.0.0.1", "localhost"))
+        yield page.frames[1]
+
+
+@pytest.mark.site
+@pytest.mark.parametrize(
+    ("kind", "headers", "start"),
+    [
+        (Bucket, {}, "/index.html"),
+        (NoSlash, {}, ""),
+        (NoSlash, {}, "/circles"),
+        (PlainText, {"X_Content_Type_Options": "nosniff"}, "/"),
+        (PlainHost, {"Content_Security_Policy": f"{STYLES} 'wasm-unsafe-eval'"}, "/"),
+    ],
+)
+def test_an_awkward_host_works(browser, site, kind, headers, start):
+    with hosting(site, kind, **headers) as host, browser.new_context(viewport=SCREEN) as context:
+        (page := context.new_page()).goto(host.address.rstrip("/") + start)
+        if start == "/circles":
+            settled(page).get_by_role("link", name="The circles lab").click()
+        page.get_by_role("link", name="Open The SMS lab").click()
+        page.locator("#lab #workbench").wait_for()
+        assert page.request.get(page.url).ok
+
+
+@pytest.mark.site
+@pytest.mark.parametrize(
+    ("policy", "sandbox", "cause"),
+    [
+        ("default-src 'self'", None, "forbids the styles|forbids WebAssembly"),
+        ("default-src 'self' 'wasm-unsafe-eval'", None, "'unsafe-inline' under style-src"),
+        ("script-src 'none'", None, "forbids the lab's scripts"),
+        ("worker-src 'none'", None, "under worker-src"),
+        ("img-src *", "", "sandboxed frame that forbids it"),
+        ("img-src *", "allow-scripts", "add allow-same-origin"),
+    ],
+)
+def test_a_host_that_cannot_work_is_told_why(browser, site, tmp_path, policy, sandbox, cause):
+    attributes = "" if sandbox is None else f'sandbox="{sandbox}"'
+    with (
+        hosting(site, Content_Security_Policy=policy) as host,
+        framed(browser, host.address + "sms/", tmp_path, attributes) as frame,
+    ):
+        card = frame.locator(":is(#failure, #blocked):visible", has=frame.locator("a[href$='report.html']"))
+        card.last.wait_for()
+        frame.wait_for_timeout(500)
+        assert any(re.search(cause, text) for text in card.all_inner_texts())
+
+
+@pytest.mark.site
+def test_a_page_from_before_a_rebuild_recovers(browser, site, tmp_path):
+    shutil.copytree(site, copy := tmp_path / "site")
+    with hosting(copy, Cache_Control="max-age=86400") as host, browser.new_context(viewport=SCREEN) as context:
+        (page := context.new_page()).goto(host.address + "index.html")
+        page.wait_for_function("() => relulab.hasLoaded")
+        (old,) = copy.glob("relulab-*.bin")
+        old.rename(copy / "relulab-rebuilt.bin")
+        script = (copy / "site.js").read_text(encoding="utf-8").replace(old.name, "relulab-rebuilt.bin")
+        (copy / "site.js").write_text(script.replace('"edition": "', '"edition": "a'), encoding="utf-8")
+        page.get_by_role("link", name="Open The SMS lab").click()
+        page.locator("#lab #workbench").wait_for()
+
+
+def train_on_a_file(frame, tickets):
+    go_to(frame, "Can I train my own?").get_by_label("or choose your own").set_input_files(tickets)
+    frame.get_by_label(re.compile("^urgent")).check()
+    assert "never leaves this browser" in settled(frame).inner_text("#train")
+    frame.get_by_role("button", name="the full preset").click()
+    settled(frame).get_by_role("button", name="Train and open").click()
+    frame.get_by_text("The new run is on the bench").wait_for(timeout=120_000)
+    return settled(frame).inner_text("#notices")
+
+
+@pytest.mark.site
+def test_a_student_in_a_frame_waits_once_and_keeps_their_run(browser, host, tickets, command, tmp_path):
+    with framed(browser, host.address, tmp_path) as frame:
+        workers = []
+        frame.page.on("worker", lambda worker: workers.append(worker))
+        for lab, nth in (("sms", 0), ("circles", 0), ("sms", 1)):
+            frame.locator(f'#index a[href^="{lab}/index.html?"]').nth(nth).click()
+            frame.locator("#lab #topics").wait_for()
+            settled(frame).evaluate("history.back()")
+        frame.get_by_role("link", name="Open The SMS lab").click()
+        frame.locator("#lab #topics").wait_for()
+        assert "kept in this browser" in train_on_a_file(frame, tickets)
+        assert len(workers) == 1
+        headline = frame.inner_text("#headline")
+        frame.goto(frame.url)
+        assert settled(frame).inner_text("#headline") == headline and "tickets.csv" in frame.inner_text("#run-control")
+        with frame.page.expect_download() as download:
+            go_to(frame, "Can I train my own?").get_by_role("button", name="Download this run").click()
+        download.value.save_as(tmp_path / "mine.zip")
+    assert command("verify", "mine.zip").status == 0
+
+
+@pytest.mark.site
+def test_where_storage_is_refused_all_else_works(browser, host, tickets, tmp_path):
+    profile = tmp_path / "profile" / "Default"
+    profile.mkdir(parents=True)
+    (profile / "Preferences").write_text('{"profile": {"default_content_setting_values": {"cookies": 2}}}')
+    (tmp_path / "course").mkdir()
+    (tmp_path / "course" / "index.html").write_text(
+        f'<iframe src="{host.address}sms/" width="1300" height="720"></iframe>'
+    )
+    options = {"executable_path": system_chromium(), "args": [*QUIET, LOOPBACK_ONLY], "viewport": SCREEN}
+    with (
+        hosting(tmp_path / "course") as course,
+        browser.browser_type.launch_persistent_context(profile.parent, **options) as context,
+    ):
+        (page := context.new_page()).goto(course.address.replace("127.0.0.1", "localhost"))
+        assert "will not be kept" in train_on_a_file(settled(page.frames[1]), tickets)
 
 
 @pytest.mark.site

@@ -42,7 +42,7 @@ def open_lab(folder: Path | None, port: int | None, headless: bool, token: bool,
     # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
     needs_token, environment = token or not headless, {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ}
     if lab is _FIRST_LAB:
-        run, workspace = run_folder(folder).resolve(), (folder or Path()).resolve()
+        run, workspace = run_folder(folder).resolve(), locations.workspace_of(folder or Path()).resolve()
         environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}
         if not needs_token and any(map(locations.holds_own_messages, [run, *locations.runs_under(workspace)])):
             say("Warning: any account on this machine can read your messages through this lab. Add --token.", err=True)

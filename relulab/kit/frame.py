@@ -30,7 +30,7 @@ def grouped(question: str, *topics: Topic) -> list[Topic]:
 
 
 def header(title: str, heading: str, state: State) -> str:
-    title = f'<a href="../" title="All the labs, and the lessons">{title}</a>' if IN_BROWSER else title
+    title = f'<a href="../index.html" title="All the labs, and the lessons">{title}</a>' if IN_BROWSER else title
     theme = controls.select(state, "theme", {"system": "System", "light": "Light", "dark": "Dark"})
     return f'<header class="rl-header" id="header"><h1>{title}</h1><div>{heading}</div>{theme}</header>'
 

@@ -280,7 +280,7 @@ class Lab(Generic[S]):
             self._end_job()
         if request.action in (*_ABOUT_WAITING, "pause", "dismiss", "afresh"):
             return state
-        if request.edition not in ("", self.edition(state)):
+        if request.edition and request.edition != self.edition(state):
             self.notify("That button belonged to a run that is no longer open, so it did nothing. Press it again.")
         elif request.action == "python":
             self._python = self._as_python(state)

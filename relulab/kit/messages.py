@@ -43,3 +43,11 @@ class Reply(NamedTuple):
     edition: str
     is_complete: bool  # no part of it is still being worked out
     job: str  # the title of the work that a button started
+
+    @property
+    def file(self) -> bytes:
+        return self.download.content if self.download else b""
+
+    def for_the_page(self, request_id: str) -> dict[str, object]:
+        """All but `file`, which travels beside it."""
+        return self._asdict() | {"id": request_id, "download": self.download and self.download.name}

@@ -111,7 +111,6 @@ function showLab(root, host) {
     if (reply.again) later("tick", reply.again, () => sent || ask({ action: "tick" }));
     remember("job", reply.job);
     host.drawn(reply);
-    dispatchEvent(new Event("relulab-drawn"));
     sendNext();
     if (reply.again === 0 && !sent) ask({ action: "tick" }); // with no timer, which a hidden tab would slow down
   }

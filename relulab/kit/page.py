@@ -16,6 +16,12 @@ _RTL = "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001
 _RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ ,.'-]+[{_RTL}]+)*")  # a phrase in Hebrew, Arabic or the like
 
 
+def script() -> str:
+    """The browser's half of a lab. Each host adds a script of its own."""
+    names = ("address.js", "morph.js", "save.js", "page.js")
+    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
+
+
 def verbatim(text: str) -> str:
     """Text that stays text, character for character. For a box's value, an address, or a block of its own."""
     return html.escape(text.encode(errors="replace").decode()).replace("\n", "&#10;").replace("\r", "&#13;")

@@ -12,12 +12,11 @@ import marimo as mo
 import msgspec
 import numpy.ma  # noqa: F401  (or the first control to take a median would wait for this import)
 
+from relulab.kit import page
 from relulab.kit.lab import Lab
 from relulab.kit.messages import Request
-from relulab.kit.page import STYLE
 from relulab.kit.state import HOST_KEYS
 
-_SCRIPTS = ("address.js", "morph.js", "save.js", "page.js", "marimo.js")  # one module in the browser
 _MOST_TABS = 32  # the tabs of an editor share one notebook, and none says when it closes
 
 
@@ -39,8 +38,8 @@ class _Connection:
         here = Path(__file__).parent
         state = {
             "_model_module": "anywidget",
-            "_esm": "\n".join((here / name).read_text(encoding="utf-8") for name in _SCRIPTS),
-            "style": STYLE,
+            "_esm": page.script() + (here / "marimo.js").read_text(encoding="utf-8"),
+            "style": page.STYLE,
             "host_style": (here / "host.css").read_text(encoding="utf-8"),
             "host_keys": HOST_KEYS,
         }
@@ -59,14 +58,9 @@ class _Connection:
             del self._tabs[next(iter(self._tabs))]
         reply = lab.respond(request, b"".join(message["buffers"]))
         shown = _Shown(reply.address, reply.edition)
-        content = reply._asdict() | {
-            "id": sent["id"],
-            "download": reply.download and reply.download.name,
-            "for_bench": msgspec.to_builtins(shown) if reply.is_complete and shown != self.shown else None,
-        }
-        self.comm.send(
-            {"method": "custom", "content": content}, buffers=[reply.download.content] if reply.download else []
-        )
+        for_bench = msgspec.to_builtins(shown) if reply.is_complete and shown != self.shown else None
+        content = reply.for_the_page(sent["id"]) | {"for_bench": for_bench}
+        self.comm.send({"method": "custom", "content": content}, buffers=[reply.file] if reply.download else [])
 
     def set_state(self, state: dict[str, Any]) -> None:
         """The reader has paused. marimo then runs the cells that use the bench."""

@@ -1,24 +1,24 @@
 """From a saved run and the table of labs to a folder that any web host can serve."""
 
 import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import relulab
 from relulab import labs
 from relulab.errors import RelulabError
-from relulab.site import fetching, output, packing
-from relulab.site.first_screen import first_screen
-from relulab.site.index_page import index_page
-from relulab.site.lab_page import lab_page
+from relulab.site import fetching, licences, notebooks, output, package, packing, pages
+from relulab.site.in_browser import NOTEBOOKS
 from relulab.site.packing import Files
-from relulab.site.runtime import cached_runtime
-from relulab.text.results.schema import FILES
+from relulab.site.runtime import DOWNLOADS, FONTS, ON_IMPORT, cached_runtime
+from relulab.text.results.reading import read_run
+from relulab.text.results.run import Run
+from relulab.text.results.verifying import verified
+from relulab.text.settings import Settings
+from relulab.text.views import runs
 from relulab.text.views.report import report_page
 
-_OPENS_THE_RUN = "sms"
-_SHIPPED = relulab.Settings(sweep=1000)  # known by its settings, because training in a checkout replaces its files
-_ONLY_FOR_INSTALLATIONS = ("__main__.py", "cli/", "launch.py", "shipped/", "site/")
+_SHIPPED = Settings(sweep=1000)  # known by its settings, because training in a checkout replaces its files
 
 
 def build_site(
@@ -27,7 +27,8 @@ def build_site(
     """Verify the run in `run_folder`, and put a site in the place of `folder`."""
     try:
         output.check_replaceable(folder)
-        run = relulab.load_run(run_folder)
+        run_files, archives = read_run(run_folder)  # once only: a later save there must not be published unchecked
+        run = verified(archives)
         if run.settings.data and not publish_messages:
             raise RelulabError(
                 "This run holds your own messages, and anyone who can open the site could read all of them. "
@@ -38,42 +39,44 @@ def build_site(
             runtime = cached_runtime(say)
             say("Drawing the labs.")
             shutil.copytree(runtime / "public", new / runtime.name)
-            packing.write_folder(new, _own_files(run_folder, run.settings == _SHIPPED, runtime))
-            (new / "report.html").write_text(report_page(run), encoding="utf-8")
-            (new / ".nojekyll").touch()  # or GitHub Pages would drop marimo's files that begin with _
+            packing.write_folder(new, _program(run_files, runtime) | _pages(run, run_files, runtime))
     except OSError as error:
         raise RelulabError(
             f"The site could not be built: {error}. Check that the folder can be written, and that its disk has room."
         ) from error
 
 
-def _own_files(run_folder: Path, has_shipped_run: bool, runtime: Path) -> Files:
-    shipped = labs.shipped_folder()
-    archives = {name: (run_folder / name).read_bytes() for name in FILES}
-    package = _download("relulab", packing.compiled(_package(), runtime / "pyodide", keep_source=True))
-    # In the browser, the site's run lies where an installation has the shipped one.
-    run = _download("run", {f"relulab/shipped/{name}": content for name, content in archives.items()})
-
-    files, pictures = package | run, {}
-    for lab in labs.LABS:
-        notebook = shipped / lab.notebook
-        screen = first_screen(notebook, run_folder)
-        downloads = package | run if lab.name == _OPENS_THE_RUN else package
-        code = lab.only_the_lab()
-        files[f"{lab.name}/index.html"] = lab_page(lab.title, code, screen, runtime, downloads).encode()
-        files[f"{lab.name}/favicon.ico"] = (runtime / "favicon.ico").read_bytes()  # marimo asks for it there
-        pictures[lab] = screen.picture
-    lessons = dict.fromkeys(lab.lesson for lab in pictures)
-    lesson = "\n\n".join((shipped / path).read_text(encoding="utf-8") for path in lessons)
-    return files | {"index.html": index_page(pictures, lesson, has_shipped_run).encode()}
-
-
-def _package() -> Files:
-    """relulab's own files. They keep their source, because the labs show parts of it."""
-    files = packing.read_folder(Path(relulab.__file__).parent)
-    return {f"relulab/{name}": files[name] for name in files if not name.startswith(_ONLY_FOR_INSTALLATIONS)}
+def _program(run_files: Files, runtime: Path) -> Files:
+    scripts = {f"{NOTEBOOKS}/{lab.name}.py": notebooks.as_script(lab) for lab in labs.LABS}
+    code = package.files_for(scripts.values()) | {name: script.encode() for name, script in scripts.items()}
+    # The code keeps its source, because the labs show parts of it. The run lies where an installation has its own.
+    contents = packing.compiled(code, runtime / "pyodide", keep_source=True)
+    contents |= {f"relulab/shipped/{name}": content for name, content in run_files.items()}
+    own = packing.compressed(packing.bundled(contents))
+    address = f"relulab-{packing.fingerprint(own)}.bin"
+    downloads = {
+        name: {"address": f"{runtime.name}/{file}", "size": (runtime / "public" / file).stat().st_size}
+        for name, file in DOWNLOADS.items()
+    }
+    plan = {
+        "downloads": downloads | {"relulab": {"address": address, "size": len(own)}},
+        "worker": f"{runtime.name}/worker.js",
+        "fonts": [(family, weight, f"{runtime.name}/{name}-{weight}.woff2") for family, weight, name in FONTS],
+        "onDemand": {f"import/{name}": f"{runtime.name}/{name}.bin" for name in ON_IMPORT},
+    }
+    return {address: own, "site.js": pages.script(plan).encode(), "start.js": packing.template("start.js").encode()}
 
 
-def _download(name: str, files: Files) -> Files:
-    content = packing.compressed(packing.zipped(files))
-    return {f"{name}-{packing.fingerprint(content)}.bin": content}
+def _pages(run: Run, run_files: Files, runtime: Path) -> Files:
+    with tempfile.TemporaryDirectory(prefix="relulab-") as checked:
+        packing.write_folder(Path(checked), run_files)
+        screens = {lab: notebooks.first_screen(lab, Path(checked)) for lab in labs.LABS}
+    lessons = dict.fromkeys(lab.lesson for lab in screens)
+    lesson = "\n\n".join((labs.shipped_folder() / path).read_text(encoding="utf-8") for path in lessons)
+    pictures = {lab: screen.picture for lab, screen in screens.items()}
+    written = {f"{lab.name}/index.html": pages.lab_page(lab.title, screen) for lab, screen in screens.items()} | {
+        "index.html": pages.front_page(pictures, lesson, run.settings == _SHIPPED, runs.credit(run)),
+        "report.html": report_page(run),
+        "licences.html": licences.licences_page(runtime, runs.credit(run), {}),
+    }
+    return {name: html.encode() for name, html in written.items()}

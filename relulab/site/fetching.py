@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +13,8 @@ from pathlib import Path
 from relulab.errors import RelulabError
 
 PINS = Path(__file__).with_name("pins")
-PYODIDE = tomllib.loads((PINS / "pyodide.toml").read_text(encoding="utf-8"))
+NPM = tomllib.loads((PINS / "npm.toml").read_text(encoding="utf-8"))
+PYODIDE = NPM["pyodide"]
 
 
 def node_program(name: str) -> str:
@@ -31,19 +33,19 @@ def run(command: list[str | Path], failure: str, remedy: str) -> None:
         raise RelulabError(f"{failure} ({next(complaints, f'exit code {done.returncode}')[:160]}). {remedy}")
 
 
-def pyodide(folder: Path) -> dict[str, bytes]:
-    """The files of Pyodide's npm package, by name."""
-    package = f"pyodide@{PYODIDE['version']}"
+def npm_package(name: str, folder: Path) -> dict[str, bytes]:
+    """Its files, by their paths."""
+    package = f"{name}@{NPM[name]['version']}"
     run(
         [node_program("npm"), "pack", package, "--ignore-scripts", "--pack-destination", folder],
         f"npm could not fetch {package}",
         "Check the connection and npm's registry, and try again.",
     )
-    tarball = folder / f"pyodide-{PYODIDE['version']}.tgz"
-    if hashlib.sha256(tarball.read_bytes()).hexdigest() != PYODIDE["sha256"]:
+    tarball = folder / f"{re.sub('[@/]', '-', package.lstrip('@'))}.tgz"
+    if hashlib.sha256(tarball.read_bytes()).hexdigest() != NPM[name]["sha256"]:
         raise RelulabError(f"The {package} that npm fetched has the wrong hash. Check npm's registry, and try again.")
     with tarfile.open(tarball) as archive:
-        return {Path(member.name).name: file.read() for member in archive if (file := archive.extractfile(member))}
+        return {each.name.partition("/")[2]: file.read() for each in archive if (file := archive.extractfile(each))}
 
 
 def wheels(folder: Path) -> list[Path]:

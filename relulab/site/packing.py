@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import json
 import tempfile
 import zipfile
 from pathlib import Path
@@ -41,6 +42,14 @@ def zipped(files: Files) -> bytes:
         for name in sorted(files):
             archive.writestr(zipfile.ZipInfo(name), files[name])  # with no date, so equal files give equal bytes
     return content.getvalue()
+
+
+def bundled(files: Files) -> bytes:
+    """A line of JSON with the sizes, and then the bytes. The worker unpacks this far faster than Python could a zip."""
+    names = sorted(files)
+    return b"".join(
+        [json.dumps({name: len(files[name]) for name in names}).encode(), b"\n", *(files[name] for name in names)]
+    )
 
 
 def compressed(content: bytes) -> bytes:

@@ -1,7 +1,7 @@
-"""What every lab shares: Pyodide, the packages, and marimo's page. It is made once, and kept in the cache."""
+"""What every site shares: Pyodide and the packages. It is made once, and kept in the cache."""
 
+import json
 import os
-import re
 import tempfile
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -10,35 +10,26 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from relulab.site import fetching, packing
+from relulab.site import fetching, licences, packing
 from relulab.site.packing import Files
 
-# The runtime's downloads, by the names under which Pyodide asks for them.
+# What a start needs, by the names under which templates/worker.js asks for it. The worker's own script comes first.
 DOWNLOADS = {
-    "pyodide.asm.mjs": "pyodide.bin",
+    "worker": "worker.bin",
     "pyodide.asm.wasm": "python.bin",
     "python_stdlib.zip": "library.bin",
-    "marimo-base.zip": "numpy.bin",
+    "packages": "numpy.bin",
 }
+# Fetched when the first of its packages is imported.
+ON_IMPORT = {"bs4": ("bs4", "soupsieve", "typing_extensions"), "autograd": ("autograd",)}
 
-# marimo imports these at the start, but only its editor uses them.
-_STAND_INS = {"jedi.py": b"", "yaml.py": b""}
 
-# Changes to the script of marimo's worker, which is pinned. The new names are from templates/worker.js.
-_WORKER_CHANGES = {
-    # Load only what the lock file asks for.
-    "`micropip`,`msgspec`,el(),`Markdown`,`pymdown-extensions`,`narwhals`,`packaging`": "`marimo-base`",
-    # Take the page's copy, as many hosts do not know the type .mjs.
-    "`${e.indexURL}pyodide.asm.mjs`": "relulabFiles[`pyodide.asm.mjs`]",
-    # Start Python at once, and greet marimo's page when that is up.
-    "Q.addMessageListener(`bootstrap`,e=>cl.resolve(e)),Q.send(`ready`,{})": (
-        "cl.resolve(relulabStart),Q.addMessageListener(`bootstrap`,()=>Q.send(`ready`,{}))"
-    ),
-}
+# The lab's layout is made for these. Each is a family, a weight, and its package's name.
+FONTS = (("PT Sans", 400, "pt-sans"), ("PT Sans", 700, "pt-sans"), ("Fira Mono", 400, "fira-mono"))
 
 
 def cached_runtime(say: Callable[[str], None]) -> Path:
-    """A folder with `public/` for the site, `pyodide/` for compiling, and marimo's `index.html` and icon."""
+    """A folder with `public/` for the site, `pyodide/` for compiling, and the packages' `licences/`."""
     recipe = [*sorted(fetching.PINS.iterdir()), Path(__file__), Path(packing.__file__)]
     recipe += [packing.TEMPLATES / "compile.mjs", packing.TEMPLATES / "worker.js"]
     cache = Path(os.environ.get("RELULAB_CACHE") or platformdirs.user_cache_dir("relulab"))
@@ -54,36 +45,48 @@ def cached_runtime(say: Callable[[str], None]) -> Path:
 
 def _make(downloads: Path, folder: Path, say: Callable[[str], None]) -> None:
     say("Fetching Python for the browser, and its packages. Later builds find them in the cache.")
-    pyodide = fetching.pyodide(downloads)
-    wheels = [packing.unzipped(path.read_bytes()) for path in fetching.wheels(downloads)]
+    from_npm = {name: fetching.npm_package(name, downloads) for name in fetching.NPM}
+    pyodide = from_npm.pop("pyodide")
+    wheels = {path.name: packing.unzipped(path.read_bytes()) for path in fetching.wheels(downloads)}
     packing.write_folder(folder / "pyodide", pyodide)
+    named = {" ".join(name.split("-")[:2]): files for name, files in wheels.items()}
+    named |= {
+        f"{name.lstrip('@').replace('/', ' ')} {fetching.NPM[name]['version']}": from_npm[name] for name in from_npm
+    }
+    packing.write_folder(folder / "licences", {name: licences.in_package(files) for name, files in named.items()})
 
     say("Compiling them.")
-    # Python imports straight from the standard library's zip file, so only packages with native code are unpacked.
-    library = packing.unzipped(pyodide["python_stdlib.zip"]) | _STAND_INS
-    native: Files = {}
-    for wheel in wheels:
-        (native if any(name.endswith(".so") for name in wheel) else library).update(wheel)
-    contents = pyodide | {
-        "python_stdlib.zip": packing.zipped(packing.compiled(_used(library), folder / "pyodide")),
-        "marimo-base.zip": packing.zipped(packing.compiled(_used(native), folder / "pyodide")),
+    library = packing.compiled(_used(packing.unzipped(pyodide["python_stdlib.zip"])), folder / "pyodide")
+    packages = packing.compiled(
+        _used({name: each[name] for each in wheels.values() for name in each}), folder / "pyodide"
+    )
+    public = {
+        f"{first}.bin": packing.zipped({name: packages.pop(name) for name in list(packages) if name.startswith(group)})
+        for first, group in ON_IMPORT.items()
     }
-    public = {file: packing.compressed(contents[name]) for name, file in DOWNLOADS.items()}
-    packing.write_folder(folder / "public", public | _marimo_assets(library))
-    packing.write_folder(folder, {name: library[f"marimo/_static/{name}"] for name in ("index.html", "favicon.ico")})
+    contents = pyodide | {
+        "worker": worker_script(folder / "pyodide", packing.template("worker.js")),
+        "python_stdlib.zip": packing.zipped(library),
+        "packages": packing.bundled(packages),
+    }
+    public |= {file: contents[name] for name, file in DOWNLOADS.items()}
+    fonts = {
+        f"{name}-{weight}.woff2": from_npm[f"@fontsource/{name}"][f"files/{name}-latin-{weight}-normal.woff2"]
+        for _, weight, name in FONTS
+    }
+    compressed = {file: packing.compressed(content) for file, content in public.items()}
+    packing.write_folder(folder / "public", compressed | fonts | {"worker.js": contents["worker"]})
+
+
+def worker_script(pyodide: Path, script: str) -> bytes:
+    """One module, which imports nothing."""
+    info = json.loads((pyodide / "pyodide-lock.json").read_bytes())["info"]
+    own = f"const PYODIDE_INFO = {json.dumps(info)};\n{script}".encode()
+    module, loader = ((pyodide / name).read_bytes() for name in ("pyodide.asm.mjs", "pyodide.js"))
+    return b"\n".join([module, b"{", loader.partition(b"//# sourceMappingURL")[0], b"}", b"{", own, b"}"])
 
 
 def _used(files: Files) -> Files:
     lines = (fetching.PINS / "unused.txt").read_text(encoding="utf-8").splitlines()
     patterns = [line for line in lines if line and not line.startswith("#")]
     return {name: files[name] for name in files if not any(fnmatchcase(name, pattern) for pattern in patterns)}
-
-
-def _marimo_assets(files: Files) -> Files:
-    assets = {name.removeprefix("marimo/_static/"): files[name] for name in files if "/_static/assets/" in name}
-    (worker,) = (name for name in assets if re.fullmatch(r"assets/worker-.*\.js", name))
-    script = assets[worker].decode()
-    for old, new in _WORKER_CHANGES.items():
-        assert script.count(old) == 1, f"marimo's worker no longer holds {old}"
-        script = script.replace(old, new)
-    return assets | {worker: (packing.template("worker.js") + script).encode()}

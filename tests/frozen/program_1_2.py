@@ -1,5 +1,8 @@
 """What version 1.2 added, as a user's program would call it. Run it in an empty folder."""
 
+import zipfile
+from pathlib import Path
+
 import relulab
 
 run = relulab.train_run(relulab.Settings(sweep=10), offline=True)
@@ -23,3 +26,8 @@ toy = relulab.from_link("superposition/?x1=0.5")
 assert abs(toy.W @ toy.x - toy.hidden).max() < 1e-9 and toy.output.shape == toy.bias.shape == (5,) and toy.loss < 0.02
 assert toy.larger_W.shape == (5, 20) and toy.autoencoder.decoder.shape == toy.autoencoder.encoder.T.shape == (2, 5)
 assert toy.autoencoder.bias.shape == (5,)
+
+with zipfile.ZipFile("run.zip", "w") as archive:
+    for path in Path().glob("*.json"):
+        archive.write(path)
+assert relulab.load_run("run.zip").held_out == run.held_out

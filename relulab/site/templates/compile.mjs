@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 
 const [folder, archive, keepSource] = process.argv.slice(2);
 const { loadPyodide } = await import(pathToFileURL(`${folder}/pyodide.mjs`));
-const pyodide = await loadPyodide();
+const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } }); // without the columns that tracebacks point at
 
 pyodide.FS.writeFile("source.zip", readFileSync(archive));
 pyodide.runPython(`

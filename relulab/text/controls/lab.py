@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from relulab.errors import RelulabError
-from relulab.kit import controls, page
+from relulab.kit import browser, controls, page
 from relulab.kit.edits import Cell
 from relulab.kit.frame import Topic
 from relulab.kit.lab import Lab, quoted_for_python
@@ -16,17 +16,17 @@ from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Text, spelled
 from relulab.kit.tasks import UnfinishedError
 from relulab.text.controls import models, new_run, privacy, settling, uploads
-from relulab.text.controls.library import FIRST, FULL, Library
+from relulab.text.controls.library import FIRST, FULL, AbsentRunError, Library
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
 from relulab.text.controls.topics import editing, header, learned
 from relulab.text.controls.value import Bench, bench_of
 from relulab.text.network.weights import Forward, forward
-from relulab.text.results import derive, encoding, export, locations
+from relulab.text.results import derive, encoding, export, locations, zips
 from relulab.text.results.run import Run
 from relulab.text.results.saving import run_name
 from relulab.text.results.training import take_census
-from relulab.text.views import census_map
+from relulab.text.views import census_map, runs
 
 
 class SmsLab(Lab[SmsState]):
@@ -75,7 +75,7 @@ class SmsLab(Lab[SmsState]):
         state = settling.reset(state, "census", "compare", "theme", *settling.FORM_KEYS)  # not about the bench
         if state.run == FULL:
             return super().from_link_call(state)
-        on_its_own = settling.reset(state, "run")
+        on_its_own = settling.reset(state, "run", "recipe")
         folder = self.library.folder(state.run)
         where = str(folder.absolute()) if folder and not IN_BROWSER else "FOLDER OF THE DOWNLOADED RUN"
         return f"from_link({quoted_for_python(self.link(on_its_own))}, run={quoted_for_python(where)})"
@@ -87,6 +87,10 @@ class SmsLab(Lab[SmsState]):
         return header.banner(scene)
 
     def trouble(self, error: RelulabError, state: SmsState) -> str:
+        if isinstance(error, AbsentRunError) and state.recipe:
+            train = controls.action("Train this run", "train-recipe", look="primary")
+            other = controls.setter("Open the main run instead", {"run": None, "recipe": None})
+            return page.named("absent", runs.absent(state.recipe, page.row(train, other)))
         cause = page.problem("This run cannot be verified, so none of its results are shown.", str(error))
         choices = page.toolbar(
             controls.action("Try again", "again", look="primary"), header.run_picker(self.scene(state))
@@ -137,9 +141,16 @@ class SmsLab(Lab[SmsState]):
         return state
 
     def settle(self, state: SmsState, before: SmsState | None) -> SmsState:
+        if not self.library.has(state.run) and state.recipe:
+            if (same := self.library.with_settings(state.recipe)) is None:
+                return state  # the page offers to train it
+            state = replace(state, run=same)
+        if before and not self.library.has(before.run):
+            before = None  # the link's other choices were meant for the run that is now here
         if not self.library.has(state.run):
-            gone = " A run trained in the browser lasts until its page is closed or reloaded." if IN_BROWSER else ""
-            self.notify(f"The link's run is not here, so this is the main one.{gone}", "run")
+            self.notify(
+                "The link's run is not here, so this is the main one. Ask its maker to download it for you.", "run"
+            )
             state, before = replace(state, run=FIRST), state  # as if the reader had switched, which resets its keys
         for upload in (state.new_data, state.new_test_data):
             uploads.named(upload)  # so that the store keeps it while the reader is in another topic
@@ -188,6 +199,15 @@ class SmsLab(Lab[SmsState]):
             case "train":
                 filled_in = SmsState(**{name: getattr(state, name) for name in settling.FORM_KEYS})
                 self.start(new_run.train.on(scene.form._replace(state=filled_in)), action, state)
+            case "train-recipe" if state.recipe:
+                self.start(new_run.train_on_the_corpus.on(state.recipe, self.library), action, state)
+            case "open-run":
+                upload = uploads.keep(action.value, action.content)
+                self.start(new_run.open_download.on(upload, self.library), action, state)
+            case "forget" if self.library.can_forget(state.run) and (place := self.library.folder(state.run)):
+                browser.delete(place)
+                self.notify("The run is no longer kept in this browser.")
+                return settling.with_consequences(replace(state, run=FIRST), state)
             case "download":
                 self._download_part(scene, action.value)
         return state
@@ -198,7 +218,10 @@ class SmsLab(Lab[SmsState]):
     def finished(self, action: str, result: Any, asked_in: SmsState, state: SmsState) -> SmsState:
         if action == "census" and state.run == asked_in.run:
             return replace(state, census=models.larger_census_size(self.scene(state).run))
-        return self._open_new_run(asked_in, state, result) if action == "train" else state
+        if action == "train-recipe" and state.run == asked_in.run:
+            self.notify(f"The link's run is on the bench. {result.remarks}")
+            return replace(state, run=result.key, recipe=None)
+        return self._open_new_run(asked_in, state, result) if action in ("train", "open-run") else state
 
     def _take_upload(self, action: Action, state: SmsState) -> SmsState:
         key = uploads.keep(action.value, action.content)
@@ -224,7 +247,7 @@ class SmsLab(Lab[SmsState]):
     def _download_part(self, scene: Scene, part: str) -> None:
         results = scene.run.archives.results
         if part == "run":
-            self.offer(f"{run_name(results)}.zip", encoding.zipped(scene.run.archives))
+            self.offer(f"{run_name(results)}.zip", zips.zipped(encoding.encode(scene.run.archives)))
         elif part == "census":
             rows = derive.sweep_rows(scene.census) if scene.census else []
             self.offer("sweep.csv", export.sweep_csv(rows, results.vocabulary, results.settings.hidden))

@@ -5,12 +5,14 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
+from relulab.errors import ArchiveError
+from relulab.kit import browser
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.store import stored
 from relulab.kit.tasks import LONG_PIECE, Steps, task
 from relulab.text.data import corpus
 from relulab.text.data.dataset import from_corpus
-from relulab.text.results import folders, locations
+from relulab.text.results import encoding, folders, locations, zips
 from relulab.text.results.run import Run
 from relulab.text.results.saving import run_name, save_under_runs
 from relulab.text.results.schema import Results
@@ -20,7 +22,12 @@ from relulab.text.settings import Settings
 from relulab.text.views.runs import distinct_descriptions
 
 FIRST, FULL = "main", "full"
-_unsaved: dict[str, Run] = {}  # trained in a browser, which has no disk
+KEPT = "It is kept in this browser."
+NOT_KEPT = "This browser refuses storage, so the run will not be kept. Download it before you close or reload the page."
+
+
+class AbsentRunError(ArchiveError):
+    """The link is to a run that was made elsewhere."""
 
 
 def _key(name: str) -> str:
@@ -38,6 +45,10 @@ def _glanced(folder: Path, _fingerprint: Hashable) -> Results | None:
     return locations.glance(folder)
 
 
+def _results_of(source: Path | Run) -> Results | None:
+    return source.archives.results if isinstance(source, Run) else _glanced(source, folders.fingerprint(source))
+
+
 @task("Training the full preset")
 def _full_preset() -> Steps[Run]:
     """Training it takes no longer than verifying its archives would."""
@@ -51,20 +62,26 @@ class Library(NamedTuple):
     workspace: Path  # the folder that holds runs/
 
     def _sources(self) -> dict[str, Path | Run]:
-        saved = {_key(folder.name): folder for folder in locations.runs_under(self.workspace)}
-        return {FIRST: self.first, **saved, **_unsaved}
+        saved = {_key(folder.name.removesuffix(".zip")): folder for folder in locations.runs_under(self.workspace)}
+        return {FIRST: self.first, **saved}
 
     def choices(self) -> dict[str, str]:
         """Each run's key, and text that tells it from the others."""
         sources = self._sources()
         glances = [
-            (each.archives.results, "in memory")
-            if isinstance(each, Run)
-            else (_glanced(each, folders.fingerprint(each)), "as opened" if key == FIRST else f"in runs/{each.name}")
+            (_results_of(each), f"in runs/{each.name}" if isinstance(each, Path) and key != FIRST else "as opened")
             for key, each in sources.items()
         ]
         described = dict(zip(sources, distinct_descriptions(glances), strict=True))
         return {FIRST: described.pop(FIRST), FULL: "SMS, the full preset: a real filter", **described}
+
+    def settings(self, key: str) -> Settings | None:
+        """Unchecked, and so quick."""
+        source = self._sources().get(key)
+        return results.settings if source and (results := _results_of(source)) else None
+
+    def with_settings(self, settings: Settings) -> str | None:
+        return next((key for key in self._sources() if self.settings(key) == settings), None)
 
     def has(self, key: str) -> bool:
         return key in (FIRST, FULL) or key in self._sources()
@@ -74,15 +91,23 @@ class Library(NamedTuple):
 
     def open(self, key: str) -> Run:
         """Verified, and again whenever its files change. Raises RelulabError if it fails."""
-        source = _full_preset() if key == FULL else self.first if key == FIRST else self._sources()[key]
+        source = _full_preset() if key == FULL else self.first if key == FIRST else self._sources().get(key)
+        if source is None:
+            raise AbsentRunError("The link's run is not here. Its page has a button that trains it.")
         return _verified(source, folders.fingerprint(source)) if isinstance(source, Path) else source
 
-    def add(self, run: Run) -> Steps[tuple[str, Path | None]]:
-        """Its key, and where it was saved."""
-        if IN_BROWSER:
-            _unsaved[key := _key(run_name(run.archives.results))] = run
-            return key, None
+    def add(self, run: Run) -> Steps[tuple[str, str]]:
+        """Its key, and a sentence on where it is kept."""
         yield LONG_PIECE  # seconds of work for a large sweep, after which the run opens at once
-        folder = save_under_runs(run, self.workspace)
-        self.open(key := _key(folder.name))
-        return key, folder
+        if IN_BROWSER:
+            name = run_name(run.archives.results)
+            content = zips.zipped(encoding.encode(run.archives))
+            browser.save(self.workspace / locations.RUNS_FOLDER / f"{name}.zip", content)
+            return _key(name), KEPT if browser.keeps_files() else NOT_KEPT
+        name = save_under_runs(run, self.workspace).name
+        self.open(_key(name))
+        return _key(name), f"It is saved in {locations.RUNS_FOLDER}/{name}."
+
+    def can_forget(self, key: str) -> bool:
+        """In a browser, since the reader has no other way to its storage."""
+        return IN_BROWSER and key not in (FIRST, FULL)

@@ -1,6 +1,7 @@
 """From the form to a trained run."""
 
 import dataclasses
+import io
 import re
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -16,10 +17,12 @@ from relulab.text.controls.state import SmsState
 from relulab.text.data import corpus
 from relulab.text.data.dataset import Dataset, from_corpus, from_user_files
 from relulab.text.data.messages import ClassNames
-from relulab.text.results import sizing
+from relulab.text.results import sizing, zips
 from relulab.text.results.locations import RUNS_FOLDER
+from relulab.text.results.reading import parse
 from relulab.text.results.run import Run
-from relulab.text.results.training import Experiment, Say
+from relulab.text.results.training import Experiment, Say, quiet
+from relulab.text.results.verifying import verified
 from relulab.text.settings import LARGEST_RATE, PRESETS, WHOLE_RANGES, Settings, split_words
 
 CORPUS = "corpus"
@@ -190,14 +193,23 @@ def train(form: Form) -> Steps[Trained]:
         else:
             settings, dataset = _from_open_run(form.run, values)
         run = yield from _trained(Experiment.plan(settings, dataset, said.append))
-        key, folder = yield from form.library.add(run)
+        key, where = yield from form.library.add(run)
     except RelulabError as error:
         raise RelulabError(in_form_words(str(error))) from None
     trainer = "" if "torch" in run.archives.results.versions else " The many-seed trainer made it, without torch."
-    where = (
-        f"saved in {RUNS_FOLDER}/{folder.name}"
-        if folder
-        else "kept until this page closes. Download it under “Can I train my own?”"
-    )
     warnings = [in_form_words(line) for line in said if line.startswith("Warning")]
-    return Trained(key, "\n".join([f"It is {where}.{trainer}", *warnings]))
+    return Trained(key, "\n".join([where + trainer, *warnings]))
+
+
+@task("Training", is_kept=False)
+def train_on_the_corpus(settings: Settings, library: Library) -> Steps[Trained]:
+    yield LONG_PIECE
+    run = yield from _trained(Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet))
+    return Trained(*(yield from library.add(run)))
+
+
+@task("Verifying the run", is_kept=False)
+def open_download(upload: str, library: Library) -> Steps[Trained]:
+    yield LONG_PIECE
+    name, content = uploads.file(upload)
+    return Trained(*(yield from library.add(verified(parse(zips.unzipped(io.BytesIO(content), name))))))

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import fields, replace
 
 from relulab.kit.numbers import shortened
+from relulab.kit.state import Text
 from relulab.text.controls import models, splices
+from relulab.text.controls.library import FIRST, FULL
 from relulab.text.controls.scene import Scene, donor_number
-from relulab.text.controls.state import SmsState
+from relulab.text.controls.state import Recipe, SmsState
 from relulab.text.controls.topics.listing import last_page
 
 _DEFAULTS = SmsState()
@@ -93,8 +95,10 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
 def tidied(scene: Scene) -> SmsState:
     """One spelling for one page."""
     state, settings = scene.state, scene.run.settings
+    is_passed_on = state.run not in (FIRST, FULL) and settings.data is None
     return replace(
         state,
+        recipe=settings if is_passed_on and len(Recipe().write(settings)) <= Text.longest else None,
         seed=None if state.seed == settings.seed else state.seed,
         epoch=None if state.epoch == settings.epochs else state.epoch,
         weights=tuple(dict(state.weights).items()),

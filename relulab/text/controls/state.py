@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 import msgspec
 
+from relulab.errors import SettingsError
 from relulab.kit.state import Choice, Flag, Number, Several, State, Text, key, whole
 from relulab.text import limits
 from relulab.text.analysis.editing import Place
@@ -13,7 +14,7 @@ from relulab.text.analysis.examples import OUTCOMES
 from relulab.text.analysis.interventions import Method
 from relulab.text.analysis.probes import Property
 from relulab.text.controls.splices import Splice
-from relulab.text.settings import WHOLE_RANGES, Tokenizer
+from relulab.text.settings import WHOLE_RANGES, Settings, Tokenizer, changed_fields
 from relulab.text.views.intervention import CLASS_GUESSES, SCORE_GUESSES
 
 WEIGHT = Number(-1e6, 1e6, 0.1)
@@ -32,6 +33,22 @@ class Splices:
 
     def write(self, value: tuple[Splice, ...]) -> str:
         return msgspec.json.encode(value).decode()
+
+
+class Recipe:
+    """The settings of a run on the corpus, where they are not the usual ones: {"epochs":5,"sweep":100}."""
+
+    def read(self, text: str) -> Settings:
+        try:
+            settings = Settings(**msgspec.json.decode(Text().read(text), type=dict))
+        except (msgspec.MsgspecError, SettingsError, TypeError, RecursionError):
+            settings = None
+        if settings is None or settings.data is not None:
+            raise ValueError('the settings of a run on the corpus, such as {"epochs":5}')
+        return settings
+
+    def write(self, value: Settings) -> str:
+        return msgspec.json.encode(changed_fields(value)).decode()
 
 
 class WeightEdit:
@@ -61,6 +78,7 @@ class WeightEdit:
 class SmsState(State):
     # The model on the bench. None means the saved one's.
     run: str = key("main", Text(40), "Run")
+    recipe: Settings | None = key(None, Recipe(), "The run's settings")  # so that someone who lacks it can train it
     seed: int | None = key(None, _SEED, "Seed")
     epoch: int | None = key(None, whole(0, WHOLE_RANGES["epochs"][1]), "Epoch")
     weights: tuple[tuple[Place, float], ...] = key((), Several(WeightEdit()), "Weights")

@@ -28,12 +28,17 @@ def named(key: str) -> str | None:
     return upload[0] if (upload := _entry(key).value) else None
 
 
+def file(key: str) -> tuple[str, bytes]:
+    """Its name and content."""
+    if (upload := _entry(key).value) is None:
+        raise DataError("The uploaded file is no longer here. Choose it again.")
+    return upload
+
+
 def source(key: str) -> "Upload":
     from relulab.text.data.reader.files import Upload
 
-    if (upload := _entry(key).value) is None:
-        raise DataError("The uploaded file is no longer here. Choose it again.")
-    return Upload(*upload)
+    return Upload(*file(key))
 
 
 @task("Reading the file")

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import zipfile
 
 import msgspec
 
@@ -25,14 +24,6 @@ def encode(archives: schema.Archives) -> dict[str, bytes]:
         activation_archive=schema.FileHash(sha256(activations)),
     )
     return {RESULTS_FILE: results, ACTIVATIONS_FILE: activations, INTERPRETATION_FILE: to_json(interpretation)}
-
-
-def zipped(archives: schema.Archives) -> bytes:
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, file in encode(archives).items():
-            archive.writestr(name, file)
-    return content.getvalue()
 
 
 def to_json(archive: msgspec.Struct) -> bytes:

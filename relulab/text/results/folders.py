@@ -38,7 +38,7 @@ def fingerprint(folder: Path) -> tuple[tuple[int, ...], ...]:
             return ()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
-    return tuple(of(folder / name) for name in FILES)
+    return (of(folder),) if folder.is_file() else tuple(of(folder / name) for name in FILES)
 
 
 def is_whole(*places: Path) -> bool:

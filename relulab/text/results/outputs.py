@@ -15,7 +15,7 @@ def check_outputs(outputs: Sequence[Path], run_folder: Path, inputs: Iterable[Pa
     for one, other in combinations(outputs, 2):
         if is_same_file(one, other):
             raise ArchiveError(f"{one} and {other} are the same file. Give each output a name of its own.")
-    run_files = [run_folder / name for name in schema.FILES]
+    run_files = [run_folder, *(run_folder / name for name in schema.FILES)]  # a zip is its own file
     for path in (path for path in outputs if not is_stream(path)):
         if real(path).is_dir():
             raise ArchiveError(f"{path} is a folder. Give a file's name.")

@@ -7,7 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from relulab.errors import ArchiveError
-from relulab.text.results import folders, format1, schema
+from relulab.text.results import folders, format1, schema, zips
 from relulab.text.results.encoding import sha256
 from relulab.text.results.schema import ACTIVATIONS_FILE, FILES, FORMAT_VERSION, INTERPRETATION_FILE, RESULTS_FILE
 
@@ -20,16 +20,25 @@ class _Head(msgspec.Struct):
 
 
 def holds_run(folder: Path) -> bool:
-    return any((folder / name).exists() for name in FILES) or bool(folders.unfinished_saves(folder))
+    return (
+        zips.is_zip(folder) or any((folder / name).exists() for name in FILES) or bool(folders.unfinished_saves(folder))
+    )
 
 
 def read_archives(folder: Path) -> schema.Archives:
-    """The run in a folder, once any save there has finished. The hashes show a mixture, so most reads take no lock."""
+    return read_run(folder)[1]
+
+
+def read_run(folder: Path) -> tuple[dict[str, bytes], schema.Archives]:
+    """The run in a zip, or in a folder once any save there has finished: its files' bytes, and what they say."""
+    if zips.is_zip(folder):
+        return (files := zips.unzipped(folder, str(folder))), parse(files)
     while True:
         folders.wait_for_saves(folder)
         seen = folders.fingerprint(folder)
         try:
-            return parse({name: _read(folder, name) for name in FILES})
+            files = {name: _read(folder, name) for name in FILES}
+            return files, parse(files)  # the hashes show a mixture, so most reads take no lock
         except ArchiveError as error:
             if folders.wait_for_saves(folder) and folders.fingerprint(folder) != seen:
                 continue  # a save began while we read

@@ -31,8 +31,12 @@ from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, R
 
 @collector_paused()
 def load_run(folder: str | os.PathLike[str] = ".") -> Run:
-    """Read the run in a folder and verify it. Raises RelulabError, naming the file and field, if it fails."""
-    archives = read_archives(user_path(folder))
+    """Read the run in a folder or a zip, and verify it. Raises RelulabError, naming the file and field, if it fails."""
+    return verified(read_archives(user_path(folder)))
+
+
+@collector_paused()
+def verified(archives: schema.Archives) -> Run:
     try:
         return _recomputed(archives)
     except ArchiveError as error:
@@ -76,7 +80,7 @@ def _recomputed(archives: schema.Archives) -> Run:
 
 
 def verify_run(folder: str | os.PathLike[str] = ".") -> None:
-    """Return if the run in a folder is whole and recomputes, and raise RelulabError if not."""
+    """Return if the run in a folder or a zip is whole and recomputes, and raise RelulabError if not."""
     load_run(folder)
 
 

@@ -17,7 +17,7 @@ article:last-child { break-after: auto; }"""
 
 
 def link(site: str, task: Assignment) -> str:
-    return f"{site}/sms/?{urlencode({'message': task.message, 'seed': task.seed})}"
+    return f"{site}/sms/index.html?{urlencode({'message': task.message, 'seed': task.seed})}"
 
 
 def _sheet(run: Run, number: int, task: Assignment, site: str) -> str:

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from relulab.kit import numbers, page
 from relulab.text.results.run import Run
 from relulab.text.results.schema import Results
-from relulab.text.settings import changed_fields, command_line
+from relulab.text.settings import Settings, changed_fields, command_line
 from relulab.text.views import names
 
 VERIFIED = (
@@ -92,6 +92,15 @@ def _spelled(value: object) -> str:
 
 def command(run: Run) -> str:
     return f'<p class="rl-command">{page.literal(command_line(run.settings))}</p>'
+
+
+def absent(settings: Settings, buttons: str) -> str:
+    said = (
+        "It was trained somewhere else, on the SMS Spam Collection. The link carries its settings, and training "
+        "with them gives the same network, apart from rounding."
+    )
+    command = f'<p class="rl-command">{page.literal(numbers.shortened(command_line(settings), 400))}</p>'
+    return page.section("absent-run", "This link is to a run that is not here yet", said, command, buttons)
 
 
 def notes(lines: Sequence[str]) -> str:

@@ -1,13 +1,13 @@
 """The form that trains a new run, and the comparison of two runs."""
 
 from relulab.errors import RelulabError
-from relulab.kit import controls, page
+from relulab.kit import browser, controls, page
 from relulab.kit.frame import when_ready
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import keys_of
 from relulab.text import limits
 from relulab.text.controls import new_run, uploads
-from relulab.text.controls.library import FIRST
+from relulab.text.controls.library import FIRST, KEPT, NOT_KEPT
 from relulab.text.controls.scene import Scene
 from relulab.text.views import runs
 
@@ -60,10 +60,8 @@ def _data(scene: Scene) -> str:
     options = ({"": f"{own}, as split in the open run"} if own else {}) | {new_run.CORPUS: "the SMS Spam Collection"}
     if new_run.is_upload(scene.form):
         options[source] = uploads.named(source) or "a file that is no longer here"
-    if IN_BROWSER:
-        upload = page.small("Reading a file or spreadsheet of your own needs relulab installed on your computer.")
-    else:
-        upload = controls.upload("upload-data", "or upload your own: CSV, text, xlsx, JSON or zip", limits.FILE_BYTES)
+    forms = "CSV, text, JSON or zip" if IN_BROWSER else "CSV, text, xlsx, JSON or zip"
+    upload = controls.upload("upload-data", f"or choose your own: {forms}", limits.FILE_BYTES)
     class_names = controls.text(
         state, "new_class_names", None, new_run.field(scene.form, "class_names"), "negative, positive"
     )
@@ -77,11 +75,12 @@ def _data(scene: Scene) -> str:
     return page.panel(
         page.heading("The messages"),
         page.toolbar(controls.undoable(controls.dropdown("new_data", "Data", options, source)), upload),
-        when_ready("upload", lambda: _about_the_upload(scene))
-        if new_run.is_upload(scene.form) and not IN_BROWSER
-        else "",
+        when_ready("upload", lambda: _about_the_upload(scene)) if new_run.is_upload(scene.form) else "",
         page.toolbar(*splitting),
-        page.small("The saved run will hold your messages in full." if source != new_run.CORPUS else ""),
+        page.small(
+            "Your file is read here, and never leaves this browser. " * IN_BROWSER
+            + "The saved run will hold your messages in full." * (source != new_run.CORPUS)
+        ),
     )
 
 
@@ -130,7 +129,7 @@ def _comparison(scene: Scene) -> str:
 def form(scene: Scene) -> str:
     run = scene.run
     how = (
-        "Here in the browser, the many-seed trainer does the training, without torch. Download a run to keep it."
+        f"The run goes on the bench. {KEPT if browser.keeps_files() else NOT_KEPT}"
         if IN_BROWSER
         else "It is saved under <code>runs/</code>, and goes on the bench."
     )
@@ -142,6 +141,10 @@ def form(scene: Scene) -> str:
             "Its data, and the command that trains it",
             runs.notes(run.archives.results.dataset.notes) + runs.command(run),
         ),
-        controls.action("Download this run", "download", "run"),
+        page.row(
+            controls.action("Download this run", "download", "run"),
+            controls.action("Delete it from this browser", "forget") * scene.library.can_forget(scene.state.run),
+        ),
+        controls.upload("open-run", "Open a run that was downloaded", limits.FILE_BYTES),
     )
     return page.columns(page.stack(_data(scene), _model(scene)), page.stack(send, right), widths=(3, 2))

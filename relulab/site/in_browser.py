@@ -1,0 +1,49 @@
+"""The one module that the site's worker calls. It passes requests to the labs, as `kit/widget.py` does."""
+
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from relulab.kit import browser
+from relulab.kit.lab import Lab
+from relulab.kit.messages import Request
+from relulab.kit.process import collector_paused
+from relulab.labs import shipped_folder
+
+NOTEBOOKS = "notebooks"  # the package that holds each notebook as a script
+
+
+class _FetchOnImport:
+    """Most visits need neither the reader of files nor autograd, so these are fetched when they are first imported."""
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> ModuleSpec | None:
+        if not browser.has_file(f"import/{name}"):
+            return None
+        archive = Path(f"/tmp/{name}.zip")
+        archive.write_bytes(browser.fetch(f"import/{name}"))
+        sys.path.append(str(archive))
+        return PathFinder.find_spec(name)
+
+
+class Site:
+    def __init__(self, workspace: str) -> None:
+        sys.meta_path.append(_FetchOnImport)
+
+        @cache
+        @collector_paused()
+        def lab(name: str) -> Lab[Any]:
+            return import_module(f"{NOTEBOOKS}.{name}").lab.opened_on(shipped_folder(), Path(workspace))
+
+        self._lab = lab
+
+    def respond(self, lab_name: str, sent: str, file: Any = None) -> tuple[str, bytes]:
+        """The reply as JSON, and a file for the reader."""
+        fields = msgspec.json.decode(sent)
+        reply = self._lab(lab_name).respond(msgspec.convert(fields, Request), file.to_bytes() if file else b"")
+        return msgspec.json.encode(reply.for_the_page(fields["id"])).decode(), reply.file
