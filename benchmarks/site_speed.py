@@ -1,4 +1,4 @@
-"""The site against a page that only starts Pyodide and imports NumPy, and its controls against a bare slider."""
+"""The site against a page that only starts Pyodide and imports NumPy, and its controls against a bare marimo slider."""
 
 import json
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from controls import SPARSITY, WORKBENCH, compare
+from controls import BARE, SPARSITY, WORKBENCH, compare
 from timing import report
 
 from relulab.labs import LABS
@@ -21,7 +21,7 @@ from relulab.site.building import build_site
 from relulab.site.runtime import DOWNLOADS, cached_runtime, worker_script
 
 # isort: split
-from browser import ROOT, SCREEN, chromium, hosting, settled  # `controls` puts it on the path
+from browser import ROOT, SCREEN, chromium, hosting, notebook, open_page, settled  # `controls` puts it on the path
 
 VISITS = 5
 # The baseline gets the site's own trimmed and compiled files, fetched in the same way.
@@ -36,12 +36,12 @@ const starting = globalThis.loadPyodide({
   lockFileContents: { info: PYODIDE_INFO, packages: {} },
 }).then(async (pyodide) => {
   unpack(pyodide.FS, await arrival("packages").promise, "/lib/python3.14/site-packages");
-  return pyodide.runPython("import numpy\\nlambda value: str(numpy.int64(value))");
+  return pyodide.runPython("import gc; gc.disable(); import numpy; numpy.__version__");
 });
-self.onmessage = async ({ data }) =>
-  data.name ? arrival(data.name).resolve(data.content) : postMessage((await starting)(data));
+self.onmessage = ({ data }) => arrival(data.name).resolve(data.content);
+starting.then(postMessage);
 """
-BARE_PAGE = """<input type="range" min="0" max="100" value="5"><p id="out"></p><script type="module">
+BARE_PAGE = """<p id="out"></p><script type="module">
 const fetched = async (address) =>
   new Response((await fetch(address)).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
 const [[, script], ...others] = Object.entries(FILES).map(([name, address]) => [name, fetched(address)]);
@@ -49,8 +49,6 @@ const copy = URL.createObjectURL(new Blob([await script], { type: "text/javascri
 const worker = new Worker(copy, { type: "module" });
 for (const [name, file] of others) file.then((content) => worker.postMessage({ name, content }, [content]));
 worker.onmessage = ({ data }) => (out.textContent = data);
-document.querySelector("input").oninput = ({ target }) => worker.postMessage(target.value);
-worker.postMessage("5");
 </script>"""
 
 
@@ -145,11 +143,13 @@ def main() -> None:
         slow = (first_visit(browser, server, is_bare, is_slow=True)[0] for is_bare in (False, True))
         report("at 10 Mbit/s, with the processor slowed four times", *slow)
 
-        open_bare(bare := browser.new_context(viewport=SCREEN).new_page(), server.address)
-        page = browser.new_context(viewport=SCREEN).new_page()
-        for lab, controls in (("sms", WORKBENCH), ("superposition", [SPARSITY])):
-            open_lab(page, server.address, lab)
-            compare(settled(page), controls, bare)
+        with tempfile.TemporaryDirectory() as folder:
+            (slider := Path(folder, "slider.py")).write_text(BARE.format(library="math"))
+            with notebook(slider) as address:
+                bare, page = open_page(browser, address, "#out"), browser.new_context(viewport=SCREEN).new_page()
+                for lab, controls in (("sms", WORKBENCH), ("superposition", [SPARSITY])):
+                    open_lab(page, server.address, lab)
+                    compare(settled(page), controls, bare)
 
 
 if __name__ == "__main__":

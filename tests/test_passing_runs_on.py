@@ -8,7 +8,8 @@ from labs import Reader, lab_of
 from support import FILES, RESULTS, ROOT
 
 import relulab
-from relulab.text.results import zips
+from relulab.text.results import encoding, zips
+from relulab.text.results.verifying import taken_as_verified
 
 
 def lab_in(workspace):
@@ -78,6 +79,13 @@ def test_a_bad_recipe_gets_a_notice(tmp_path, recipe):
 
 
 def test_own_data_is_never_named_in_a_link(tmp_path, small_run):
-    content = zips.zipped(relulab.text.results.encoding.encode(small_run.archives))
+    content = zips.zipped(encoding.encode(small_run.archives))
     reader = Reader(lab_in(tmp_path), "topic=train").act("open-run", "mine.zip", content)
     assert "tickets.csv" in reader.text and reader.address.startswith("run=") and "&" not in reader.address
+
+
+def test_the_sites_quick_way_to_open_a_run_gives_the_same_pages(shipped, tmp_path):
+    for link in ("", "topic=census", "topic=pair&seed=8"):
+        runs = shipped, taken_as_verified(shipped.archives)
+        slow, quick = (Reader(lab_of("notebook.py").opened_on(run, tmp_path), link).html for run in runs)
+        assert slow == quick

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browser import LOOPBACK_ONLY, QUIET, SCREEN, PlainHost, go_to, hosting, open_page, settled, system_chromium
+from browser import SCREEN, PlainHost, go_to, hosting, open_page, settled
 from labs import PHONE, topic_names
 from support import RESULTS, ROOT, snapshot
 from test_superposition_lab import drive_the_slider_to_the_pentagon
@@ -369,14 +369,14 @@ STYLES = "default-src 'self'; style-src 'unsafe-inline'; script-src 'self'"
 
 
 @contextmanager
-def framed(browser, address, folder, attributes=""):
-    """The frame, in a course's page on another site."""
+def framed(browser, address, folder, attributes="", name="127.0.0.1"):
+    """The frame, in a course's page of another origin. Under another name, it is a third party with no cookies."""
     (folder / "course").mkdir()
     (folder / "course" / "index.html").write_text(
         f'<iframe {attributes} src="{address}" width="1300" height="720"></iframe>'
     )
     with hosting(folder / "course") as course, browser.new_context(viewport=SCREEN) as context:
-        (page := context.new_page()).goto(course.address.replace("127.0.0.1", "localhost"))
+        (page := context.new_page()).goto(course.address.replace("127.0.0.1", name))
         yield page.frames[1]
 
 
@@ -473,20 +473,8 @@ def test_a_student_in_a_frame_waits_once_and_keeps_their_run(browser, host, tick
 
 @pytest.mark.site
 def test_where_storage_is_refused_all_else_works(browser, host, tickets, tmp_path):
-    profile = tmp_path / "profile" / "Default"
-    profile.mkdir(parents=True)
-    (profile / "Preferences").write_text('{"profile": {"default_content_setting_values": {"cookies": 2}}}')
-    (tmp_path / "course").mkdir()
-    (tmp_path / "course" / "index.html").write_text(
-        f'<iframe src="{host.address}sms/" width="1300" height="720"></iframe>'
-    )
-    options = {"executable_path": system_chromium(), "args": [*QUIET, LOOPBACK_ONLY], "viewport": SCREEN}
-    with (
-        hosting(tmp_path / "course") as course,
-        browser.browser_type.launch_persistent_context(profile.parent, **options) as context,
-    ):
-        (page := context.new_page()).goto(course.address.replace("127.0.0.1", "localhost"))
-        assert "will not be kept" in train_on_a_file(settled(page.frames[1]), tickets)
+    with framed(browser, host.address + "sms/", tmp_path, name="localhost") as frame:
+        assert "will not be kept" in train_on_a_file(settled(frame), tickets)
 
 
 @pytest.mark.site

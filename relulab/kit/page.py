@@ -145,7 +145,7 @@ def folded(title: str, content: str) -> str:
 @cache
 def source(file: Path, *names: str) -> str:
     """These definitions as they run, with their comments in grey. The file is not imported, which could need torch."""
-    code = file.read_text(encoding="utf-8")
+    code = file.with_suffix(".py").read_text(encoding="utf-8")
     definitions = [node for node in ast.parse(code).body if getattr(node, "name", "") in names]
     text = "\n\n\n".join(ast.get_source_segment(code, node) or "" for node in definitions)
     shown = _COMMENT.sub(lambda match: f'<span class="rl-muted">{match[0]}</span>', html.escape(text, quote=False))

@@ -49,8 +49,8 @@ def build_site(
 def _program(run_files: Files, runtime: Path) -> Files:
     scripts = {f"{NOTEBOOKS}/{lab.name}.py": notebooks.as_script(lab) for lab in labs.LABS}
     code = package.files_for(scripts.values()) | {name: script.encode() for name, script in scripts.items()}
-    # The code keeps its source, because the labs show parts of it. The run lies where an installation has its own.
-    contents = packing.compiled(code, runtime / "pyodide", keep_source=True)
+    contents = packing.compiled(code, runtime / "pyodide") | {name: code[name] for name in package.SHOWN_AS_SOURCE}
+    # The run lies where an installation has its own.
     contents |= {f"relulab/shipped/{name}": content for name, content in run_files.items()}
     own = packing.compressed(packing.bundled(contents))
     address = f"relulab-{packing.fingerprint(own)}.bin"

@@ -1,5 +1,6 @@
 """The one module that the site's worker calls. It passes requests to the labs, as `kit/widget.py` does."""
 
+import gc
 import sys
 from functools import cache
 from importlib import import_module
@@ -12,7 +13,6 @@ import msgspec
 from relulab.kit import browser
 from relulab.kit.lab import Lab
 from relulab.kit.messages import Request
-from relulab.kit.process import collector_paused
 from relulab.labs import shipped_folder
 
 NOTEBOOKS = "notebooks"  # the package that holds each notebook as a script
@@ -36,7 +36,6 @@ class Site:
         sys.meta_path.append(_FetchOnImport)
 
         @cache
-        @collector_paused()
         def lab(name: str) -> Lab[Any]:
             return import_module(f"{NOTEBOOKS}.{name}").lab.opened_on(shipped_folder(), Path(workspace))
 
@@ -46,4 +45,7 @@ class Site:
         """The reply as JSON, and a file for the reader."""
         fields = msgspec.json.decode(sent)
         reply = self._lab(lab_name).respond(msgspec.convert(fields, Request), file.to_bytes() if file else b"")
+        if not gc.isenabled():  # the worker paused it, since nearly all that a start makes is there to stay
+            gc.freeze()
+            gc.enable()
         return msgspec.json.encode(reply.for_the_page(fields["id"])).decode(), reply.file

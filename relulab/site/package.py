@@ -12,6 +12,7 @@ from relulab.site.packing import Files
 
 _HOME = Path(relulab.__file__).parent.parent
 _READ_BY_MODULES = ("relulab/kit/style.css", "relulab/text/data/SMSSpamCollection.gz", "relulab/text/data/withheld.tsv")
+SHOWN_AS_SOURCE = ("relulab/circles/network.py", "relulab/text/network/module.py", "relulab/text/network/loop.py")
 
 
 def files_for(scripts: Iterable[str]) -> Files:

@@ -62,15 +62,15 @@ def fingerprint(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:10]
 
 
-def compiled(files: Files, pyodide: Path, keep_source: bool = False) -> Files:
+def compiled(files: Files, pyodide: Path) -> Files:
     """Bytecode suits only the Python that made it, so Pyodide itself compiles, under node."""
     with tempfile.TemporaryDirectory(prefix="relulab-") as scratch:
         archive = Path(scratch) / "files.zip"
         archive.write_bytes(zipped({name: files[name] for name in files if name.endswith(".py")}))
         fetching.run(
-            [fetching.node_program("node"), TEMPLATES / "compile.mjs", pyodide, archive, str(keep_source)],
+            [fetching.node_program("node"), TEMPLATES / "compile.mjs", pyodide, archive],
             "node could not run Pyodide",
             f"Install Node.js 18 or later, or else delete {pyodide.parent}, and try again.",
         )
         bytecode = unzipped(archive.read_bytes())
-    return {name: files[name] for name in files if keep_source or not name.endswith(".py")} | bytecode
+    return {name: files[name] for name in files if not name.endswith(".py")} | bytecode

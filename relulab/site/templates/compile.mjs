@@ -1,17 +1,16 @@
-// node compile.mjs PYODIDE_FOLDER ZIP_FILE True|False replaces the Python files in the zip file with their bytecode.
+// node compile.mjs PYODIDE_FOLDER ZIP_FILE replaces the Python files in the zip file with their bytecode.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 
-const [folder, archive, keepSource] = process.argv.slice(2);
+const [folder, archive] = process.argv.slice(2);
 const { loadPyodide } = await import(pathToFileURL(`${folder}/pyodide.mjs`));
 const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } }); // without the columns that tracebacks point at
 
 pyodide.FS.writeFile("source.zip", readFileSync(archive));
 pyodide.runPython(`
-import importlib.util, py_compile, zipfile
+import py_compile, zipfile
 
-keep_source = ${keepSource}
 with zipfile.ZipFile("source.zip") as source, zipfile.ZipFile("bytecode.zip", "w") as bytecode:
     for name in source.namelist():
         py_compile.compile(
@@ -19,9 +18,9 @@ with zipfile.ZipFile("source.zip") as source, zipfile.ZipFile("bytecode.zip", "w
             "module.pyc",
             dfile=name,
             doraise=True,
-            optimize=0 if keep_source else 2,  # 2 leaves out docstrings
+            optimize=2,  # leaves out docstrings
             invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,  # unpacking changes the files' dates
         )
-        bytecode.write("module.pyc", importlib.util.cache_from_source(name) if keep_source else name + "c")
+        bytecode.write("module.pyc", name + "c")
 `);
 writeFileSync(archive, pyodide.FS.readFile("bytecode.zip"));

@@ -85,6 +85,7 @@ async function start(site) {
   const storage = await opening;
   for (const [path, bytes] of storage?.files ?? []) write(pyodide.FS, path, bytes);
   pyodide.registerJsModule("relulab_worker", services(site, storage));
+  pyodide.pyimport("gc").disable();
   return pyodide.pyimport("relulab.site.in_browser").Site(WORKSPACE);
 }
 

@@ -10,14 +10,16 @@ from relulab.kit import browser
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.store import stored
 from relulab.kit.tasks import LONG_PIECE, Steps, task
+from relulab.labs import shipped_folder
 from relulab.text.data import corpus
 from relulab.text.data.dataset import from_corpus
 from relulab.text.results import encoding, folders, locations, zips
+from relulab.text.results.reading import read_archives
 from relulab.text.results.run import Run
 from relulab.text.results.saving import run_name, save_under_runs
 from relulab.text.results.schema import Results
 from relulab.text.results.training import Experiment, quiet
-from relulab.text.results.verifying import load_run
+from relulab.text.results.verifying import taken_as_verified, verified
 from relulab.text.settings import Settings
 from relulab.text.views.runs import distinct_descriptions
 
@@ -37,7 +39,7 @@ def _key(name: str) -> str:
 @task("Verifying the run")
 def _verified(folder: Path, _fingerprint: Hashable) -> Steps[Run]:
     yield LONG_PIECE
-    return load_run(folder)
+    return (taken_as_verified if IN_BROWSER and folder == shipped_folder() else verified)(read_archives(folder))
 
 
 @stored

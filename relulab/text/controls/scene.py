@@ -1,5 +1,6 @@
 """What follows from the state: the model on the bench, its message, and the intervention."""
 
+import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,9 +36,12 @@ def donor_number(donor: str | None) -> int | None:
 @stored
 def _trial(subject: Subject) -> tuple[Network, Array]:
     """A network and counts on which any edit of the forward pass should show, whatever is on the bench."""
-    draw = np.random.RandomState(0)
-    network = Network(*(draw.standard_normal(array.shape) for array in subject.network.arrays))
-    return network, np.round(draw.rand(19, len(subject.vocabulary)) * np.geomspace(0.5, 500, 19)[:, None])
+
+    def scattered(*shape: int) -> Array:  # from −1 to 1. numpy.random would take a browser 0.1 s to import.
+        return np.sin(np.arange(math.prod(shape)).reshape(shape) ** 2.0 * 1.7 + len(shape) + 3)
+
+    network = Network(*(2 * scattered(*array.shape) for array in subject.network.arrays))
+    return network, np.round(np.abs(scattered(19, len(subject.vocabulary))) * np.geomspace(0.5, 500, 19)[:, None])
 
 
 @dataclass(frozen=True)

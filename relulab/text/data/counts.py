@@ -112,8 +112,12 @@ class Split:
 
     @classmethod
     def count(cls, messages: Sequence[Message], vocabulary: Vocabulary) -> Self:
+        return cls.of(messages, (vocabulary.bag(text) for text, _ in messages), vocabulary)
+
+    @classmethod
+    def of(cls, messages: Sequence[Message], their_bags: Iterable[Bag], vocabulary: Vocabulary) -> Self:
         bags: dict[Bag, int] = {}
-        vector_of = np.array([bags.setdefault(vocabulary.bag(text), len(bags)) for text, _ in messages])
+        vector_of = np.array([bags.setdefault(bag, len(bags)) for bag in their_bags])
         labels = np.array([label for _, label in messages])
         class_counts = np.stack([np.bincount(vector_of[labels == label], minlength=len(bags)) for label in (0, 1)])
         return cls(

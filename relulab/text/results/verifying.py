@@ -5,6 +5,7 @@ import math
 import os
 import reprlib
 import unicodedata
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -13,19 +14,20 @@ import numpy as np
 from relulab.errors import ArchiveError, DataError, SettingsError
 from relulab.kit.files import user_path
 from relulab.kit.process import collector_paused
+from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data import corpus
 from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset, from_corpus
 from relulab.text.data.messages import Message
-from relulab.text.data.words import choose_vocabulary
+from relulab.text.data.words import Bag, choose_vocabulary
 from relulab.text.network.randomness import initial_networks
 from relulab.text.network.sweep import Training
 from relulab.text.results import schema
 from relulab.text.results.derive import Trained, derive
 from relulab.text.results.format1 import TOLERANCE, messages_sha256, run_id
 from relulab.text.results.reading import REMEDY, read_archives, wrong
-from relulab.text.results.run import Run, network_from, networks_from, parameters_of
+from relulab.text.results.run import Run, network_from, networks_from, parameters_of, vocabulary_of
 from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
 
 
@@ -47,6 +49,33 @@ def verified(archives: schema.Archives) -> Run:
             f"{str(error).removesuffix(REMEDY)}The run counted words by Unicode {then}, and this Python has "
             f"Unicode {now}, which may cut them otherwise. Use the Python that made the run, or train again."
         ) from None
+
+
+@collector_paused()
+def taken_as_verified(archives: schema.Archives) -> Run:
+    """For archives that were recomputed before, as a site's were by its builder. Their hashes have been checked."""
+    results, activations, interpretation = archives
+    vocabulary = vocabulary_of(results)
+
+    @cache
+    def bag_of(*counts: float) -> Bag:
+        return tuple(word for word, count in enumerate(counts) for _ in range(int(count)))
+
+    bags = [bag_of(*row.counts) if row.counts else vocabulary.bag(row.message) for row in activations.records]
+    train, test = _messages(activations)
+    splits = Split.of(train, bags[: len(train)], vocabulary), Split.of(test, bags[len(train) :], vocabulary)
+    subject = Subject(network_from(results.parameters), vocabulary, *splits, results.dataset.class_names)
+    rows = interpretation.fixed_split_initialization_sweep
+    seeds, networks = [row.initialization_seed for row in rows], [row.parameters for row in rows]
+    return Run(archives, subject, Census.take(subject, seeds, networks_from(networks)) if rows else None)
+
+
+def _messages(activations: schema.Activations) -> list[list[Message]]:
+    """The training ones, and the held-out ones."""
+    return [
+        [Message(row.message, row.label) for row in activations.records if row.split == name]
+        for name in ("train", "test")
+    ]
 
 
 def _may_be_unicode(archives: schema.Archives, error: ArchiveError) -> bool:
@@ -86,11 +115,9 @@ def verify_run(folder: str | os.PathLike[str] = ".") -> None:
 
 def _dataset(archives: schema.Archives) -> Dataset:
     """The records' messages, once they are known to be the ones that were trained on."""
-    results, records = archives.results, archives.activations.records
+    results = archives.results
     info, settings = results.dataset, results.settings
-    train, test = (
-        [Message(row.message, row.label) for row in records if row.split == name] for name in ("train", "test")
-    )
+    train, test = _messages(archives.activations)
     if (len(train), len(test)) != (results.train_count, results.held_out.count):
         raise wrong(
             ACTIVATIONS_FILE,

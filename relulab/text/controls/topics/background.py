@@ -14,7 +14,7 @@ _NETWORK = Path(network.__file__).parent
 
 def other_lab(name: str) -> str:
     if IN_BROWSER:
-        return f'<a href="../{name}/">the {name} lab</a>'
+        return f'<a href="../{name}/index.html">the {name} lab</a>'
     return f"the {name} lab (<code>relulab open --{name}</code>)"
 
 
