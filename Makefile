@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NOTEBOOKS := $(wildcard *notebook.py)
 
-.PHONY: train lab circles superposition site test test-install test-site browser npm benchmarks pictures
+.PHONY: train lab circles superposition attention site test test-install test-site browser npm benchmarks pictures
 
 # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
 export WEBSOCKETS_MAX_LINE_LENGTH := 65536
@@ -18,6 +18,9 @@ circles: .venv/.runtime
 
 superposition: .venv/.runtime
 	$(BIN)/marimo edit --skip-update-check superposition_notebook.py
+
+attention: .venv/.runtime
+	$(BIN)/marimo edit --skip-update-check attention_notebook.py
 
 site: .venv/.runtime
 	$(BIN)/relulab site --output site
@@ -40,7 +43,8 @@ test-site: browser npm
 	$(BIN)/pytest -m site
 
 benchmarks: browser npm
-	for name in command_speed sweep_speed full_preset explain_speed circles_speed superposition_speed \
+	$(BIN)/python -m pip install -c constraints.txt -e ".[benchmarks]"
+	for name in command_speed sweep_speed full_preset explain_speed circles_speed superposition_speed attention_speed \
 		lab_speed first_use_speed tabs_speed site_speed; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 

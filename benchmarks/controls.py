@@ -75,6 +75,7 @@ OTHER_TOPICS = [
     Control("neuron's card", "topic=neurons", "#overview button", ("Tab Space", "Shift+Tab Space"), "#card"),
 ]
 SPARSITY = Control("sparsity", "probability=1", "#probability-control", ("ArrowRight",), "#verdict")
+TEXT = Control("text, on Pythia-14M", "model=real&topic=bench", "#text-control", tuple("abcdefghijkl"), "#tokens")
 
 
 def press(page: Any, keys: str, output: str) -> float:

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from controls import BARE, SPARSITY, WORKBENCH, compare
+from controls import BARE, SPARSITY, TEXT, WORKBENCH, compare
 from timing import report
 
 from relulab.labs import LABS
@@ -21,9 +21,21 @@ from relulab.site.building import build_site
 from relulab.site.runtime import DOWNLOADS, cached_runtime, worker_script
 
 # isort: split
-from browser import ROOT, SCREEN, chromium, hosting, notebook, open_page, settled  # `controls` puts it on the path
+from browser import (
+    ROOT,
+    SCREEN,
+    chromium,
+    follow,
+    hosting,
+    notebook,
+    open_page,
+    settled,
+)  # `controls` puts it on the path
 
 VISITS = 5
+HAS_FORMED = (
+    """() => document.querySelector("[data-name=loss] svg")?.ariaLabel.match(/loss is ([\\d.]+)\\./)?.[1] < 0.2"""
+)
 # The baseline gets the site's own trimmed and compiled files, fetched in the same way.
 BARE_WORKER = """
 const arrivals = {};
@@ -150,6 +162,12 @@ def main() -> None:
                 for lab, controls in (("sms", WORKBENCH), ("superposition", [SPARSITY])):
                     open_lab(page, server.address, lab)
                     compare(settled(page), controls, bare)
+                start = time.perf_counter()
+                page.evaluate("history.pushState(null, '', '../attention/'); dispatchEvent(new Event('popstate'))")
+                page.wait_for_function(HAS_FORMED)
+                report("the toy's circuit forms, against a first visit", time.perf_counter() - start, seconds)
+                follow(settled(page), f"?{TEXT.link}").get_by_role("button", name="Fetch Pythia-14M").click()
+                compare(settled(page), [TEXT], bare)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from relulab.errors import RelulabError
 
 if TYPE_CHECKING:
+    from relulab.attention.explaining import load_language_model, patch_heads
     from relulab.links import from_link
     from relulab.superposition.autoencoder_training import train_autoencoders
     from relulab.superposition.training import train_toy_models
@@ -28,7 +29,9 @@ __all__ = [
     "flip",
     "from_link",
     "intervene",
+    "load_language_model",
     "load_run",
+    "patch_heads",
     "save_run",
     "trace",
     "train_autoencoders",
@@ -46,7 +49,9 @@ _HOMES = {
     "flip": "text.explaining",
     "from_link": "links",
     "intervene": "text.network.module",
+    "load_language_model": "attention.explaining",
     "load_run": "text.results.verifying",
+    "patch_heads": "attention.explaining",
     "save_run": "text.results.saving",
     "trace": "text.network.module",
     "train_autoencoders": "superposition.autoencoder_training",

@@ -19,3 +19,7 @@ class ArchiveError(RelulabError):
 
 class EditError(RelulabError):
     """A notebook's cell that its reader has edited, and that no longer works."""
+
+
+class ModelError(RelulabError):
+    """A language model or a fitted classifier that cannot be fetched, or that relulab cannot follow exactly."""

@@ -49,6 +49,15 @@ LABS = (
         "and whether a sparse autoencoder finds them again.",
         "docs/superposition-lesson.md",
     ),
+    LabEntry(
+        "attention",
+        "relulab.attention.controls.lab:AttentionLab",
+        "The attention lab",
+        "attention_notebook.py",
+        "Watch a circuit for copying form in a tiny transformer, break it, and find the same circuit in a real "
+        "language model.",
+        "docs/superposition-lesson.md",
+    ),
 )
 
 

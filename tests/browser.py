@@ -77,7 +77,7 @@ def open_page(browser, address, ready="#topics", **options):
 
     page.context.on("request", note)
     page.goto(address)
-    page.locator(ready).first.wait_for(timeout=90_000)
+    page.locator(ready).first.wait_for(timeout=45_000)
     return page
 
 

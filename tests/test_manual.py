@@ -26,7 +26,7 @@ def page(name):
 def test_the_python_examples_run(shipped_copy, monkeypatch):
     monkeypatch.chdir(shipped_copy)
     examples, names = re.findall(r"```python\n(.*?)```", page("docs/python.md"), re.DOTALL), {}
-    assert len(examples) == 7
+    assert len(examples) >= 8
     for example in examples:
         exec(example, names)
 

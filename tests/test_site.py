@@ -15,6 +15,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from browser import SCREEN, PlainHost, go_to, hosting, open_page, settled
 from labs import PHONE, topic_names
+from language_models import PYTHIA, real
 from support import RESULTS, ROOT, snapshot
 from test_superposition_lab import drive_the_slider_to_the_pentagon
 
@@ -278,6 +279,24 @@ def test_a_real_filter_is_explained_and_a_larger_census_is_trained(visit):
 
 
 @pytest.mark.site
+def test_a_student_breaks_the_toy_and_makes_pythia_forget_a_name(visit, host):
+    ours = real(PYTHIA)
+    page = settled(visit("attention/"))
+    assert "Head 0.1 attends most to the token before" in page.inner_text("#verdict")
+    go_to(page, "The circuit").get_by_role("button", name="Cut it on the bench").click()
+    assert "falls" in settled(page).inner_text("#effect")
+    page.get_by_role("button", name="Pythia-14M").click()
+    assert settled(page).locator("#fetch").count() and host.bytes_sent < 12e6
+    page.get_by_role("button", name="Fetch Pythia-14M").click()
+    for text in ("  naïve 🙂 it's\n\n<b>    x<|endoftext|>", "Quorvath Blenkiron waved. We all like Quorvath Blenk"):
+        settled(page).get_by_label("Type a text").fill(text)
+        assert settled(page).locator("#tokens button").all_inner_texts() == ours.trace(text).tokens
+    assert "3.1 (0.88),  3.3 (0.87)" in go_to(page, "The circuit").locator("svg").text_content()
+    page.get_by_role("button", name="Cut it on the bench").click()
+    assert "iron falls" in settled(page).inner_text("#effect")
+
+
+@pytest.mark.site
 def test_the_sparsity_slider_reaches_the_pentagon(visit):
     drive_the_slider_to_the_pentagon(settled(visit("superposition/")))
 
@@ -331,8 +350,10 @@ def test_a_save_during_the_build_is_not_published(site, shipped_copy, small_run,
 
     (runtime,) = Path(GIVEN_CACHE or os.environ["RELULAB_CACHE"]).glob(next(site.glob("runtime-*")).name)
     monkeypatch.setattr(building, "cached_runtime", save_meanwhile)
-    building.build_site(shipped_copy, tmp_path / "checked")
-    building.build_site(shipped_copy, tmp_path / "own", publish_messages=True)
+    building.build_site(shipped_copy, tmp_path / "checked", with_model=False)
+    assert not (tmp_path / "checked" / "model").exists()
+    assert max(path.stat().st_size for path in site.rglob("*")) < 20e6
+    building.build_site(shipped_copy, tmp_path / "own", publish_messages=True, with_model=False)
     secret = small_run.subject.message(0).text.encode()
     for name, is_published in (("checked", False), ("own", True)):
         (packed,) = (tmp_path / name).glob("relulab-*.bin")

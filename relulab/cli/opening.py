@@ -6,12 +6,14 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 
 from relulab.cli.common import folder_argument, run_folder, say
+from relulab.kit.files import user_path
 from relulab.labs import LABS, LabEntry
 
 _FIRST_LAB, *_OTHER_LABS = LABS
@@ -26,10 +28,15 @@ def _lab_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.command("open")
 @folder_argument
 @_lab_flags
+@click.option(
+    "--model", metavar="NAME_OR_FOLDER", help="With --attention: a GPT-2 or GPT-NeoX model.  [default: Pythia-14M]"
+)
 @click.option("--port", type=click.IntRange(1, 65535), help="The port on 127.0.0.1.  [default: a free one]")
 @click.option("--headless", is_flag=True, help="Print the address, and start no browser.")
 @click.option("--token", is_flag=True, help="With --headless: let in only who has the printed address.")
-def open_lab(folder: Path | None, port: int | None, headless: bool, token: bool, **flags: bool) -> None:
+def open_lab(
+    folder: Path | None, model: str | None, port: int | None, headless: bool, token: bool, **flags: bool
+) -> None:
     """Open a lab in the browser."""
     from relulab.text.results import locations
     from relulab.text.results.reading import holds_run, read_archives
@@ -46,6 +53,14 @@ def open_lab(folder: Path | None, port: int | None, headless: bool, token: bool,
         environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}
         if not needs_token and any(map(locations.holds_own_messages, [run, *locations.runs_under(workspace)])):
             say("Warning: any account on this machine can read your messages through this lab. Add --token.", err=True)
+    if model is not None:
+        if lab.name != "attention":
+            raise click.UsageError("--model is for the attention lab. Add --attention.")
+        from relulab.attention import loading
+
+        with suppress(loading.NotFetchedError):  # the toy needs no connection
+            loading.checked_config(model, may_download=True)  # a refusal should not wait for the browser
+        environment[loading.MODEL_VARIABLE] = str(user_path(model).resolve()) if user_path(model).is_dir() else model
     options = [flag for flag, wanted in (("--token", needs_token), ("--headless", headless)) if wanted]
     options += ["--port", str(port)] if port else []
     sys.exit(_serve(lab, options, environment))

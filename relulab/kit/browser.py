@@ -25,6 +25,11 @@ def fetch(name: str) -> bytes:
         raise RelulabError("A part of the site could not be fetched. Check the connection, and try again.") from None
 
 
+def tokenizer(description: str) -> Any:
+    """Hugging Face's tokenizer in JavaScript, since its Python package has no build for browsers."""
+    return _worker().tokenizer(description)
+
+
 def keeps_files() -> bool:
     """Whether what is saved will still be there after a reload."""
     return not IN_BROWSER or _worker().has_storage

@@ -31,7 +31,6 @@ S = TypeVar("S", bound=State)
 _PACE = 3 if IN_BROWSER else 1
 _FOR_A_CONTROL = 0.012 * _PACE
 _FOR_A_TICK = 0.03 * _PACE  # between two looks at the controls
-_FOR_A_LINK = 1.0  # nothing is on screen yet, so most pages may as well come whole
 _POLL_MILLISECONDS = 80  # between two looks at work in a thread
 _REPLAY_MILLISECONDS, _LONGEST_FRAME_MILLISECONDS, _MOST_FRAMES = 4000, 400, 50
 _ABOUT_WAITING = ("", "tick", "stop", "stop-waiting", "go-on")  # these actions are no step of the reader's
@@ -69,6 +68,7 @@ class Lab(Generic[S]):
     follows_edits: tuple[str, ...]  # the topics that use the notebook's cell
     shown_in_python: str  # the fields of its value that "Copy as Python" prints
     cell: Cell[Any]  # the function that its notebook shows
+    seconds_for_a_link = 1.0  # nothing is on screen yet, so most pages may as well come whole
 
     def __init__(self, title: str = "", lead: str = "", topics: Sequence[Topic] = (), written: Any = None) -> None:
         self.title, self.lead, self.topics = title, lead, topics
@@ -208,7 +208,7 @@ class Lab(Generic[S]):
         state, edition = self.state_type(), None
         was_waiting = self._desk.waiting_for and not self._desk.is_stopped
         is_tick = request.action == "tick"
-        seconds = _FOR_A_LINK if request.opening else _FOR_A_TICK if is_tick else _FOR_A_CONTROL
+        seconds = self.seconds_for_a_link if request.opening else _FOR_A_TICK if is_tick else _FOR_A_CONTROL
         is_new = request.opening or bool(request.changes) or request.action not in ("", "tick", "stop")
         try:
             with self._desk.answering(seconds, not (is_tick or request.opening), request.opening, is_new):

@@ -25,6 +25,17 @@ LONG_PIECE = math.inf
 _PAUSED_BYTES = 10_000_000  # a guess at what unfinished work holds
 
 
+class SoFar(float):
+    """Progress that brings along what there is to show so far, for a view that draws while the task runs."""
+
+    value: Any
+
+    def __new__(cls, progress: float, value: Any) -> "SoFar":
+        self = super().__new__(cls, progress)
+        self.value = value
+        return self
+
+
 class UnfinishedError(Exception):
     """The time is up. What was done is kept for the next call."""
 
@@ -44,12 +55,16 @@ def finish(steps: Steps[T], on_progress: Callable[[float], object] = lambda _: N
             on_progress(progress or 0)
 
 
-def part(steps: Steps[T], start: float, end: float) -> Steps[T]:
+def part(steps: Steps[T], start: float, end: float, so_far: object = None) -> Steps[T]:
     """These steps as one stretch of a longer task."""
     try:
         while True:
             progress = next(steps)
-            yield progress if progress is None or progress == LONG_PIECE else start + (end - start) * progress
+            yield (
+                progress
+                if progress is None or progress == LONG_PIECE
+                else SoFar(start + (end - start) * progress, so_far)
+            )
     except StopIteration as stop:
         return stop.value
 
@@ -81,6 +96,20 @@ class Work(store.Entry, Generic[T]):
 
     def result(self) -> T:
         return (_desk.get() or Desk()).result_of(self)
+
+    @property
+    def so_far(self) -> T | None:
+        """The result, or what the task has given of it. Starts nothing."""
+        return self.value if self.has_value else getattr(self.progress, "value", None)
+
+    def result_so_far(self) -> T:
+        """The page goes on asking until it is whole."""
+        try:
+            return self.result()
+        except UnfinishedError:
+            if (part := self.so_far) is None:
+                raise
+            return part
 
     def steps(self) -> Steps[T]:
         """As a part of another task."""

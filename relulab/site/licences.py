@@ -1,7 +1,6 @@
 """The page with the licences of all that the site hands on."""
 
 import re
-from collections.abc import Mapping
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -27,8 +26,7 @@ def text(name: str) -> str:
     return (_TEXTS / f"{name}.txt").read_text(encoding="utf-8")
 
 
-def licences_page(runtime: Path, credit: str, others: Mapping[str, str]) -> str:
-    """`others` are further licences, by what they cover."""
+def licences_page(runtime: Path, credit: str, has_model: bool) -> str:
     installed = distribution("relulab")
     texts = {
         "relulab": installed.read_text("licenses/LICENSE") or "",
@@ -38,8 +36,11 @@ def licences_page(runtime: Path, credit: str, others: Mapping[str, str]) -> str:
         f"Python {fetching.PYODIDE['python']}, compiled and with unused modules left out": text("Python"),
         "Emscripten, and the libraries that are built into Pyodide": text("built-in"),
         **{name: content.decode() for name, content in packing.read_folder(runtime / "licences").items()},
-        **others,
     }
+    if has_model:
+        texts["Pythia-14M, by EleutherAI: its weights and tokenizer, unchanged but for their packing"] = text(
+            "Apache-2.0"
+        )
     folded = (page.folded(page.escape(name), f"<pre>{page.verbatim(words)}</pre>") for name, words in texts.items())
     opening = "<h1>Licences</h1><p>This site hands on the works below. Open one to read its licence.</p>"
     body = page.stack(opening, credit, *folded, '<a href="index.html">Back to the labs</a>')

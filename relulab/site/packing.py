@@ -52,9 +52,9 @@ def bundled(files: Files) -> bytes:
     )
 
 
-def compressed(content: bytes) -> bytes:
+def compressed(content: bytes, quickly: bool = False) -> bytes:
     """Many hosts compress nothing, so the site does."""
-    return gzip.compress(content, mtime=0)
+    return gzip.compress(content, 1 if quickly else 9, mtime=0)
 
 
 def fingerprint(content: bytes) -> str:

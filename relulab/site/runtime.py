@@ -64,8 +64,11 @@ def _make(downloads: Path, folder: Path, say: Callable[[str], None]) -> None:
         f"{first}.bin": packing.zipped({name: packages.pop(name) for name in list(packages) if name.startswith(group)})
         for first, group in ON_IMPORT.items()
     }
+    tokenizers = from_npm["@huggingface/tokenizers"]["dist/tokenizers.min.cjs"].decode()
+    script = f"function loadTokenizers(module) {{\n{tokenizers}\nreturn module.exports; }}\n"
+    script += packing.template("worker.js")
     contents = pyodide | {
-        "worker": worker_script(folder / "pyodide", packing.template("worker.js")),
+        "worker": worker_script(folder / "pyodide", script),
         "python_stdlib.zip": packing.zipped(library),
         "packages": packing.bundled(packages),
     }

@@ -1,5 +1,7 @@
 """What version 1.2 added, as a user's program would call it. Run it in an empty folder."""
 
+import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
@@ -31,3 +33,25 @@ with zipfile.ZipFile("run.zip", "w") as archive:
     for path in Path().glob("*.json"):
         archive.write(path)
 assert relulab.load_run("run.zip").held_out == run.held_out
+
+
+def command(line):
+    return subprocess.run(
+        [sys.executable, "-m", "relulab", *line.split()], check=True, capture_output=True, text=True
+    ).stdout
+
+
+model = relulab.load_language_model("distilbert/distilgpt2")
+seen = model.trace("When Mary and John went", zero_heads=[(2, 2)])
+assert (model.layers, model.heads, model.name) == (6, 12, "distilbert/distilgpt2") and seen.tokens[2] == "␣Mary"
+assert (seen.ids[0], seen.logits.shape, seen.attention.shape) == (50256, (6, 50257), (6, 12, 6, 6))
+assert relulab.patch_heads(model, "Ann met Bob. Ann met", "Ann met Tom. Ann met", right=" Bob", wrong=" Tom").shape == (
+    6,
+    12,
+)
+shown = relulab.from_link("attention/?text=A+B+C+A+B&off=1.0,1.1")
+assert (shown.text, shown.tokens[2], shown.ids[2], shown.logits[-1].argmax()) == ("A B C A B", "C", 2, 2)
+assert shown.attention.shape == shown.after.attention.shape == shown.model.trace(shown.text).attention.shape
+
+# These parse the flags, and serve or fetch nothing.
+assert command("open --attention --model gpt2 --help") and command("site --output pages --without-model --help")

@@ -53,7 +53,8 @@ const workerFrom = (address) => new Promise((resolve, reject) => {
 async function newWorker(script) {
   return workerFrom(URL.createObjectURL(new Blob([script], { type: "text/javascript" })))
     .catch(() => workerFrom(relulab.root + plan.worker))
-    .catch(() => {
+    .catch(({ message }) => {
+      if (message && !/Security|denied/.test(message)) throw new Error(`${TOO_OLD} (${message})`);
       throw forbidden("the worker in which Python runs", "'self' or blob: under worker-src");
     });
 }

@@ -1,4 +1,4 @@
-// Python's side of the site. The builder puts Pyodide's two scripts above this one. The page hands over every file
+// Python's side of the site. The builder puts Pyodide and `loadTokenizers` above this one. The page hands over every file
 // that the start needs, so the host's idea of their types does not matter.
 
 const PACKAGES = "/lib/python3.14/site-packages";
@@ -62,6 +62,10 @@ function services({ root, onDemand }, storage) {
       change((files) => files.put(bytes, path));
     },
     forget: (path) => void change((files) => files.delete(path)),
+    tokenizer(description) {
+      const cutter = new (loadTokenizers({}).Tokenizer)(JSON.parse(description), {});
+      return { encode: (text) => cutter.encode(text, { add_special_tokens: false }).ids, spelling: (id) => cutter.id_to_token(id) };
+    },
     fetch(name) {
       const request = Object.assign(new XMLHttpRequest(), { responseType: "arraybuffer" });
       request.open("GET", root + onDemand[name], false); // Python cannot wait in any other way

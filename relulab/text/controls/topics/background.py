@@ -43,9 +43,8 @@ def how(scene: Scene, texts: Mapping[str, str]) -> str:
         "The model, in torch": _shapes(scene),
         "The training loop": page.source(_NETWORK / "loop.py", "train"),
     }
-    onward = (
-        f"<b>Go on</b> to {other_lab('circles')} for backpropagation by hand, then to {other_lab('superposition')}."
-    )
+    circles, superposition, attention = map(other_lab, ("circles", "superposition", "attention"))
+    onward = f"<b>Go on</b> to {circles} for backpropagation by hand, then to {superposition} and {attention}."
     return page.stack(
         "".join(page.folded(title, text) for title, text in parts.items()), page.note(onward), runs.credit(scene.run)
     )

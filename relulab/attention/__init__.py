@@ -1,0 +1,1 @@
+"""The attention lab: an induction circuit, grown in a toy transformer and found in a real one."""

@@ -1,0 +1,1 @@
+"""The attention lab's state, and each topic's controls."""

@@ -1,0 +1,113 @@
+"""How the attention lab answers its reader."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from relulab.attention import loading, toy, toy_checks
+from relulab.attention.controls import common
+from relulab.attention.controls.scene import Example, Scene
+from relulab.attention.controls.state import AttentionState
+from relulab.attention.explaining import LanguageModel, Seen
+from relulab.attention.following import Intervention, passed
+from relulab.attention.parts import Array, attend
+from relulab.attention.transformer import Head
+from relulab.attention.views import heads
+from relulab.errors import ModelError, SettingsError
+from relulab.kit.edits import Cell
+from relulab.kit.lab import Lab
+from relulab.kit.messages import Action
+from relulab.kit.tasks import UnfinishedError
+
+_DEFAULTS = AttentionState()
+_THE_TOY = ("seed", "layers", "period", "mask")
+_ABOUT_ONE_MODEL = (*Example._fields, "head", "token", "off")
+_THE_QUESTION = ("model", *_THE_TOY, "step", "text", "corrupted", "place", "off", "method", "predict")
+
+
+@dataclass(frozen=True, eq=False)
+class Bench:
+    """What is on the page, for a reader's own code. docs/python.md lists the fields."""
+
+    text: str
+    tokens: list[str]
+    model: LanguageModel
+    link: str
+    ids: Array = field(repr=False)
+    logits: Array = field(repr=False)
+    attention: Array = field(repr=False)
+    after: Seen | None = field(repr=False)
+
+
+class AttentionLab(Lab[AttentionState]):
+    name, state_type = "attention", AttentionState
+    topic_keys = follows_edits = ("toy", "bench", "shares", "heads", "patching", "circuit", "census")
+    shown_in_python = "tokens logits.shape attention.shape"
+    cell = Cell("attention_head", attend)
+    seconds_for_a_link = 0.05  # so that the reader sees the training from its start
+
+    def scene(self, state: AttentionState) -> Scene:
+        real_name = os.environ.get(loading.MODEL_VARIABLE) or loading.PYTHIA
+        return Scene(
+            replace(state, topic="") if state.topic == "toy" else state,
+            self.cell,
+            real_name,
+            self.is_playing,
+            self.is_working,
+        )
+
+    def value(self, state: AttentionState) -> Bench:
+        scene = self.scene(replace(state, topic="bench"))
+        before = Seen.of(scene.model, scene.ids, passed(scene.model, scene.ids, Intervention()))
+        after = Seen.of(scene.model, scene.ids, scene.layers) if scene.off else None
+        return Bench(
+            scene.texts.text,
+            before.tokens,
+            LanguageModel(scene.model),
+            self.link(state),
+            before.ids,
+            before.logits,
+            before.attention,
+            after,
+        )
+
+    def banner(self, scene: Scene) -> str:
+        return common.banner(scene)
+
+    def apply(self, state: AttentionState, changes: Sequence[tuple[str, str | None]]) -> AttentionState:
+        """What one change undoes comes first, so that a button can set several keys at once."""
+        changed = super().apply(state, changes)
+
+        def differs(*names: str) -> bool:
+            return any(getattr(changed, name) != getattr(state, name) for name in names)
+
+        undone = [*_ABOUT_ONE_MODEL, "place"] if differs("model") else ["head", "off"] if differs("layers") else []
+        undone += ["step"] * differs(*_THE_TOY) + ["place"] * differs("text") + ["guess"] * differs(*_THE_QUESTION)
+        return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
+
+    def settle(self, state: AttentionState, before: AttentionState | None) -> AttentionState:
+        scene, known = self.scene(state), None
+        if state.model == "toy":
+            known = [Head(layer, index) for layer in range(state.layers) for index in range(toy.HEADS)]
+        elif not scene.is_toy:
+            with suppress(ModelError, UnfinishedError):
+                known = scene.model.transformer.all_heads
+        for name, chosen in (("head", [state.head] if state.head else []), ("off", state.off)):
+            if known and (missing := [head for head in chosen if head not in known]):
+                state = self.refuse(state, name, f"This model has no {heads.named(missing)}. Its last is {known[-1]}.")
+        return replace(state, step=None) if state.step == toy.STEPS else state
+
+    def act(self, action: Action, state: AttentionState) -> AttentionState:
+        scene = self.scene(state)
+        if action.name == "fetch":
+            self.start(loading.fetch.on(scene.real_name), action, state)
+        elif action.name == "census":
+            self.start(toy_checks.census.on(scene.setup._replace(seed=0)), action, state)
+        elif action.name == "pick-place":
+            with suppress(SettingsError):
+                return self.apply(state, [("place", str(heads.place_at(action.point[1], len(scene.ids))))])
+        return state
+
+    def frames(self, state: AttentionState) -> tuple[str, Sequence[int]]:
+        return "step", range(toy.STEPS + 1)

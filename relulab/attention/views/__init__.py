@@ -1,0 +1,1 @@
+"""HTML and SVG for the attention lab, as plain strings."""

@@ -1,0 +1,104 @@
+"""What comes next, one place's way through one head, and who wrote the answer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from relulab.attention.following import favoured_by, likeliest
+from relulab.attention.models import Model
+from relulab.attention.parts import Array, softmax
+from relulab.attention.shares import Shares
+from relulab.attention.transformer import Head, Layer, logits
+from relulab.attention.views.heads import head_map, largest, strip, token
+from relulab.kit import numbers, page
+from relulab.kit.charts import Bar, bar_chart
+
+
+def next_table(model: Model, before: Array, after: Array | None) -> str:
+    chosen = dict.fromkeys([*likeliest(before, 3), *(likeliest(before, 4) if after is None else likeliest(after, 1))])
+    rows = [
+        [
+            token(model.token(each)),
+            numbers.probability(before[each]),
+            "–" if after is None else numbers.probability(after[each]),
+        ]
+        for each in chosen
+    ]
+    return page.named("next", page.table([page.caption("next token"), "before", "after"], rows))
+
+
+def one_place(model: Model, tokens: Sequence[str], layers: list[Layer], head: Head, place: int) -> str:
+    queries, keys, values, pattern, moved = (part[0, head.index] for part in layers[head.layer][:5])
+    keys = keys - keys[: place + 1].mean(axis=0)  # what all keys share moves every score alike, and hides the rest
+    scores, weights = keys @ queries[place] / keys.shape[-1] ** 0.5, pattern[place]
+    shown = sorted(at for at in likeliest(weights, 5) if weights[at] > 0)
+    key_scale, value_scale = np.abs(keys[shown]).max(initial=0), np.abs(values[shown]).max(initial=0)
+    rows = [
+        [
+            f'<span class="rl-muted">{at}</span> {token(tokens[at])}',
+            strip(keys[at], key_scale),
+            numbers.signed(scores[at], 1),
+            f"<b>{numbers.fixed(weights[at])}</b>",
+            strip(values[at], value_scale),
+        ]
+        for at in shown
+    ]
+    favoured = [token(model.token(each)) for each in favoured_by(model, layers, head, place)]
+    rest = weights.sum() - weights[shown].sum()
+    return page.stack(
+        f"<b>1.</b> At {token(tokens[place])}, head {head} makes a <i>query</i>, which says what it looks for. "
+        + strip(queries[place], np.abs(queries[place]).max()),
+        "<b>2.</b> Each place has a <i>key</i>. The better that matches the query, the higher its score and its "
+        "weight.",
+        page.table(["place", "key", "score", "weight", "value"], rows, "rl-short"),
+        page.small(f"The other places have a weight of {numbers.fixed(rest)} together." * bool(rest >= 0.005)),
+        "<b>3.</b> The head adds up the places' <i>values</i> by those weights, and moves the sum to this place. "
+        + strip(moved[place], value_scale),
+        f"By itself, that sum most favours {numbers.joined(favoured)}." if favoured else "Here it moves nothing.",
+        page.small(
+            "A strip shows a list of numbers: orange above zero, and blue below. Keys are shown less their mean, "
+            "which changes no weight."
+        ),
+    )
+
+
+def who_wrote(shares: Shares, name: str) -> str:
+    heads = largest(shares.heads, 6)
+    parts = [
+        ("the embedding", shares.embedding),
+        *((f"head {head}", shares.heads[head]) for head in sorted(heads)),
+        *(
+            [("the other heads", shares.heads.sum() - sum(shares.heads[head] for head in heads))]
+            * (shares.heads.size > 6)
+        ),
+        *((f"MLP {layer}", share) for layer, share in enumerate(shares.mlps)),
+        *([("biases", shares.biases)] * bool(shares.biases)),
+    ]
+    lift = shares.total - shares.average
+    bars = [Bar(title, share, numbers.signed(share)) for title, share in parts]
+    bars.append(Bar("all together", lift, numbers.signed(lift), bold=True))
+    span = min(0, *(bar.end for bar in bars)), max(0, *(bar.end for bar in bars))
+    said = (
+        f"The shares add up to {numbers.signed(lift)}. With the average token's logit of "
+        f"{numbers.signed(shares.average)}, that makes the logit of {token(name)}: "
+        f"<b>{numbers.signed(shares.total)}</b>."
+    )
+    return page.stack(bar_chart("shares", bars, span), page.named("sum", said))
+
+
+def shares_by_head(shares: Shares) -> str:
+    return head_map("head-shares", "Each head's direct share", shares.heads, np.abs(shares.heads).max())
+
+
+def after_each_layer(model: Model, streams: Sequence[Array], wanted: int) -> str:
+    """`streams` are one place's: the embedding, and then as each layer leaves it."""
+    rows = [
+        [
+            f"layer {at - 1}" if at else "the embedding",
+            token(model.token(chances.argmax())),
+            numbers.probability(chances.max()),
+            numbers.probability(chances[wanted]),
+        ]
+        for at, chances in enumerate(softmax(logits(model.transformer, np.stack(streams))))
+    ]
+    return page.table(["If it stopped after", "it would say", "with", token(model.token(wanted))], rows, "rl-short")

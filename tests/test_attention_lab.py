@@ -1,0 +1,166 @@
+"""The attention lab, as a reader meets it."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+from browser import free_port, go_to, notebook, open_page, serving, settled
+from labs import (
+    NO_HEAVY_LIBRARIES,
+    Reader,
+    check_every_topic_fits,
+    check_the_address_is_the_state,
+    lab_of,
+    rewrite,
+    text_of,
+)
+from language_models import PYTHIA, real, tiny_folder
+
+import relulab
+from relulab.attention import toy_checks
+from relulab.attention.parts import Attended, attend, softmax
+
+NOTEBOOK = "attention_notebook.py"
+
+
+@pytest.fixture
+def lab():
+    return lab_of(NOTEBOOK)
+
+
+def part(reader, name):
+    return text_of(reader.html.split(f'id="{name}">')[1].split("</div>")[0])
+
+
+def percentages(text):
+    return [float(each) for each in re.findall(r"([\d.]+)%", text)]
+
+
+def test_the_toy_is_drawn_while_it_trains(lab):
+    reader = Reader(lab, "seed=901", wait=False)
+    steps = set()
+    while reader.reply.again is not None:
+        steps |= set(re.findall(r"Step (\d+) of", reader.act("tick", wait=False).text))
+    assert len(steps) > 3 and "learned to copy" in reader.text
+    assert "At step 10: It has not solved" in reader.set(step=10).text
+
+
+@pytest.mark.parametrize(
+    "link", ["", "step=60", "step=85", "layers=1", "period=8", "period=4", "mask=no", "layers=1&period=3"]
+)
+def test_the_verdicts_are_true_of_their_figures(lab, link):
+    reader = Reader(lab, link)
+    said = part(reader, "verdict")
+    first, second = percentages(said)
+    assert ("not solved" in said) == (first < 90 and "cheats" not in said)
+    assert "cheats" not in said or first - second >= 20
+    assert "shortcut" not in said or (first >= 90 and second <= 50)
+    assert "learned to copy" not in said or (first >= 90 and second >= 80)
+    if "confirms" in reader.set(topic="circuit").text:
+        before, after = map(float, re.search(r"goes from ([\d.]+) to ([\d.]+)\.", reader.text).groups())
+        intact, *cut = (float(each) for each in re.findall(r"(?:nothing|\(\d\)) ([\d.]+) [<>]?\d+%", reader.text))
+        assert after <= before / 2 + 0.01 and len(cut) == 3 and min(cut) > intact
+
+
+@pytest.mark.parametrize("method", ["zero", "mean", "patch"])
+@pytest.mark.parametrize("off", ["0.0", "0.1", "1.0,1.1"])
+def test_the_effect_of_a_switch_is_told_truly(lab, method, off):
+    link = f"topic=bench&off={off}&method={method}"
+    said, shown = part(Reader(lab, link), "effect"), relulab.from_link(f"attention/?{link}")
+    before, after = (100 * softmax(each.logits[-1])[shown.logits[-1].argmax()] for each in (shown, shown.after))
+    assert percentages(said) == pytest.approx([before, after], abs=0.11)
+    assert ("falls" in said, "stays" in said) == (after <= before - 5, abs(after - before) < 5)
+
+
+def test_patching_all_of_the_last_layer_gives_the_other_texts_answer():
+    shown = relulab.from_link("attention/?off=1.0,1.1&method=patch")
+    assert (shown.logits[-1].argmax(), shown.after.logits[-1].argmax()) == (1, 12)  # B, and the corrupted text's M
+
+
+def test_predict_first_gives_nothing_away(lab):
+    for topic in lab.topic_keys[1:]:
+        plain, off = (Reader(lab, f"topic={topic}&predict=yes{more}") for more in ("", "&off=0.1"))
+        assert percentages(plain.text) == percentages(off.text)
+        assert topic == "bench" or "would give the answer away" in off.text
+    reader = Reader(lab, "topic=bench&predict=yes&off=0.1")
+    assert "Right." in reader.press("It falls").text
+    assert "What happens" in reader.set(off="0.0").text
+
+
+@pytest.mark.parametrize(
+    ("link", "said"),
+    [
+        ("topic=bench&text=A+B+Z", "only the letters A to P, and not 'Z'"),
+        ("topic=bench&text=", "Type a few"),
+        ("topic=shares&text=" + "A" * 17, "limit here is 16"),
+        ("topic=shares&token=AB", "2 tokens: [A] [B]"),
+        ("topic=patching&corrupted=A+B", "corrupted one has 2: [A] [B]"),
+        ("topic=bench&off=0.0&method=patch&corrupted=A", "corrupted one has 1"),
+        ("topic=bench&off=2.2", "no head 2.2"),
+        ("topic=circuit&layers=1", "No induction circuit"),
+        ("model=/etc", "must be toy or real"),
+    ],
+)
+def test_odd_input_gets_its_cause(lab, link, said):
+    assert said in Reader(lab, link).text
+
+
+def test_the_census_counts_its_rows(lab, monkeypatch):
+    monkeypatch.setattr(toy_checks, "CENSUS_SEEDS", range(2))
+    monkeypatch.setattr("relulab.attention.views.training.CENSUS_SEEDS", range(2))
+    reader = Reader(lab, "topic=census").press("Train 2 seeds")
+    rows = [percentages(text_of(row)) for row in reader.html.split("<tr>")[2:]]
+    assert f"In {sum(max(row[1:3]) >= 90 for row in rows)} of them" in reader.text and "2 of 2 seeds" in reader.text
+
+
+def test_the_notebooks_head_is_the_one_that_trains_and_an_edit_trains_too(lab):
+    import autograd.numpy as anp
+
+    arrays = np.random.RandomState(0).randn(3, 2, 7, 4)
+    np.testing.assert_allclose(lab.cell.written(*arrays).moved, attend(*arrays).moved)
+
+    def unmasked(queries, keys, values):
+        pattern = softmax(queries @ anp.swapaxes(keys, -1, -2) / 4)
+        return Attended(pattern, pattern @ values)
+
+    rewrite(lab, unmasked)
+    reader = Reader(lab)
+    assert "follows your edit" in reader.text and "It cheats" in reader.text
+    assert "The lead" in reader.set(topic="patching").text
+    rewrite(lab, lambda queries, keys, values: attend(np.array(queries, float), 2 * keys, values))
+    assert "autograd cannot follow" in Reader(lab).text
+
+
+def test_pythias_heads_can_be_found_from_the_page(lab):
+    real(PYTHIA)
+    reader = Reader(lab).press("Look for the same")
+    assert re.findall(r"Switch (\S+) off", reader.text)[:3] == ["2.2", "3.1", "3.3"]
+    assert "ley falls: from 98.1%" in reader.set(topic="circuit").press("Cut it on the bench").text
+    assert "<img" not in reader.set(text="<img src=x>").html
+
+
+def test_a_folders_model_is_offered_its_own_example_and_its_path_stays_private(lab, monkeypatch, tmp_path):
+    monkeypatch.setenv("RELULAB_MODEL", str(tiny_folder(tmp_path / "mine", "gpt2")))
+    reader = Reader(lab, "model=real&topic=patching").press("who gets the drink")
+    assert "␣Mary minus that of ␣John" in reader.text and str(tmp_path) not in reader.html + reader.address
+
+
+def test_with_no_connection_the_toy_works_and_the_page_says_what_is_missing(browser, tmp_path):
+    offline = NO_HEAVY_LIBRARIES | {"HF_HUB_CACHE": tmp_path, "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
+    with serving([sys.executable, "-m", "relulab", "open", "--attention"], tmp_path, **offline) as address:
+        page = settled(open_page(browser, f"{address}/?model=real&topic=bench"))
+        assert "not here yet" in page.inner_text("#fetch")
+        page.get_by_role("button", name="Fetch Pythia-14M").click()
+        page.get_by_text("Check the connection").wait_for(timeout=60_000)
+        assert "learned to copy" in go_to(page, "Train the toy").inner_text("#verdict")
+        page.context.close()
+
+
+def test_in_a_browser(browser):
+    with notebook(NOTEBOOK, **NO_HEAVY_LIBRARIES) as address:
+        page = settled(open_page(browser, address))
+        check_every_topic_fits(page)
+        check_the_address_is_the_state(go_to(page, "The bench"), seed=1, rounds=1)
+        assert not page.outside_requests
+        page.context.close()
