@@ -5,14 +5,14 @@ app = marimo.App(width="full", app_title="relulab: the attention lab")
 
 
 @app.cell(hide_code=True)
-def the_lab(AttentionLab, Widget, attention_head, lesson):
+def the_lab(AttentionLab, Guided, Widget, attention_head, lesson):
     lab = AttentionLab(
         "The attention lab",
         "Grow a circuit in a tiny transformer, break it, and then find it in a real language model.",
         lesson,
         attention_head,
     )
-    bench = Widget(lab)
+    bench = Widget(Guided(lab))
     bench
 
 
@@ -107,10 +107,11 @@ def imports():
     from relulab.attention.controls import topics
     from relulab.attention.controls.lab import AttentionLab
     from relulab.attention.parts import Attended
+    from relulab.course.guide import Guided
     from relulab.kit.frame import Topic
     from relulab.kit.widget import Widget
 
-    return Attended, AttentionLab, Topic, Widget, mo, np, topics
+    return Attended, AttentionLab, Guided, Topic, Widget, mo, np, topics
 
 
 if __name__ == "__main__":

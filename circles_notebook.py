@@ -5,14 +5,14 @@ app = marimo.App(width="full", app_title="relulab: the circles lab")
 
 
 @app.cell(hide_code=True)
-def the_lab(CirclesLab, Widget, both_passes, lesson):
+def the_lab(CirclesLab, Guided, Widget, both_passes, lesson):
     lab = CirclesLab(
         "The circles lab",
         "Backpropagation written by hand. Each neuron draws one straight line, and together they fence in a class.",
         lesson,
         both_passes,
     )
-    bench = Widget(lab)
+    bench = Widget(Guided(lab))
     bench
 
 
@@ -96,10 +96,11 @@ def imports():
     from relulab.circles.controls.lab import CirclesLab
     from relulab.circles.experiment import SUCCESS
     from relulab.circles.one_point import Passes
+    from relulab.course.guide import Guided
     from relulab.kit.frame import Topic
     from relulab.kit.widget import Widget
 
-    return CirclesLab, Passes, SUCCESS, Topic, Widget, mo, np, topics
+    return CirclesLab, Guided, Passes, SUCCESS, Topic, Widget, mo, np, topics
 
 
 if __name__ == "__main__":

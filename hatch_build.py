@@ -9,7 +9,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 LABS = runpy.run_path(str(Path(__file__).parent / "relulab" / "labs.py"))["LABS"]  # relulab is not installed yet
 SHIPPED = (
     *(lab.notebook for lab in LABS),
-    *(lab.lesson for lab in LABS),
+    *(f"lessons/{path.name}" for path in sorted(Path(__file__).with_name("lessons").glob("*.md"))),
     "example-results.json",
     "interpretability-results.json",
     "interpretability-results-activations.json",

@@ -5,9 +5,9 @@ app = marimo.App(width="full", app_title="relulab: the SMS lab")
 
 
 @app.cell(hide_code=True)
-def the_lab(SmsLab, Widget, forward, lesson, mo):
+def the_lab(Guided, SmsLab, Widget, forward, lesson, mo):
     lab = SmsLab(lesson, forward, mo.notebook_dir())
-    bench = Widget(lab)
+    bench = Widget(Guided(lab))
     bench
     return (bench,)
 
@@ -209,13 +209,14 @@ def imports():
     import marimo as mo
     import numpy as np
 
+    from relulab.course.guide import Guided
     from relulab.kit.frame import Topic, grouped
     from relulab.kit.widget import Widget
     from relulab.text.controls import topics
     from relulab.text.controls.lab import SmsLab
     from relulab.text.network.weights import Pass
 
-    return Pass, SmsLab, Topic, Widget, grouped, mo, np, topics
+    return Guided, Pass, SmsLab, Topic, Widget, grouped, mo, np, topics
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ app = marimo.App(width="full", app_title="relulab: the superposition lab")
 
 
 @app.cell(hide_code=True)
-def the_lab(SuperpositionLab, Widget, forward, lesson):
+def the_lab(Guided, SuperpositionLab, Widget, forward, lesson):
     lab = SuperpositionLab(
         "The superposition lab",
         "A network squeezes five features through two neurons, and tries to give them back. A feature is one "
@@ -13,7 +13,7 @@ def the_lab(SuperpositionLab, Widget, forward, lesson):
         lesson,
         forward,
     )
-    bench = Widget(lab)
+    bench = Widget(Guided(lab))
     bench
 
 
@@ -141,6 +141,7 @@ def imports():
     import marimo as mo
     import numpy as np
 
+    from relulab.course.guide import Guided
     from relulab.kit.frame import Topic, grouped
     from relulab.kit.widget import Widget
     from relulab.superposition.controls import autoencoder_topics, toy_topics
@@ -151,6 +152,7 @@ def imports():
 
     return (
         Forward,
+        Guided,
         MANY_STARTS,
         SuperpositionLab,
         Topic,

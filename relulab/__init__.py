@@ -10,6 +10,7 @@ from relulab.errors import RelulabError
 
 if TYPE_CHECKING:
     from relulab.attention.explaining import load_language_model, patch_heads
+    from relulab.course.checking import check_exercise
     from relulab.links import from_link
     from relulab.superposition.autoencoder_training import train_autoencoders
     from relulab.superposition.training import train_toy_models
@@ -26,6 +27,7 @@ __all__ = [
     "Run",
     "Settings",
     "Trace",
+    "check_exercise",
     "flip",
     "from_link",
     "intervene",
@@ -46,6 +48,7 @@ _HOMES = {
     "Run": "text.results.run",
     "Settings": "text.settings",
     "Trace": "text.network.module",
+    "check_exercise": "course.checking",
     "flip": "text.explaining",
     "from_link": "links",
     "intervene": "text.network.module",

@@ -23,3 +23,7 @@ class EditError(RelulabError):
 
 class ModelError(RelulabError):
     """A language model or a fitted classifier that cannot be fetched, or that relulab cannot follow exactly."""
+
+
+class LessonError(RelulabError):
+    """A lesson's file that cannot be read, or whose answers cannot be worked out."""

@@ -2,7 +2,11 @@
 
 import ast
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+LESSON_VARIABLE = "RELULAB_LESSON"  # a lecturer's own file, or a lesson's name. The lab opens on it.
+_NEED_MARIMO = {"marimo", "Widget", "Guided", "bench"}
+_WITHOUT_MARIMO = "from types import SimpleNamespace\nmo = SimpleNamespace(notebook_dir=lambda: None)"
 
 
 class LabEntry(NamedTuple):
@@ -11,7 +15,6 @@ class LabEntry(NamedTuple):
     title: str
     notebook: str
     teaches: str
-    lesson: str  # the page with its questions, which the site shows
 
     def only_the_lab(self) -> str:
         """The notebook's code without the cells that are there for a reader who can write their own."""
@@ -20,6 +23,42 @@ class LabEntry(NamedTuple):
             node for node in tree.body if getattr(node, "name", "") not in ("your_turn", "a_figure", "a_table")
         ]
         return ast.unparse(tree)
+
+    def script(self) -> str:
+        """Plain Python that defines `lab`: the cells that it needs, each after those that its arguments name."""
+        cells = {node.name: node for node in ast.parse(self.only_the_lab()).body if isinstance(node, ast.FunctionDef)}
+        homes = {
+            name: cell
+            for cell in cells.values()
+            if isinstance(cell.body[-1], ast.Return)
+            for name in _names(cell.body[-1])
+        }
+        ordered: dict[ast.FunctionDef, None] = {}
+
+        def add(cell: ast.FunctionDef) -> None:
+            for needed in cell.args.args:
+                add(homes[needed.arg])
+            ordered[cell] = None
+
+        add(cells["the_lab"])
+        statements = (each for cell in ordered for each in cell.body if not isinstance(each, ast.Return))
+        return "\n".join(
+            [_WITHOUT_MARIMO, *(ast.unparse(each) for each in statements if not _NEED_MARIMO & _names(each))]
+        )
+
+    def made(self) -> Any:
+        """The notebook's `lab`, with its topics."""
+        names: dict[str, Any] = {}
+        exec(self.script(), names)
+        return names["lab"]
+
+
+def _names(statement: ast.stmt) -> set[str]:
+    """Those that it uses or imports."""
+    nodes = list(ast.walk(statement))
+    return {node.id for node in nodes if isinstance(node, ast.Name)} | {
+        node.name for node in nodes if isinstance(node, ast.alias)
+    }
 
 
 LABS = (
@@ -30,7 +69,6 @@ LABS = (
         "notebook.py",
         "Follow a message through a small text classifier. Switch neurons off, edit weights and compare trainings. "
         "Then find out where a real filter goes wrong, and why.",
-        "docs/lesson.md",
     ),
     LabEntry(
         "circles",
@@ -38,7 +76,6 @@ LABS = (
         "The circles lab",
         "circles_notebook.py",
         "Backpropagation written by hand. Watch three neurons learn to fence in a class, one update at a time.",
-        "docs/lesson.md",
     ),
     LabEntry(
         "superposition",
@@ -47,7 +84,6 @@ LABS = (
         "superposition_notebook.py",
         "Why a network packs in more features than it has neurons, what that costs, "
         "and whether a sparse autoencoder finds them again.",
-        "docs/superposition-lesson.md",
     ),
     LabEntry(
         "attention",
@@ -56,7 +92,6 @@ LABS = (
         "attention_notebook.py",
         "Watch a circuit for copying form in a tiny transformer, break it, and find the same circuit in a real "
         "language model.",
-        "docs/superposition-lesson.md",
     ),
 )
 

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from relulab.errors import SettingsError
 from relulab.kit.files import user_path
 from relulab.kit.numbers import joined, shortened
-from relulab.kit.state import HOST_KEYS
+from relulab.kit.state import COURSE_KEYS, HOST_KEYS
 from relulab.labs import LABS
 
 if TYPE_CHECKING:
@@ -38,6 +38,7 @@ def from_link(link: str, run: "str | os.PathLike[str] | Run" = ".") -> Any:
     # A long address stands after the #. A single word there is a topic.
     anchor = parts.fragment if "=" in parts.fragment or not parts.fragment else f"topic={parts.fragment}"
     pairs = parse_qsl(f"{anchor}&{parts.query}", keep_blank_values=True)
-    address = urlencode([(name, text) for name, text in pairs if not re.match(HOST_KEYS, name)], errors="replace")
+    pairs = [(name, text) for name, text in pairs if not re.match(HOST_KEYS, name) and name not in COURSE_KEYS]
+    address = urlencode(pairs, errors="replace")
     folders = (user_path(run), user_path(run)) if isinstance(run, str | os.PathLike) else (run, Path())
     return resolve_name(lab.answers)().opened_on(*folders).value_at(address, is_strict=True)

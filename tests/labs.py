@@ -36,9 +36,9 @@ def text_of(markup):
 class Reader:
     """Talks to a lab as its page does."""
 
-    def __init__(self, lab, address="", tab=None, wait=True):
-        self.lab, self.reply, self.tab = lab, None, tab or uuid.uuid4().hex
-        self._send(address=address, opening=True, wait=wait)
+    def __init__(self, lab, address="", tab=None, wait=True, kept=()):
+        self.lab, self.reply, self.tab, self.kept = lab, None, tab or uuid.uuid4().hex, dict(kept)
+        self._send(address=address, opening=True, wait=wait, kept=self.kept)
 
     def _send(self, content=b"", wait=True, **fields):
         page = (
@@ -48,6 +48,7 @@ class Reader:
         )
         self.reply = self.lab.respond(Request(**page | fields), content)
         self.address, self.html = self.reply.address, self.reply.html
+        self.kept |= self.reply.keep or {}
         assert 'id="crash"' not in self.html, self.text
         while wait and self.reply.again is not None:
             time.sleep(0.002 * bool(self.reply.again))  # a thread may be at work

@@ -10,6 +10,8 @@ import msgspec
 import relulab
 import train_sms
 from relulab import cli
+from relulab.course.exercises import exercises_of
+from relulab.course.figures import figures_of
 from relulab.kit.state import keys_of
 from relulab.labs import LABS, shipped_folder
 
@@ -50,6 +52,14 @@ def surface():
         },
         "keys": {
             name: {key: link_key(each) for key, each in keys_of(lab.state_type()).items()} for name, lab in labs.items()
+        },
+        "figures": {
+            lab: {name: list(inspect.signature(each).parameters) for name, each in figures_of(lab).items()}
+            | {
+                f"exercise {name}": list(inspect.signature(each.solution).parameters)
+                for name, each in exercises_of(lab).items()
+            }
+            for lab in labs
         },
         "topics": {name: sorted(topic.key for topic in lab.topics) for name, lab in labs.items()},
     }

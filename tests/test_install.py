@@ -28,7 +28,7 @@ def test_an_installed_relulab_works_offline(source, tmp_path, browser):
     run(sys.executable, "-m", "venv", scripts.parent, cwd=work)
     run(scripts / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", target, cwd=work)
     (package,) = scripts.parent.glob("lib/*/site-packages/relulab")
-    assert not (package.parent / "notebook.py").exists() and (package / "shipped" / "docs" / "lesson.md").exists()
+    assert not (package.parent / "notebook.py").exists() and (package / "shipped" / "lessons" / "1-neuron.md").exists()
 
     def installed_files():
         return {name: content for name, content in snapshot(package).items() if "__pycache__" not in name}

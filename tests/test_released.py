@@ -13,6 +13,7 @@ from support import RESULTS, ROOT, read_json
 from surface import surface
 
 import relulab
+from relulab.course.guide import Guided
 from relulab.labs import LABS
 
 FROZEN = ROOT / "tests" / "frozen"
@@ -52,6 +53,8 @@ def test_all_that_a_release_offered_is_still_offered(offered, frozen):
             then = options.get(flag, {"default": now["default"], "required": False})
             assert now["default"] == then["default"] and now["required"] <= then["required"], (command, flag)
         assert options.keys() <= offered["commands"][command].keys()
+    for lab, figures in released.get("figures", {}).items():
+        assert all(offered["figures"][lab][name][: len(each)] == each for name, each in figures.items()), lab
     for lab, keys in released["keys"].items():
         assert set(released["topics"][lab]) <= set(offered["topics"][lab])
         for key, then in keys.items():
@@ -96,5 +99,5 @@ def test_a_frozen_link_opens_with_no_notice_and_shows_its_figures(links):
     labs = {lab.name: lab_of(lab.notebook) for lab in LABS}
     for link, figures in read_json(links).items():
         name, _, query = link.partition("/?")
-        reader = Reader(labs[name], query)
+        reader = Reader(Guided(labs[name].for_another_page()), query)
         assert not reader.notices and all(figure in reader.text for figure in figures), link

@@ -1,5 +1,6 @@
 """The static site. The tests marked `site` fetch the runtime and run it, so only `make test-site` runs them."""
 
+import csv
 import gzip
 import hashlib
 import os
@@ -21,18 +22,12 @@ from test_superposition_lab import drive_the_slider_to_the_pentagon
 
 import relulab
 from relulab import RelulabError, labs
-from relulab.site import building, fetching, notebooks, output, package
+from relulab.course import answers, shelf
+from relulab.course.exercises import exercises_of
+from relulab.site import building, fetching, output, package
 from relulab.site.pages import front_page
 
 GIVEN_CACHE = os.environ.get("RELULAB_CACHE")  # read before conftest.py puts an empty one in its place
-LESSON = """# A lesson
-
-See [the answers](answers.md).
-
-## Second part
-
-4. What does `prize meeting` score? `sms/?message=prize+meeting&seed=8`
-"""
 
 
 # Quick tests, which fetch nothing.
@@ -131,17 +126,21 @@ def test_a_new_site_leaves_nothing_of_the_earlier_one(earlier_site, tmp_path):
     assert set(snapshot(tmp_path)) == {"site", "site/index.html", f"site/{output.CONTENTS}"}
 
 
-def test_the_lesson_gets_links_and_no_answers():
-    pictures = dict.fromkeys(labs.LABS, "")
-    shown = front_page(pictures, LESSON, True, "")
-    assert 'href="sms/index.html?message=prize+meeting&amp;seed=8"' in shown and '<ol start="4">' in shown
-    assert "answers.md" not in shown
-    assert "three-word run" not in shown
-    assert "three-word run" in front_page(pictures, LESSON, False, "")
+def test_the_front_page_is_the_course_in_order():
+    pictures = dict.fromkeys(shelf.shipped(), "")
+    shown = front_page(pictures, True, "")
+    assert re.findall(r"index.html\?lesson=(\w+)", shown) == [
+        "neuron",
+        "backpropagation",
+        "filter",
+        "superposition",
+        "attention",
+    ]
+    assert "three-word run" not in shown and "three-word run" in front_page(pictures, False, "")
 
 
 def test_no_stray_file_in_the_package_is_packed(monkeypatch, tmp_path):
-    scripts = [notebooks.as_script(lab) for lab in labs.LABS]
+    scripts = [lab.script() for lab in labs.LABS]
     clean = package.files_for(scripts)
     shutil.copytree(ROOT / "relulab", tmp_path / "relulab", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("kit/.env", "text/data/grades.csv", "text/views/draft.py"):
@@ -195,11 +194,10 @@ def serious_faults(page):
 
 @pytest.mark.site
 def test_the_index_needs_no_python_and_its_links_work(visit, host):
-    page = visit("", "#lesson")
+    page = visit("", "#index")
     assert host.bytes_sent < 400_000
-    assert not page.locator("#lesson .rl-note").count()  # the run is the shipped one
-    assert page.locator(".site-lab svg").count() == len(labs.LABS)
-    assert page.locator("#lesson ol > li").count() == page.locator("#lesson li:has(.site-question)").count() > 0
+    assert not page.locator(".rl-note").count()  # the run is the shipped one
+    assert page.locator(".site-course svg").count() == len(shelf.shipped())
     links = page.locator("a:not([href^=http])").evaluate_all("links => links.map(link => link.href)")
     assert all(link.startswith(host.address) and page.request.get(link).ok for link in links)
     assert not serious_faults(page) and "CC BY 4.0" in page.inner_text("footer")
@@ -210,11 +208,11 @@ def test_the_index_needs_no_python_and_its_links_work(visit, host):
 @pytest.mark.site
 @pytest.mark.parametrize("lab", labs.LABS, ids=lambda lab: lab.name)
 def test_the_first_screen_shows_before_python_and_then_comes_alive(visit, host, site, lab):
-    page = visit("", "#lesson")
+    page = visit("", "#index")
     held = []
     page.route("**/runtime-*/*.bin", lambda route: held.append(route))
     host.bytes_sent = 0
-    page.get_by_role("link", name=f"Open {lab.title}").click()
+    page.get_by_role("link", name=lab.title).click()
     page.locator("#loading-plain").wait_for()
     assert page.locator("#preview-wide").bounding_box()["height"] > SCREEN["height"] / 2
     written = (site / lab.name / "index.html").read_bytes()
@@ -296,6 +294,113 @@ def test_a_student_breaks_the_toy_and_makes_pythia_forget_a_name(visit, host):
     assert "iron falls" in settled(page).inner_text("#effect")
 
 
+def write(page, code):
+    page.locator(".CodeMirror").wait_for()
+    tab_to(page, ".CodeMirror textarea")
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(code)
+    page.keyboard.press("Control+Enter")
+
+
+def tab_to(page, selector, words=""):
+    for _ in range(150):
+        if page.evaluate(
+            "([css, words]) => document.activeElement.matches(css) && (!words || document.activeElement.innerText === "
+            "words)",
+            [selector, words],
+        ):
+            return
+        page.keyboard.press("Escape" if page.locator(".CodeMirror-focused").count() else "Tab")
+    raise AssertionError(f"the keyboard never reaches {selector}")
+
+
+@pytest.mark.site
+def test_a_student_finishes_the_first_lesson_by_keyboard(visit):
+    page, lesson, lab = visit("", "#index"), shelf.find("1"), labs.LABS[0].made()
+    tab_to(page, ".site-primary")
+    page.keyboard.press("Enter")
+    page.locator("#lesson").wait_for()
+    for number, step in enumerate(lesson.steps, 1):
+        assert settled(page).inner_text("#lesson h2") == step.title.text
+        answer, _ = answers.worked_out(lab, step)
+        if "exercise" in step.fields:
+            write(page, exercises_of("sms")[step.says("exercise")].code(is_solved=True))
+        else:
+            if "goal" in step.fields:
+                tab_to(page, "[data-key$='w0.1']")
+                page.keyboard.type("0\t")
+            tab_to(
+                page,
+                "#lesson-go" if "goal" in step.fields else "#lesson button" if step.choices else "#lesson input",
+                answer * bool(step.choices),
+            )
+            page.keyboard.type(answer * (not step.choices))
+            page.keyboard.press("Enter")
+        assert re.search("Right|runs on your", settled(page).inner_text("#lesson-said")), step.title
+        if number in (2, 4):
+            assert not serious_faults(page)
+            page.set_viewport_size(PHONE)
+            assert settled(page).evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+            page.set_viewport_size(SCREEN)
+        tab_to(settled(page), "#lesson-go")
+        page.keyboard.press("Enter")
+    page.get_by_text("A task that needs a bend").wait_for()
+    page.get_by_role("link", name="The circles lab").click()
+    page.get_by_text(f"{len(lesson.steps)} of {len(lesson.steps)} steps done").wait_for()
+
+
+@pytest.mark.site
+def test_an_endless_loop_is_stopped_and_the_draft_is_kept(visit):
+    page, loop = settled(visit("circles/?lesson=backpropagation&lesson_step=4")), "while True: print(1)"
+    write(page, loop)
+    page.get_by_role("button", name="Stop").click()
+    page.locator("#site-notice").wait_for(state="detached")
+    for _ in range(2):
+        assert loop in settled(page).inner_text(".CodeMirror")
+        page.reload()
+    write(settled(page), exercises_of("circles")["forward"].code(is_solved=True))
+    assert "runs on your function" in settled(page).inner_text("#lesson-said")
+
+
+@pytest.mark.site
+@pytest.mark.parametrize("lesson", shelf.shipped(), ids=lambda lesson: lesson.name)
+def test_the_browser_gives_the_keys_answers_and_its_file_is_marked(visit, host, command, tmp_path, lesson):
+    command(
+        "homework",
+        ROOT,
+        "--lesson",
+        lesson.name,
+        "--students",
+        1,
+        "--secret",
+        "s",
+        "--site",
+        host.address,
+        "--output",
+        "sheets",
+    )
+    with (tmp_path / "sheets" / "answer-key.csv").open(encoding="utf-8-sig") as file:
+        (row,) = csv.DictReader(file)
+    page = settled(visit(row["link"].removeprefix(host.address)))
+    for number, question in enumerate(lesson.questions, 1):
+        box, right = (
+            page.get_by_label(f"Your answer to question {number}", exact=True),
+            row.get(question.title.text, "Because."),
+        )
+        box.select_option(right) if question.choices else box.fill(right)
+        if number == 2:  # the second question of each asks for a number that is on the page
+            settled(page).get_by_role("button", name="Set the lab up").nth(1).click()
+            shown = re.findall(r"-?\d+\.\d+", settled(page).text_content("#page").replace("−", "-"))
+            assert any(abs(float(each) - float(right)) <= question.within for each in shown)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download my answers").click()
+    download.value.save_as(tmp_path / "in" / download.value.suggested_filename)
+    command("mark", "in", "--key", "sheets/answer-key.csv")
+    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
+        (marks,) = csv.DictReader(file)
+    assert marks["mark"] == marks["out_of"]
+
+
 @pytest.mark.site
 def test_the_sparsity_slider_reaches_the_pentagon(visit):
     drive_the_slider_to_the_pentagon(settled(visit("superposition/")))
@@ -320,7 +425,7 @@ def test_the_circles_lab_plays_to_its_last_angles(visit):
     ],
 )
 def test_a_blocked_file_gives_the_reason_and_the_report(visit, host, pattern, answer, reason):
-    page = visit("", "#lesson")
+    page = visit("", "#index")
     page.context.route(f"**/{pattern}", lambda route: route.fulfill(**answer) if answer else route.abort())
     page.goto(host.address + "sms/")
     page.locator("#failure").wait_for(timeout=90_000)
@@ -417,7 +522,7 @@ def test_an_awkward_host_works(browser, site, kind, headers, start):
         (page := context.new_page()).goto(host.address.rstrip("/") + start)
         if start == "/circles":
             settled(page).get_by_role("link", name="The circles lab").click()
-        page.get_by_role("link", name="Open The SMS lab").click()
+        page.get_by_role("link", name="The SMS lab").click()
         page.locator("#lab #workbench").wait_for()
         assert page.request.get(page.url).ok
 
@@ -451,12 +556,12 @@ def test_a_page_from_before_a_rebuild_recovers(browser, site, tmp_path):
     shutil.copytree(site, copy := tmp_path / "site")
     with hosting(copy, Cache_Control="max-age=86400") as host, browser.new_context(viewport=SCREEN) as context:
         (page := context.new_page()).goto(host.address + "index.html")
-        page.wait_for_function("() => relulab.hasLoaded")
+        page.wait_for_function("() => document.fonts.size")
         (old,) = copy.glob("relulab-*.bin")
         old.rename(copy / "relulab-rebuilt.bin")
         script = (copy / "site.js").read_text(encoding="utf-8").replace(old.name, "relulab-rebuilt.bin")
         (copy / "site.js").write_text(script.replace('"edition": "', '"edition": "a'), encoding="utf-8")
-        page.get_by_role("link", name="Open The SMS lab").click()
+        page.get_by_role("link", name="The SMS lab").click()
         page.locator("#lab #workbench").wait_for()
 
 
@@ -475,11 +580,11 @@ def test_a_student_in_a_frame_waits_once_and_keeps_their_run(browser, host, tick
     with framed(browser, host.address, tmp_path) as frame:
         workers = []
         frame.page.on("worker", lambda worker: workers.append(worker))
-        for lab, nth in (("sms", 0), ("circles", 0), ("sms", 1)):
-            frame.locator(f'#index a[href^="{lab}/index.html?"]').nth(nth).click()
+        for lesson in ("neuron", "backpropagation", "filter"):
+            frame.locator(f'#index a[href$="lesson={lesson}"]').click()
             frame.locator("#lab #topics").wait_for()
             settled(frame).evaluate("history.back()")
-        frame.get_by_role("link", name="Open The SMS lab").click()
+        frame.get_by_role("link", name="The SMS lab").click()
         frame.locator("#lab #topics").wait_for()
         assert "kept in this browser" in train_on_a_file(frame, tickets)
         assert len(workers) == 1

@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 
-import numpy as np
 import pytest
 from browser import ROOT, go_to, notebook, open_page, settled
 from labs import (
@@ -45,29 +44,6 @@ def verdict(reader):
 
 def read(reader, pattern):
     return list(re.search(pattern, reader.text).groups())
-
-
-def test_the_lessons_answers(visit):
-    links = re.findall(r"`superposition/\?(\S+)`", manual("superposition-lesson.md"))
-    packing, meeting, parts, larger, census, phases, autoencoder, pair = readers = [visit(link) for link in links]
-    assert not any(reader.notices for reader in readers)
-    kept, outputs = r"keeps (\d) of 5", r'aria-label="The outputs are ([^"]*)\."'
-    alone, together = (
-        re.findall(r"[\d.]+", re.search(outputs, html)[1]) for html in (meeting.html, meeting.press("far apart").html)
-    )
-    candidate, scores = r"best candidate is ([\w ]+)\.", r"rebuilds (\S+) of the hidden values, and finds (\d)"
-    computed = [
-        read(packing, kept) + read(packing.set(probability=0.3), kept) + read(packing.set(probability=0.05), kept),
-        [alone[0], together[0], str(np.array(together, float).argmax())],
-        read(parts, r"without the bias \D+ (\d) .*? without the ReLU \D+ (\d) "),
-        read(larger, r"keeps (\d+) of 20.* (\d) units carry other .* WᵀW is ([\d.]+),"),
-        read(census, r"commonest shape is ([\w ]+), in (\d+) .* not the best.* the shape (\w+), which (\d+)"),
-        read(phases, candidate) + read(phases.set(probability=0.1), candidate),
-        read(autoencoder, scores) + read(autoencoder.press("A large penalty"), scores),
-        read(pair, r"(\w+)\. The parent's latents give .*? but ([\d.]+) when"),
-    ]
-    rows = re.findall(r"(?m)^\| \d+ \|.*", manual("superposition-answers.md"))
-    assert [re.findall(r"\*\*(.+?)\*\*", row) for row in rows] == computed
 
 
 def test_the_manual_lists_every_key_and_topic(visit):

@@ -27,7 +27,10 @@ __all__ = ["commands", "main", "train"]
         exporting.export,
         opening.open_lab,
         publishing.site,
+        teaching.exercises,
+        teaching.handouts,
         teaching.homework,
+        teaching.mark,
     ],
 )
 @click.version_option(VERSION)

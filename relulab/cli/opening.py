@@ -13,8 +13,9 @@ from typing import Any
 import click
 
 from relulab.cli.common import folder_argument, run_folder, say
+from relulab.cli.teaching import lab_for
 from relulab.kit.files import user_path
-from relulab.labs import LABS, LabEntry
+from relulab.labs import LABS, LESSON_VARIABLE, LabEntry
 
 _FIRST_LAB, *_OTHER_LABS = LABS
 
@@ -31,11 +32,20 @@ def _lab_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 @click.option(
     "--model", metavar="NAME_OR_FOLDER", help="With --attention: a GPT-2 or GPT-NeoX model.  [default: Pythia-14M]"
 )
+@click.option(
+    "--lesson", "which", metavar="LESSON", help="Open on a lesson: its name or number, or a file of your own."
+)
 @click.option("--port", type=click.IntRange(1, 65535), help="The port on 127.0.0.1.  [default: a free one]")
 @click.option("--headless", is_flag=True, help="Print the address, and start no browser.")
 @click.option("--token", is_flag=True, help="With --headless: let in only who has the printed address.")
 def open_lab(
-    folder: Path | None, model: str | None, port: int | None, headless: bool, token: bool, **flags: bool
+    folder: Path | None,
+    model: str | None,
+    which: str | None,
+    port: int | None,
+    headless: bool,
+    token: bool,
+    **flags: bool,
 ) -> None:
     """Open a lab in the browser."""
     from relulab.text.results import locations
@@ -48,6 +58,18 @@ def open_lab(
         read_archives(folder)  # raises, and says what a run's folder holds
     # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
     needs_token, environment = token or not headless, {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ}
+    if which is not None:
+        from relulab.course import answers, shelf
+
+        lesson = shelf.find(which)
+        if any(flags.values()) and lesson.lab is not lab:
+            raise click.UsageError(f"That lesson is for the {lesson.lab.name} lab. Leave out --{lab.name}.")
+        if lesson not in shelf.shipped():
+            answers.check(lesson, lab_for(lesson, folder))
+        lab, environment[LESSON_VARIABLE] = (
+            lesson.lab,
+            lesson.name if lesson in shelf.shipped() else str(user_path(which).resolve()),
+        )
     if lab is _FIRST_LAB:
         run, workspace = run_folder(folder).resolve(), locations.workspace_of(folder or Path()).resolve()
         environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}

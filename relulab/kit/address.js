@@ -34,3 +34,25 @@ function remembered(name) {
     return sessionStorage.getItem(`relulab ${name} ${location.pathname}`);
   } catch {}
 }
+
+// What this browser keeps for good: the course's progress, drafts and answers. Where storage is refused, the page does.
+const KEPT = "relulab kept ";
+const keptByThePage = {};
+
+function keep(entries) {
+  Object.assign(keptByThePage, entries);
+  try {
+    for (const [name, value] of Object.entries(entries)) {
+      localStorage.setItem(KEPT + name, value);
+      delete keptByThePage[name];
+    }
+  } catch {}
+}
+
+function kept() {
+  const stored = {};
+  try {
+    for (const [name, value] of Object.entries(localStorage)) if (name.startsWith(KEPT)) stored[name.slice(KEPT.length)] = value;
+  } catch {}
+  return { ...stored, ...keptByThePage };
+}

@@ -35,7 +35,7 @@ def header(title: str, heading: str, state: State) -> str:
     return f'<header class="rl-header" id="header"><h1>{title}</h1><div>{heading}</div>{theme}</header>'
 
 
-def navigation(topics: Sequence[Topic], current: Topic) -> str:
+def navigation(topics: Sequence[Topic], current: Topic, invitation: str) -> str:
     """A tab for each group and, where the open one has several topics, a button for each of those."""
     groups: dict[str, list[Topic]] = {}
     for topic in topics:
@@ -49,7 +49,8 @@ def navigation(topics: Sequence[Topic], current: Topic) -> str:
     python = controls.action("Copy as Python", "python", look="link")
     return (
         f'<nav class="rl-nav" id="topics" aria-label="Topics"><div id="groups">{tabs}</div>'
-        f'<div id="to-python">{python}</div><div id="within">{within * (len(siblings) > 1)}</div></nav>'
+        f'<div id="to-python">{python}</div><div id="invitation">{invitation}</div>'
+        f'<div id="within">{within * (len(siblings) > 1)}</div></nav>'
     )
 
 

@@ -55,6 +55,14 @@ class _Replay(NamedTuple):
     milliseconds: int
 
 
+class Course(NamedTuple):
+    """What the course adds to the next page."""
+
+    strip: str = ""  # beside the lab
+    invitation: str = ""  # beside its tabs
+    adapt: Callable[[Any], Any] = lambda scene: scene  # so that the topics run on a student's function
+
+
 def quoted_for_python(text: str) -> str:
     return repr(text) if '"' in text or "\\" in text or not text.isprintable() else f'"{text}"'
 
@@ -81,7 +89,7 @@ class Lab(Generic[S]):
         return other
 
     def _forget(self) -> None:
-        self.narrow = False
+        self.narrow, self.course = False, Course()
         self._notices: dict[str, _Notice] = {}
         self._python = ""
         self._job = store.Entry()  # the store has it under the tab's name, where a reload finds it
@@ -185,6 +193,9 @@ class Lab(Generic[S]):
     # For a reader's own code.
 
     def value_at(self, address: str, is_strict: bool = False) -> Any:
+        return self.value(self.state_at(address, is_strict))
+
+    def state_at(self, address: str, is_strict: bool = False) -> S:
         """Where a page would show a notice and go on, a strict call raises."""
         lab = self.for_another_page()
         state = lab.settle(lab._read_address(Request(address)), None)
@@ -193,7 +204,7 @@ class Lab(Generic[S]):
         if is_strict and lab._notices:
             causes = " ".join(notice.text for notice in lab._notices.values())
             raise SettingsError(f"The {self.name} lab cannot open this link as it is. Its page would say: {causes}")
-        return lab.value(state)
+        return state
 
     def _as_python(self, state: S) -> str:
         edited = f"  # with the saved network, and not your edit of {self.cell.name}"
@@ -238,7 +249,7 @@ class Lab(Generic[S]):
         again = self._replay.milliseconds if self._replay else None
         if work := (None if self._desk.is_stopped else awaited) or job:
             again = _POLL_MILLISECONDS if work.is_elsewhere else 0
-        html, is_complete = frame.whole(state, body, dock), edition is not None and not awaited
+        html, is_complete = frame.whole(state, self.course.strip, body, dock), edition is not None and not awaited
         return Reply(link(state), html, again, self._download, edition or "", is_complete, job.title if job else "")
 
     def _keep_notices(self, stays: Callable[[str, _Notice], object]) -> None:
@@ -339,9 +350,10 @@ class Lab(Generic[S]):
                 self.notify(f"There is no topic “{shortened(state.topic, 30)}” here, so this is the first screen.")
             state = dataclasses.replace(state, topic="")
             scene = self.scene(state)
+        scene = self.course.adapt(scene)
         parts = [
             frame.header(self.title, self.heading(scene), state),
-            frame.navigation(topics, topic),
+            frame.navigation(topics, topic, self.course.invitation),
             frame.when_ready("edit", lambda: edits.note(self.cell.name, scene.edit, topic.key in self.follows_edits)),
             frame.when_ready("banner", lambda: self.banner(scene)),
             frame.topic_section(topic, scene),

@@ -1,6 +1,6 @@
 """What a page and its lab say to each other."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -17,6 +17,7 @@ class Request(msgspec.Struct, frozen=True):
     was_doing: str = ""  # the last reply's `job`, also after a reload
     edition: str = ""  # of the page on which the reader acted
     keeps_notices: bool = False  # the reader has had no time to see them
+    kept: Mapping[str, str] = {}  # on opening: all that earlier replies asked the browser to keep
 
 
 class Action(NamedTuple):
@@ -43,6 +44,7 @@ class Reply(NamedTuple):
     edition: str
     is_complete: bool  # no part of it is still being worked out
     job: str  # the title of the work that a button started
+    keep: Mapping[str, str] | None = None
 
     @property
     def file(self) -> bytes:

@@ -38,7 +38,7 @@ function morph(old, fresh) {
     if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name); // the reader opens <details>
   }
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  if (!fresh.hasAttribute("data-unfinished")) morphChildren(old, fresh);
+  if (!fresh.matches("[data-unfinished], [data-own]")) morphChildren(old, fresh);
 }
 
 const CONTROLS = "button:not(.rl-save), input, select, textarea, summary";
@@ -48,7 +48,7 @@ function morphKeepingFocus(root, fresh, fallbacks) {
   const focused = () => root.getRootNode().activeElement;
   const surroundings = [];
   if (root.contains(focused()) && focused().matches(":focus-visible")) {
-    for (let part = focused(); part && !["page", "dock"].includes(part.id); part = part.parentElement) surroundings.push(part);
+    for (let part = focused(); part && !["page", "dock", "lesson"].includes(part.id); part = part.parentElement) surroundings.push(part);
   }
   morphChildren(root, fresh);
   if (!surroundings.length || root.contains(focused())) return;

@@ -91,6 +91,7 @@ function showLab(root, host) {
     const isNewTopic = !onlyCatchesUp && topicOf(reply.address) !== topicOf(address);
     const isNewPlace = isNewTopic || sent.isStep; // what Back undoes
     const wantsCopy = sent.action === "python";
+    const stepBefore = sent.opening ? null : (root.querySelector("#lesson h2")?.id ?? "");
     [sent, address] = [null, reply.address];
     clearTimeout(timers.busy);
     clearTimeout(timers.lost);
@@ -100,12 +101,15 @@ function showLab(root, host) {
     morphKeepingFocus(root, fresh, () => [lastControl, ...[...root.querySelectorAll('#topics [aria-pressed="true"]')].reverse()]);
     if (!isAllOutdated()) edition = reply.edition;
     showValues();
+    keep(reply.keep ?? {});
+    const step = root.querySelector("#lesson h2[id]");
+    if (step && stepBefore !== null && step.id !== stepBefore) step.focus(); // the keyboard goes on from its top
     if (wantsCopy) copyPython(root);
     if (!waiting.some((request) => request.opening)) {
       writeAddress(address, host.keys, isNewPlace);
       later("address", 500, () => sent || writeAddress(address, host.keys, false));
     }
-    if (isNewTopic && root.getBoundingClientRect().top < 0) root.scrollIntoView({ behavior: "instant" });
+    if (isNewTopic && !step && root.getBoundingClientRect().top < 0) root.scrollIntoView({ behavior: "instant" });
     if (reply.download) download(reply.download, file);
     clearTimeout(timers.tick);
     if (reply.again) later("tick", reply.again, () => sent || ask({ action: "tick" }));
@@ -120,7 +124,7 @@ function showLab(root, host) {
   const open = () => {
     draft = null; // Back and Forward overrule what is being typed
     clearTimeout(timers.typing);
-    ask({ address: addressInBar(host.keys), opening: true, was_doing: remembered("job") ?? "" });
+    ask({ address: addressInBar(host.keys), opening: true, kept: kept(), was_doing: remembered("job") ?? "" });
   };
   const endDraft = () => {
     const box = draft;
@@ -130,7 +134,7 @@ function showLab(root, host) {
   };
 
   on(root, "beforeinput", (event) => {
-    if (isAllOutdated()) event.preventDefault(); // the box may hold a private message of the run that is gone
+    if (isAllOutdated() && event.target.closest("#page")) event.preventDefault(); // the box may hold a private message of the run that is gone
   });
   on(root, "input", ({ target }) => {
     if (!target.dataset.key) return;
@@ -151,6 +155,7 @@ function showLab(root, host) {
     if (!event.ctrlKey && !event.metaKey) event.stopPropagation(); // the editor has shortcuts for bare keys
     const box = event.target;
     if (event.key === "Enter" && box.type === "text") endDraft();
+    if (event.key === "Enter" && box.dataset.enter) root.querySelector(`#${box.dataset.enter}`)?.click();
     const direction = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (direction && box.dataset.number && !Number.isNaN(Number(box.value))) {
       event.preventDefault();
@@ -172,9 +177,9 @@ function showLab(root, host) {
     const target = event.target.closest("[data-set], [data-action], [data-pick], .rl-save");
     if (!target) return;
     endDraft();
-    const { set, action, value, pick } = target.dataset;
+    const { set, action, value, from, pick } = target.dataset;
     if (set) ask({ changes: JSON.parse(set), isStep: true });
-    else if (action) ask({ action, value });
+    else if (action) ask({ action, value: from ? root.querySelector(`[id="${from}"]`).value : value });
     else if (pick) {
       const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(target.getScreenCTM().inverse());
       ask({ action: pick, value: `${x},${y}` });

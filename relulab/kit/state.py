@@ -19,6 +19,7 @@ S = TypeVar("S", bound="State")
 
 # Keys of an address that belong to marimo or to whoever passed the link on.
 HOST_KEYS = "^(access_token|file|session_id|kiosk|view-as|show-code|include-code|show-chrome|utm_.*|fbclid|gclid)$"
+COURSE_KEYS = ("lesson", "lesson_step", "sheet")  # they belong to the strip beside a lab
 
 
 class Kind(Protocol):

@@ -5,7 +5,7 @@ IPython and some twenty other packages with it.
 """
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, Self
 
 import comm
 import marimo as mo
@@ -13,11 +13,18 @@ import msgspec
 import numpy.ma  # noqa: F401  (or the first control to take a median would wait for this import)
 
 from relulab.kit import page
-from relulab.kit.lab import Lab
-from relulab.kit.messages import Request
+from relulab.kit.messages import Reply, Request
 from relulab.kit.state import HOST_KEYS
 
 _MOST_TABS = 32  # the tabs of an editor share one notebook, and none says when it closes
+
+
+class Answering(Protocol):
+    """A `Lab`, or one with the course beside it."""
+
+    def for_another_page(self) -> Self: ...
+    def respond(self, request: Request, content: bytes = b"") -> Reply: ...
+    def value_at(self, address: str) -> Any: ...
 
 
 class _Shown(msgspec.Struct, frozen=True):
@@ -30,9 +37,9 @@ class _Shown(msgspec.Struct, frozen=True):
 class _Connection:
     """What `mo.ui.anywidget` asks of a widget. Requests go past marimo, so that they make no cell run."""
 
-    def __init__(self, lab: Lab[Any]) -> None:
+    def __init__(self, lab: Answering) -> None:
         self._lab = lab
-        self._tabs: dict[str, Lab[Any]] = {}
+        self._tabs: dict[str, Answering] = {}
         self.shown: _Shown | None = None  # until a page has been drawn
         self._on_the_bench: Any = None
         here = Path(__file__).parent
@@ -75,7 +82,7 @@ class _Connection:
 class Widget(mo.ui.anywidget):
     """A cell that uses it runs again when the reader pauses."""
 
-    def __init__(self, lab: Lab[Any]) -> None:
+    def __init__(self, lab: Answering) -> None:
         super().__init__(_Connection(lab))
 
     @property  # type: ignore[misc]

@@ -10,8 +10,8 @@ from typing import Any
 
 import msgspec
 
+from relulab.course.guide import Guided
 from relulab.kit import browser
-from relulab.kit.lab import Lab
 from relulab.kit.messages import Request
 from relulab.labs import shipped_folder
 
@@ -36,8 +36,8 @@ class Site:
         sys.meta_path.append(_FetchOnImport)
 
         @cache
-        def lab(name: str) -> Lab[Any]:
-            return import_module(f"{NOTEBOOKS}.{name}").lab.opened_on(shipped_folder(), Path(workspace))
+        def lab(name: str) -> Guided:
+            return Guided(import_module(f"{NOTEBOOKS}.{name}").lab.opened_on(shipped_folder(), Path(workspace)))
 
         self._lab = lab
 

@@ -1,24 +1,24 @@
 """The site's HTML pages, and the script that they share."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from string import Template
 
-import markdown
-
+from relulab.course.lessons import Lesson
+from relulab.course.strip import paragraphs
 from relulab.kit import page
+from relulab.kit.numbers import counted
 from relulab.kit.state import HOST_KEYS
-from relulab.labs import LABS, LabEntry
+from relulab.labs import LABS
 from relulab.site import packing
-from relulab.site.notebooks import FirstScreen
+from relulab.site.previews import FirstScreen
 
 # The browser itself refuses any request to another host.
 _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
 _PREVIEW_STYLE = page.STYLE + '.rl[data-theme="system"] { color-scheme: inherit; }'
 _OTHER_RUN = (
-    "The questions on the SMS lab were written for the three-word run that comes with relulab. This site holds "
-    "another run, so their words, neurons and seeds may not fit it."
+    "The first lesson was written for the three-word run that comes with relulab. This site holds another run, so "
+    "its words, neurons and seeds may not fit."
 )
 
 
@@ -29,7 +29,7 @@ def script(plan: Mapping[str, object]) -> str:
         "hostKeys": HOST_KEYS,
         "style": page.STYLE + packing.template("site.css"),
     }
-    code = "\n".join([page.script(), packing.template("python.js"), packing.template("pages.js")])
+    code = "\n".join([page.script(), *map(packing.template, ("python.js", "editor.js", "pages.js"))])
     edition = packing.fingerprint((json.dumps([plan, shared]) + code).encode())
     return f"(() => {{\nconst plan = {json.dumps({'edition': edition, **plan, **shared})};\n{code}\n}})();\n"
 
@@ -50,35 +50,30 @@ def lab_page(title: str, screen: FirstScreen) -> str:
     return _document(title, view, "../")
 
 
-def front_page(pictures: dict[LabEntry, str], lesson: str, has_shipped_run: bool, credit: str) -> str:
-    """It needs no Python. `credit` says whose messages the site's run holds."""
-    shown = _lesson(lesson, [lab.name for lab in pictures])
-    if not has_shipped_run:
-        shown = shown.replace("</h2>", f"</h2>{page.note(_OTHER_RUN, warning=True)}", 1)
-    cards = "".join(_card(lab, picture) for lab, picture in pictures.items())
-    view = Template(packing.template("index.html")).substitute(labs=cards, lesson=shown, credit=credit)
+def front_page(pictures: Mapping[Lesson, str], has_shipped_run: bool, credit: str) -> str:
+    """The course, in order. It needs no Python. `credit` says whose messages the site's run holds."""
+    labs = (
+        f'<li><a href="{lab.name}/index.html">{lab.title}</a><p>{page.escape(lab.teaches)}</p></li>' for lab in LABS
+    )
+    view = Template(packing.template("index.html")).substitute(
+        note=page.note(_OTHER_RUN * (not has_shipped_run), warning=True),
+        lessons="".join(_card(number, *each) for number, each in enumerate(pictures.items(), 1)),
+        labs="".join(labs),
+        credit=credit,
+    )
     return _document("relulab", view, "./")
 
 
-def _card(lab: LabEntry, picture: str) -> str:
-    title = page.escape(lab.title)
+def _card(number: int, lesson: Lesson, picture: str) -> str:
+    title, exercises = page.escape(lesson.title), sum("exercise" in step.fields for step in lesson.steps)
+    start, look = ("Start here", " site-primary") if number == 1 else ("Start", "")
+    unseen = f'<span class="rl-unseen">: {title}</span>'
     return (
-        f'<article class="site-lab"><div aria-hidden="true" inert>{picture}</div><h2>{title}</h2>'
-        f'<p>{page.escape(lab.teaches)}</p><p class="site-buttons">'
-        f'<a class="site-button site-primary" href="{lab.name}/index.html" aria-label="Open {title}">Open</a>'
-        "</p></article>"
-    )
-
-
-def _lesson(text: str, lab_names: Iterable[str]) -> str:
-    shown = markdown.markdown(
-        text,
-        extensions=["sane_lists", "tables", "toc"],
-        extension_configs={"toc": {"baselevel": 2}},  # the page has its own first heading
-    )
-    # The manual's other pages, such as the answers, are not published.
-    shown = re.sub(r'(?s)<a href="(?!https?:|#)[^"]*">(.*?)</a>', r"\1", shown)
-    address = rf'({"|".join(map(re.escape, lab_names))})/([?#][^<"]*)?'
-    return re.sub(
-        rf"<code>{address}</code>", r'<a class="site-question" href="\1/index.html\2">Open in the lab</a>', shown
+        f'<li data-lesson="{lesson.name}" data-steps="{len(lesson.steps)}">'
+        f'<div aria-hidden="true" inert>{picture}</div><div><p class="rl-caption">Lesson {number}</p><h2>{title}</h2>'
+        f'{paragraphs(lesson.head.prose)}<p class="site-buttons">'
+        f'<a class="site-button{look}" href="{lesson.lab.name}/index.html?lesson={lesson.name}">'
+        f'<span>{start}</span>{unseen}</a><span class="rl-small" data-progress>'
+        f"{counted(len(lesson.steps), 'step')}, {exercises} with code</span>"
+        f'<a class="rl-small" href="lessons/{lesson.name}.html">Print{unseen}</a></p></div></li>'
     )

@@ -78,7 +78,17 @@ def _make(downloads: Path, folder: Path, say: Callable[[str], None]) -> None:
         for _, weight, name in FONTS
     }
     compressed = {file: packing.compressed(content) for file, content in public.items()}
-    packing.write_folder(folder / "public", compressed | fonts | {"worker.js": contents["worker"]})
+    packing.write_folder(
+        folder / "public",
+        compressed | fonts | {"worker.js": contents["worker"], "editor.js": _editor(from_npm["codemirror"])},
+    )
+
+
+def _editor(files: Files) -> bytes:
+    """CodeMirror with Python's colouring, as one script that brings its style."""
+    style = json.dumps(files["lib/codemirror.css"].decode())
+    styling = f'document.head.append(Object.assign(document.createElement("style"), {{ textContent: {style} }}));'
+    return b"\n".join([files["lib/codemirror.js"], files["mode/python/python.js"], styling.encode()])
 
 
 def worker_script(pyodide: Path, script: str) -> bytes:

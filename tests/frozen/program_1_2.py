@@ -1,9 +1,13 @@
 """What version 1.2 added, as a user's program would call it. Run it in an empty folder."""
 
+import csv
+import json
+import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from urllib.parse import parse_qs
 
 import relulab
 
@@ -55,3 +59,38 @@ assert shown.attention.shape == shown.after.attention.shape == shown.model.trace
 
 # These parse the flags, and serve or fetch nothing.
 assert command("open --attention --model gpt2 --help") and command("site --output pages --without-model --help")
+
+shutil.copy(Path(__file__).with_name("lesson_1_2.md"), "mine.md")
+command("handouts --lesson mine.md --site https://example.org/labs/ --output paper")
+assert (
+    "It falls to −0.176." in Path("paper/mine-answers.html").read_text(encoding="utf-8")
+    and Path("paper/mine.html").exists()
+)
+assert command("open --lesson mine.md --help") and command("site --output pages --lesson mine.md --help")
+
+Path("roster.csv").write_text("name,id\nAnn,a1\n")
+command("homework --lesson mine.md --roster roster.csv --secret hush --site https://example.org/labs/ --output sheets")
+(key,) = csv.DictReader(Path("sheets/answer-key.csv").read_text(encoding="utf-8-sig").splitlines())
+handed = {
+    "relulab_homework": 1,
+    "lesson": "mine",
+    "saved": "2027-01-05T10:00:00+00:00",
+    "sheet": parse_qs(key["link"])["sheet"][0],
+}
+Path("in").mkdir()
+Path("in/a1.json").write_text(json.dumps(handed | {"answers": {"q1_score": key["q1_score"], "q2_why": "So."}}))
+command("mark in --key sheets/answer-key.csv --output marks.csv")
+(marks,) = csv.DictReader(Path("marks.csv").read_text(encoding="utf-8-sig").splitlines())
+assert [marks[name] for name in ("student", "mark", "out_of", "q1_score", "q2_why", "remarks")] == [
+    "a1",
+    "1",
+    "1",
+    "1",
+    "So.",
+    "",
+]
+
+command("exercises work")
+assert Path("work/exercise_attention_head.py").exists()
+checked = relulab.check_exercise("score", lambda values, writes, bias: values @ writes + bias)
+assert checked.passed and checked.said and checked.lab().value.message

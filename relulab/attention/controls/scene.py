@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relulab.attention import loading, toy
+from relulab.attention import circuit, loading, toy
 from relulab.attention.controls.state import MOST_TOKENS, AttentionState
 from relulab.attention.following import Intervention, next_tokens, passed
 from relulab.attention.models import Model, toy_model, with_head_function
@@ -125,6 +125,9 @@ class Scene:
                 f"{self.model.listed(self.ids)}. The corrupted one has {len(donor)}: {self.model.listed(donor)}."
             )
         return Intervention(self.off, self.state.method, tuple(donor))
+
+    def measured(self, without: tuple[Head, ...]) -> circuit.Measured:
+        return circuit.measured(self.model, without)
 
     @property
     def layers(self) -> list[Layer]:

@@ -180,7 +180,7 @@ def shares(scene: Scene) -> str:
 @needs_the_model
 @gives_effects_away
 def heads(scene: Scene) -> str:
-    before, now = circuits.measured(scene.model, ()), circuits.measured(scene.model, scene.off)
+    before, now = scene.measured(()), scene.measured(scene.off)
     try:
         losses = circuits.losses_without.on(scene.model).result_so_far()
     except UnfinishedError:

@@ -88,7 +88,31 @@ async function followAddress() {
   const page = (shown = { name });
   byId("view").inert = !isFirst;
   if (!isFirst && !(name && isRunning)) await fetchView(page);
-  if (name && shown === page) await openLab(page).catch(showFailure);
+  if (shown !== page) return;
+  if (name) await openLab(page).catch(showFailure);
+  else showHowFarTheStudentIs();
+}
+
+function showHowFarTheStudentIs() {
+  for (const card of document.querySelectorAll("[data-lesson]")) {
+    const done = Object.keys(kept()).filter((name) => name.startsWith(`done ${card.dataset.lesson} `)).length;
+    if (!done) continue;
+    card.querySelector("[data-progress]").textContent = `${done} of ${card.dataset.steps} steps done`;
+    card.querySelector(".site-button span").textContent = done < card.dataset.steps ? "Go on" : "Open again";
+  }
+}
+
+// A student's endless loop can be ended only by ending Python. Their draft is kept by the editor.
+async function stopPython({ target }) {
+  if (!target.matches("[data-stop]") || !isRunning) return;
+  shown.lab.close();
+  isRunning = false;
+  (await python).stop();
+  python = null;
+  byId("view").inert = true;
+  showNotice("Stopped. Your code is kept, and Python is starting again.");
+  await openLab(shown).catch(showFailure);
+  byId("site-notice")?.remove();
 }
 
 function followLink(event) {
@@ -108,9 +132,9 @@ function begin() {
   }
   addEventListener("popstate", followAddress);
   addEventListener("click", followLink);
+  addEventListener("click", stopPython);
   followAddress();
 }
 
-relulab.hasLoaded = true;
 if (document.readyState === "loading") addEventListener("DOMContentLoaded", begin);
 else begin();

@@ -27,14 +27,17 @@
   relulab.root = new URL(toRoot, location.href).href;
 
   const run = (parts) => document.head.append(Object.assign(document.createElement("script"), parts));
-  const src = `${relulab.root}site.js?${Date.now()}`;
-  async function runAsText() { // for a host that does not call it a script
-    const answer = await fetch(src).catch(() => null);
-    if (answer?.ok) run({ text: await answer.text() });
-    if (!relulab.hasLoaded) {
-      fail(`The file site.js could not be ${answer?.ok ? "run. The host must serve it as text/javascript"
-        : "fetched. The connection may be down, or a filter or the host's content policy may block it"}.`);
+  relulab.load = (address) => new Promise((onload, reject) => {
+    const src = relulab.root + address;
+    async function runAsText() { // for a host that does not call it a script
+      const answer = await fetch(src).catch(() => null);
+      relulab.hasRun = false;
+      if (answer?.ok) run({ text: `${await answer.text()}\nrelulab.hasRun = true;` });
+      if (relulab.hasRun) return onload();
+      reject(new Error(`The file ${address.split("?")[0]} could not be ${answer?.ok ? "run. The host must serve it as text/javascript"
+        : "fetched. The connection may be down, or a filter or the host's content policy may block it"}.`));
     }
-  }
-  run({ src, onerror: runAsText });
+    run({ src, onload, onerror: runAsText });
+  });
+  relulab.load(`site.js?${Date.now()}`).catch((error) => fail(error.message));
 })();

@@ -1,0 +1,73 @@
+"""Right answers, and whether a student's is one. The strip, the handouts and the marking all judge here."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from relulab.course.exercises import exercises_of
+from relulab.course.formulas import Setting, Value, spelled
+from relulab.course.lessons import Lesson, Part
+from relulab.errors import ModelError, SettingsError
+from relulab.kit.lab import Lab
+from relulab.kit.numbers import joined
+from relulab.kit.state import Number
+
+_ANY_NUMBER = Number(-1e15, 1e15)
+
+
+def typed_number(text: str, is_whole: bool) -> float:
+    """As the labs' own boxes read it. Raises ValueError with what was wanted."""
+    bare = text.strip().removesuffix("%").removesuffix("°")
+    try:
+        return Number(_ANY_NUMBER.low, _ANY_NUMBER.high, whole=is_whole).read(bare)
+    except ValueError as wanted:
+        raise ValueError(f"a {'whole ' * is_whole}number" if " from " in str(wanted) else wanted) from None
+
+
+def is_right(typed: str, right: Value, within: float) -> bool:
+    """Raises ValueError if a number was wanted, and this is none."""
+    if isinstance(right, str | bool):
+        return typed.strip().casefold() == spelled(right).strip().casefold()
+    return abs(typed_number(typed, isinstance(right, int)) - right) <= within + 1e-9
+
+
+def setting_of(lab: Lab[Any], step: Part) -> Setting:
+    return Setting(lab, "").at(step.fields.get("link"))
+
+
+def right_answer(setting: Setting, part: Part) -> Value:
+    right = setting.value(part.fields["answer"])
+    if part.choices and spelled(right).casefold() not in map(str.casefold, part.choices):
+        raise part.fields["choices"].error(f"the lab's answer, “{spelled(right)}”, is not among these.")
+    return right
+
+
+def worked_out(lab: Lab[Any], step: Part) -> tuple[str, str]:
+    """The step's answer for people to read, and its reason."""
+    setting = setting_of(lab, step)
+    answer = spelled(right_answer(setting, step), step.digits) if "answer" in step.fields else ""
+    return answer, setting.filled(step.fields["because"]) if "because" in step.fields else ""
+
+
+def check(lesson: Lesson, lab: Lab[Any]) -> None:
+    """Work every step out, and raise at the first line that fails."""
+    for step in lesson.steps:
+        for name, setting in _settings(lab, step):
+            try:
+                lab.state_at(setting.link, is_strict=True)
+            except SettingsError as error:
+                raise step.fields[name].error(str(error)) from None
+        if "exercise" in step.fields and step.says("exercise") not in (known := exercises_of(lab.name)):
+            raise step.fields["exercise"].error(f"this lab's exercises are {joined(list(known))}.")
+        with suppress(ModelError):  # the real model is fetched only when a reader asks
+            worked_out(lab, step)
+            if "goal" in step.fields and not setting_of(lab, step).at(step.fields["solution"]).value(
+                step.fields["goal"]
+            ):
+                raise step.fields["solution"].error("this does not reach the step's goal.")
+
+
+def _settings(lab: Lab[Any], step: Part) -> Iterator[tuple[str, Setting]]:
+    for name in ("link", "then", "solution"):
+        if name in step.fields:
+            yield name, setting_of(lab, step).at(step.fields[name])

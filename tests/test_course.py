@@ -1,0 +1,286 @@
+"""Every step of every lesson, every exercise, and lessons that a lecturer writes."""
+
+import html
+import re
+import runpy
+import subprocess
+import sys
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pytest
+import torch
+from browser import notebook, open_page, serving, settled
+from labs import Reader, text_of
+from language_models import PYTHIA, real
+from support import ROOT
+
+import relulab
+from relulab.course import answers, shelf, strip, tutor
+from relulab.course.exercises import exercises_of
+from relulab.course.figures import figures_of
+from relulab.course.guide import Guided
+from relulab.course.lessons import parse
+from relulab.labs import LABS
+
+LESSONS = {lesson.name: lesson for lesson in shelf.shipped()}
+EXERCISES = {name: exercise for lab in LABS for name, exercise in exercises_of(lab.name).items()}
+OWN = """# Mine <img src=x>
+lab: sms
+
+## First
+A *neuron* <b>reads</b>.
+
+link: sms/?message=prize
+ask: What is the score?
+answer: score
+because: Twice that is {2 * score:1}.
+"""
+
+
+def student(lesson, step="", **options):
+    return Reader(Guided(lesson.lab.made()), f"lesson={lesson.name}{step and f'&lesson_step={step}'}", **options)
+
+
+def said(reader):
+    return text_of(reader.html.split('id="lesson-said" role="status">')[1].split("</aside>")[0])
+
+
+def lab_part(reader):
+    return reader.html.split("</aside>")[1]
+
+
+@pytest.fixture
+def as_in_a_browser(monkeypatch):
+    for module in (tutor, strip):
+        monkeypatch.setattr(module, "IN_BROWSER", True)
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_student_walks_every_step(name, as_in_a_browser):
+    lesson, lab = LESSONS[name], LESSONS[name].lab.made()
+    reader = student(lesson)
+    for number, step in enumerate(lesson.steps, 1):
+        if "model=real" in step.link:
+            real(PYTHIA)
+        assert f"lesson_step={number}" in reader.address and not reader.notices and "Next" not in said(reader)
+        assert step.says("hint").split()[0].strip("`") in said(reader.press("Hint"))
+        if exercise := EXERCISES.get(step.says("exercise")):
+            assert "nothing back yet" in said(reader.act("lesson-run", exercise.code(is_solved=False)))
+            before = text_of(lab_part(reader))
+            counting = f"{exercise.code(is_solved=True)}\nplain = {exercise.name}\n"
+            counting += f"def {exercise.name}(*case):\n    np.calls.append(1)\n    return plain(*case)"
+            np.calls = []
+            assert "The lab now runs on your function" in said(reader.act("lesson-run", counting))
+            assert len(vars(np).pop("calls")) > len(list(exercise.cases())) and text_of(lab_part(reader)) == before
+        elif "goal" in step.fields:
+            assert "Not yet" in said(reader.press("Check"))
+            assert "Right" in said(reader.set(**dict(parse_qsl(step.says("solution")))).press("Check"))
+        else:
+            answer, _ = answers.worked_out(lab, step)
+            wrong = next((each for each in step.choices if each != answer), "77")
+            assert "Try again" in said(reader.act("lesson-check", wrong))
+            assert "Right" in said(reader.act("lesson-check", answer))
+        assert "{" not in said(reader) and not reader.notices
+        reader = reader.act("dismiss") if number == len(lesson.steps) else reader.press("Next")
+    assert len(reader.kept) == len(lesson.steps) and sum("exercise" in step.fields for step in lesson.steps) >= 2
+
+
+def test_answers_agree_with_the_published_figures():
+    def answer(name, title):
+        (step,) = (step for step in LESSONS[name].steps if step.title.text == title)
+        return " ".join(answers.worked_out(LESSONS[name].lab.made(), step))
+
+    assert answer("neuron", "What does it get wrong?").startswith("103 ")
+    assert all(figure in answer("neuron", "Zero can mislead") for figure in ("0.6119", "0.3224"))
+    assert all(figure in answer("backpropagation", "Each neuron draws a line") for figure in ("79.1%", "118°, 126°"))
+    assert all(figure in answer("superposition", "Find all five") for figure in ("finds 5", "90.9%", "99.9%"))
+
+
+@pytest.mark.parametrize("name", EXERCISES)
+def test_a_solution_passes_and_the_stub_and_each_mistake_fail(name):
+    exercise, names = EXERCISES[name], {"np": np}
+    for is_solved in (True, False):
+        exec(exercise.code(is_solved), names)
+        assert relulab.check_exercise(name, names[name]).passed == is_solved
+    for mistake, hint in exercise.mistakes.items():
+        checked = relulab.check_exercise(name, mistake)
+        assert not checked.passed and checked.said.startswith(hint) and "The input was" in checked.said
+
+
+def test_the_solutions_agree_with_torch():
+    for queries, keys, values in EXERCISES["attention_head"].cases():
+        theirs = torch.nn.functional.scaled_dot_product_attention(
+            *map(torch.tensor, (queries, keys, values)), is_causal=True
+        )
+        np.testing.assert_allclose(EXERCISES["attention_head"].solution(queries, keys, values)[1], theirs)
+    for x, w1, b1, w2, b2 in EXERCISES["forward"].cases():
+        weights = torch.tensor(w1, requires_grad=True)
+        p = torch.sigmoid(torch.relu(torch.tensor(x) @ weights + torch.tensor(b1)) @ torch.tensor(w2) + b2)
+        (-p.log()).backward()
+        assert EXERCISES["forward"].solution(x, w1, b1, w2, b2) == pytest.approx(p.item())
+        np.testing.assert_allclose(
+            EXERCISES["backward"].solution(x, x @ w1 + b1, w2, p.item(), 1), weights.grad, atol=1e-9
+        )
+
+
+@pytest.mark.parametrize(
+    ("code", "words"),
+    [
+        ("def neuron(:", "line 1 with SyntaxError"),
+        ("def neuron(a, b, c):\n    return a[7]", "line 2 with IndexError"),
+        ("def other(): pass", "no function called neuron"),
+        ("import sys; sys.exit()", "SystemExit"),
+        ("def neuron(a, b, c):\n    print('<img>')\n    return 'x'", "It printed: <img>"),
+        ("def neuron(a, b, c): return a * b", "the shape (3,), and should return a single number"),
+    ],
+)
+def test_broken_code_says_what_is_wrong(as_in_a_browser, code, words):
+    reader = student(LESSONS["neuron"], 4).act("lesson-run", code)
+    assert words in said(reader) and "<img" not in reader.html
+
+
+def test_a_server_runs_no_code_and_a_link_brings_none(tmp_path):
+    code = f"open({str(tmp_path / 'ran')!r}, 'w')"
+    reader = student(LESSONS["neuron"], 4).act("lesson-run", code)
+    assert "runs no code" in reader.text and "relulab exercises" in reader.text and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        (" 4,98 ", "Right"),
+        ("+4.97", "Right"),
+        ("498e-2", "Right"),
+        ("4,979", "without the comma"),
+        ("five", "must be a number"),
+    ],
+)
+def test_number_boxes_are_as_forgiving_as_the_labs(typed, words):
+    assert words in said(student(LESSONS["neuron"], 2).act("lesson-check", typed))
+
+
+def test_a_first_visit_is_offered_the_start_and_a_later_one_goes_on():
+    reader = Reader(Guided(LABS[0].made()), "theme=dark").press("Start here")
+    assert reader.address == "theme=dark&message=Claim+your+prize&lesson=neuron&lesson_step=1"
+    assert "neural network: a long sum" in reader.text
+    kept = reader.press("Hint").press("Show the answer").kept
+    later = Reader(Guided(LABS[0].made()), kept=kept).press("Lesson")
+    assert "lesson_step=2" in later.address and "neural network:" not in later.text
+    reloaded = Reader(Guided(LABS[0].made()), later.set(message="mine").address)
+    assert reloaded.address == later.address and relulab.from_link(later.address, ROOT).message == "mine"
+    assert reloaded.press("Close").address == "message=mine"
+
+
+@pytest.mark.parametrize(
+    ("link", "words"),
+    [
+        ("lesson=<i>", "no lesson “<i>”"),
+        ("lesson=neuron&lesson_step=x", "whole number"),
+        ("lesson=neuron&sheet=x", "whole link"),
+    ],
+)
+def test_a_bad_link_leaves_the_lab_working(link, words):
+    reader = Reader(Guided(LABS[0].made()), link)
+    assert words in html.unescape(reader.html) and 'id="workbench"' in reader.html
+
+
+def test_every_term_of_the_glossary_is_explained_exactly_once():
+    new = [
+        term
+        for each in LESSONS.values()
+        for at in range(len(each.steps))
+        for term in shelf.terms(shelf.course(), each, at + 1)[0]
+    ]
+    assert sorted(new) == sorted(shelf.glossary())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ("lab: sms", "lab: spam", 2, "must name sms"),
+        ("answer: score", "anwser: score", 9, "Did you mean “answer:”"),
+        ("answer: score", "answer: scores", 9, "nearest are score"),
+        ("answer: score", "answer: score(", 9, "no formula"),
+        ("answer: score", "answer: __import__('os').getcwd()", 9, "cannot hold"),
+        ("answer: score", "answer: activation(9)", 9, "cannot be worked out"),
+        ("answer: score", "answer: score\nwithin: a bit", 10, "takes a number"),
+        ("answer: score", "answer: called\nchoices: ham, eggs", 10, "“spam”, is not among"),
+        ("answer: score", "goal: score < 0\nsolution: message=claim", 10, "does not reach"),
+        ("answer: score", "exercise: juggling", 9, "exercises are neuron"),
+        ("answer: score", "", 8, "nothing checks this"),
+        ("message=prize", "mesage=prize", 7, "no setting called “mesage”"),
+        ("2 * score", "2 ** score", 10, "cannot hold"),
+        ("# Mine", "Mine", 1, "begins with its title"),
+    ],
+)
+def test_an_error_in_a_lesson_names_its_line(command, tmp_path, old, new, line, words):
+    (tmp_path / "mine.md").write_text(OWN.replace(old, new), encoding="utf-8")
+    for arguments in (("open", ROOT), ("site", ROOT, "--output", "site")):
+        error = command(*arguments, "--lesson", "mine.md").err
+        assert f"mine.md, line {line}:" in error and words in error
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_lesson_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    text = (
+        OWN.replace("ask:", "Ask :")
+        .replace("answer: score", "ANSWER:\n  score(message=“prize”)")
+        .replace("\n", " \r\n")
+    )
+    (tmp_path / "My lesson.txt").write_bytes(text.encode(encoding))
+    lesson, lab = shelf.find(str(tmp_path / "My lesson.txt")), LABS[0].made()
+    assert lesson.name == "my-lesson"
+    assert (
+        answers.worked_out(lab, lesson.steps[0])
+        == answers.worked_out(lab, parse(OWN, "a").steps[0])
+        == ("7.12", "Twice that is 14.2.")
+    )
+
+
+def test_handouts_keep_the_answers_apart(command, tmp_path):
+    assert command("handouts", ROOT, "--lesson", 1, "--site", "https://example.org/a/", "--output", "paper").status == 0
+    lesson, key = ((tmp_path / "paper" / f"neuron{end}.html").read_text(encoding="utf-8") for end in ("", "-answers"))
+    assert "https://example.org/a/sms/index.html?lesson=neuron&amp;lesson_step=2" in lesson
+    assert "4.98" in key and "4.98" not in lesson and "return max" in key and "return max" not in lesson
+
+
+def test_the_manual_lists_every_figure_and_exercise():
+    manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
+    for lab in LABS:
+        row = re.findall(rf"(?m)^\| `{lab.name}` \|.*", manual)[-1]
+        assert set(re.findall(r"`(\w+)", row)) - {lab.name} == {*figures_of(lab.name), *exercises_of(lab.name)}
+
+
+def test_exercises_are_notebooks_that_run_and_overwrite_no_work(command, browser, tmp_path):
+    (tmp_path / "exercise_score.py").write_text("mine")
+    assert "Kept your exercise_score.py" in command("exercises").out
+    assert (tmp_path / "exercise_score.py").read_text() == "mine" and len(list(tmp_path.glob("*.py"))) == len(EXERCISES)
+    (tmp_path / "exercise_score.py").unlink()
+    checked = subprocess.run(
+        [sys.executable, "-m", "marimo", "check", *tmp_path.glob("*.py")], capture_output=True, text=True
+    )
+    assert checked.returncode == 0, checked.stdout
+    assert not runpy.run_path(str(tmp_path / "exercise_toy_loss.py"))["the_check"].run()[1]["checked"].passed
+    path = tmp_path / "exercise_neuron.py"
+    path.write_text(
+        path.read_text(encoding="utf-8").replace("return ...", "return max(0, counts @ weights + bias)"),
+        encoding="utf-8",
+    )
+    with notebook(path) as address:
+        page = settled(open_page(browser, address))
+        assert "+15.05" in page.inner_text("#workbench") and page.get_by_text("It passes").count()
+        page.context.close()
+
+
+def test_open_serves_a_lecturers_lesson(browser, tmp_path):
+    (tmp_path / "mine.md").write_text(OWN, encoding="utf-8")
+    with serving([sys.executable, "-m", "relulab", "open", "--lesson", "mine.md"], tmp_path) as address:
+        page = settled(open_page(browser, address))
+        assert "A neuron <b>reads</b>." in page.inner_text("#lesson") and not page.locator("#lesson img").count()
+        page.get_by_label("Your answer").fill("7,12")
+        page.keyboard.press("Enter")
+        assert "Twice that is 14.2" in settled(page).inner_text("#lesson-said")
+        page.reload()
+        assert settled(page).locator("#lesson .rl-done").count() == 1
+        page.context.close()
