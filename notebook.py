@@ -79,6 +79,7 @@ def the_lesson(Topic, background, grouped, topics):
                 topics.sources,
                 "Where did it learn that?",
                 "Every weight comes from the training messages. Find the ones behind this score, then take them away.",
+                topics.was_trained_here,
             ),
         ),
         *grouped(
@@ -124,6 +125,7 @@ def the_lesson(Topic, background, grouped, topics):
                 "Does it need its neurons?",
                 "<i>Logistic regression</i> has no neurons: it gives each word one weight and adds them up. "
                 "<i>R²</i> is the share of the scores' variance that a fit explains, so 1 is a perfect fit.",
+                topics.may_need_its_neurons,
             ),
             Topic(
                 "probes",
@@ -132,6 +134,7 @@ def the_lesson(Topic, background, grouped, topics):
                 "What can be read from the neurons?",
                 "A <i>linear probe</i> is a logistic regression, fitted on training messages and scored on held-out "
                 "ones. Finding a property does not show that the network uses it.",
+                topics.has_held_out,
             ),
         ),
         *grouped(
@@ -142,12 +145,27 @@ def the_lesson(Topic, background, grouped, topics):
                 topics.replay,
                 "How did training get here?",
                 "Epoch 0 is the random start. Each epoch is one pass over the training messages.",
+                topics.was_trained_here,
             ),
-            Topic("how", "How it works", lambda scene: topics.how(scene, background), "How does it work?"),
+            Topic(
+                "how",
+                "How it works",
+                lambda scene: topics.how(scene, background),
+                "How does it work?",
+                "",
+                topics.was_trained_here,
+            ),
         ),
         *grouped(
             "Was it luck?",
-            Topic("census", "Census", topics.census, "Does training always find the same mechanism?"),
+            Topic(
+                "census",
+                "Census",
+                topics.census,
+                "Does training always find the same mechanism?",
+                "",
+                topics.was_trained_here,
+            ),
             Topic(
                 "pair",
                 "Two models",

@@ -9,11 +9,12 @@ from browser import chromium, notebook, open_page, settled  # noqa: E402
 
 PICTURES = {
     "notebook.py": {
-        "workbench": "neurons=1",
+        "workbench": "lesson=neuron&lesson_step=2",
         "explaining": "run=full&topic=words&message=WIN+a+free+prize,+call+09061701461+now",
     },
     "circles_notebook.py": {"circles": ""},
     "superposition_notebook.py": {"superposition": ""},
+    "attention_notebook.py": {"attention": "model=real&topic=bench&head=3.1"},
 }
 
 

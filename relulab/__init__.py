@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from relulab.superposition.autoencoder_training import train_autoencoders
     from relulab.superposition.training import train_toy_models
     from relulab.text.explaining import flip, word_credit
+    from relulab.text.importing.pytorch import from_torch
+    from relulab.text.importing.scikit_learn import from_sklearn
     from relulab.text.network.module import Trace, intervene, trace
     from relulab.text.results.run import Run
     from relulab.text.results.saving import save_run
@@ -30,6 +32,8 @@ __all__ = [
     "check_exercise",
     "flip",
     "from_link",
+    "from_sklearn",
+    "from_torch",
     "intervene",
     "load_language_model",
     "load_run",
@@ -51,6 +55,8 @@ _HOMES = {
     "check_exercise": "course.checking",
     "flip": "text.explaining",
     "from_link": "links",
+    "from_sklearn": "text.importing.scikit_learn",
+    "from_torch": "text.importing.pytorch",
     "intervene": "text.network.module",
     "load_language_model": "attention.explaining",
     "load_run": "text.results.verifying",

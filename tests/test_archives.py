@@ -66,7 +66,7 @@ def test_verifying_does_not_rest_on_assert(shipped_copy):
         (None, "is missing"),
         (lambda content: content[:2000], "is truncated"),
         (lambda content: b"", "is truncated"),
-        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 2'), "Upgrade relulab"),
+        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 3'), "Upgrade relulab"),
         (lambda content: content.replace(b"\n", b"\r\n"), "line ends"),
         (lambda content: content + b" ", "was changed"),
         (lambda content: b"<html>", "is damaged"),

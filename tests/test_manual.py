@@ -3,10 +3,12 @@
 import re
 import subprocess
 
+from labs import Reader
 from support import ROOT
 
 import relulab
 from relulab.labs import LABS
+from relulab.text.data import corpus
 from relulab.text.settings import command_line
 
 
@@ -16,6 +18,8 @@ def page(name):
 
 def test_the_python_examples_run(shipped_copy, monkeypatch):
     monkeypatch.chdir(shipped_copy)
+    reviews = "".join(f"{text}\t{label}\n" for text, label in corpus.parse(corpus.bundled())[:400])
+    (shipped_copy / "reviews.txt").write_text(reviews, encoding="utf-8")
     examples, names = re.findall(r"```python\n(.*?)```", page("docs/python.md"), re.DOTALL), {}
     assert len(examples) >= 8
     for example in examples:

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from browser import SCREEN, PlainHost, go_to, hosting, open_page, settled
-from labs import PHONE, topic_names
+from labs import PHONE, text_of, topic_names
 from language_models import PYTHIA, real
 from support import RESULTS, ROOT, snapshot
 from test_superposition_lab import drive_the_slider_to_the_pentagon
@@ -390,7 +390,7 @@ def test_the_browser_gives_the_keys_answers_and_its_file_is_marked(visit, host, 
         box.select_option(right) if question.choices else box.fill(right)
         if number == 2:  # the second question of each asks for a number that is on the page
             settled(page).get_by_role("button", name="Set the lab up").nth(1).click()
-            shown = re.findall(r"-?\d+\.\d+", settled(page).text_content("#page").replace("−", "-"))
+            shown = re.findall(r"-?\d+\.\d+", text_of(settled(page).inner_html("#page")).replace("−", "-"))
             assert any(abs(float(each) - float(right)) <= question.within for each in shown)
     with page.expect_download() as download:
         page.get_by_role("button", name="Download my answers").click()

@@ -28,11 +28,12 @@ def verify(folder: Path | None) -> None:
 @json_option
 def show(folder: Path | None, as_json: bool) -> None:
     """Print a run's summary. Checks its hashes only."""
+    from relulab.text.results.encoding import fields_of
     from relulab.text.results.reading import read_archives
     from relulab.text.views import terminal
 
     archives = read_archives(run_folder(folder))
     if as_json:
-        click.echo(json.dumps(msgspec.to_builtins(archives.results), indent=2))
+        click.echo(json.dumps(msgspec.to_builtins(fields_of(archives.results)), indent=2))
     else:
         say_all(terminal.summary(archives))

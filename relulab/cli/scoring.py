@@ -29,12 +29,12 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
     from relulab.text.explaining import credit_of, flip_of
     from relulab.text.network.weights import explained, forward
     from relulab.text.results.reading import read_archives
-    from relulab.text.results.run import network_from, vocabulary_of
+    from relulab.text.results.run import saved_network, vocabulary_of
     from relulab.text.views import terminal
     from relulab.text.views.credit import flip_sentence
 
     results = read_archives(run_folder(folder)).results
-    network, vocabulary, classes = network_from(results.parameters), vocabulary_of(results), results.dataset.class_names
+    network, vocabulary, classes = saved_network(results), vocabulary_of(results), results.dataset.class_names
     counts, entries = count_words(vocabulary, messages).dense(), []
     for number, (text, values) in enumerate(zip(messages, explained(counts, forward(network, counts)), strict=True)):
         if os.path.isfile(text):  # noqa: PTH113 (Path's own raises on a long message)

@@ -5,6 +5,7 @@ changes the link first.
 """
 
 import ast
+import hashlib
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -37,7 +38,12 @@ def trend(before: float, after: float, within: float = 0.005) -> str:
     return "stays" if abs(after - before) <= within else "rises" if after > before else "falls"
 
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"trend": trend, "abs": abs, "min": min, "max": max}
+def scatter(key: float, low: float, high: float) -> float:
+    """A number with two decimals that looks random, and is always the same for one key, such as a student's seed."""
+    return round(low + (high - low) * hashlib.sha256(str(key).encode()).digest()[0] / 255, 2)
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"trend": trend, "scatter": scatter, "abs": abs, "min": min, "max": max}
 
 
 def spelled(value: Value, digits: int = 2) -> str:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from relulab.errors import RelulabError
-from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.analysis.attribution import credit_by_word
 from relulab.text.analysis.flipping import Change, fewest_words
-from relulab.text.analysis.ranking import largest
 from relulab.text.data.counts import Array, count_words
 from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
@@ -82,9 +81,7 @@ def _check_gives_a_score(module: Any) -> None:
 
 def _check_follows_weights(model: Any, network: Network, counts: Array, may_shift: bool = False) -> None:
     """Both explanations are worked out from the weights, so the model's own call must give the weights' scores."""
-    if (module := _torch_model(model)) is None:
-        return
-    scores, rounding = _own_scores(module, counts)
+    scores, rounding = _own_scores(_torch_model(model), counts)
     gaps = scores - forward(network, counts).logit
     sizes = forward(Network(*map(np.abs, network.arrays)), counts).logit  # of the terms, which may cancel in a score
     if may_shift:
@@ -112,15 +109,18 @@ def _one(message: str) -> str:
 def word_credit(model: "Run | ReadWriteClassifier", message: str) -> WordCredit:
     """Exact integrated gradients. They add up to the message's score minus the empty message's."""
     network, vocabulary, _ = _parts(model)
-    counts = count_words(vocabulary, [_one(message)]).dense()
-    _check_follows_weights(model, network, _faded(counts), may_shift=True)  # a constant changes no word's credit
-    return credit_of(network, vocabulary, message)
+    if _torch_model(model) is not None:
+        counts = count_words(vocabulary, [_one(message)]).dense()
+        _check_follows_weights(model, network, _faded(counts), may_shift=True)  # a constant changes no word's credit
+    return credit_of(network, vocabulary, _one(message))
 
 
 def flip(model: "Run | ReadWriteClassifier", message: str) -> Flip:
     """The fewest words to remove from the message, or to add to it, that change its class."""
     network, vocabulary, class_names = _parts(model)
     found = flip_of(network, vocabulary, class_names, _one(message))
+    if _torch_model(model) is None:
+        return found
     texts = [message, *(change.message for change in (found.remove, found.add) if change)]
     counts = count_words(vocabulary, texts).dense()
     fewer, more = _faded(counts[0]).round(), counts[0] + _faded(np.ones_like(counts[0])).round()
@@ -129,10 +129,7 @@ def flip(model: "Run | ReadWriteClassifier", message: str) -> Flip:
 
 
 def credit_of(network: Network, vocabulary: Vocabulary, message: str) -> WordCredit:
-    counts = count_words(vocabulary, [message]).dense()
-    present, values = np.flatnonzero(counts[0]), integrated_gradients(network, counts)[0] + 0.0
-    ranked = present[largest(np.abs(values[present]), len(present))]
-    found = WordCredit({vocabulary.words[word]: float(values[word]) for word in ranked})
+    found = WordCredit(credit_by_word(network, vocabulary, message))
     found._vocabulary = vocabulary
     return found
 

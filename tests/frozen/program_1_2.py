@@ -9,6 +9,11 @@ import zipfile
 from pathlib import Path
 from urllib.parse import parse_qs
 
+import torch
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
 import relulab
 
 run = relulab.train_run(relulab.Settings(sweep=10), offline=True)
@@ -94,3 +99,16 @@ command("exercises work")
 assert Path("work/exercise_attention_head.py").exists()
 checked = relulab.check_exercise("score", lambda values, writes, bias: values @ writes + bias)
 assert checked.passed and checked.said and checked.lab().value.message
+
+texts, labels = ["not good", "very good", "not bad", "very bad"], ["no", "yes", "yes", "no"]
+pipeline = make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LogisticRegression()).fit(texts, labels)
+mine = relulab.from_sklearn(
+    pipeline, texts, labels, held_out=(["so very good", "so very bad"], ["yes", "no"]), classes=("no", "yes")
+)
+relulab.save_run(mine, "imported")
+assert relulab.load_run("imported").held_out.accuracy == 1 and set(relulab.word_credit(mine, "not good")) == {
+    "not",
+    "good",
+}
+module = torch.nn.Sequential(torch.nn.Linear(2, 3), torch.nn.ReLU(), torch.nn.Linear(3, 2))
+assert relulab.from_torch(module, ["good", "bad"], texts, labels, held_out=None, classes=None).held_out is None

@@ -29,7 +29,7 @@ customElements.define("rl-editor", class extends HTMLElement {
       indentUnit: 4,
       viewportMargin: Infinity,
       screenReaderLabel: "Your code. Escape leaves the editor.",
-      extraKeys: { Tab: "indentMore", "Shift-Tab": "indentLess", Esc: press("[data-from]"), "Ctrl-Enter": run, "Cmd-Enter": run },
+      extraKeys: { Tab: "indentMore", "Shift-Tab": "indentLess", Esc: press("#lesson-go"), "Ctrl-Enter": run, "Cmd-Enter": run },
     });
     this.editor.setCursor(Infinity);
     this.editor.on("change", () => keep({ [`draft ${name}`]: this.value }));

@@ -13,6 +13,7 @@ from relulab.kit.tasks import Steps, task
 from relulab.text.analysis.lexicon import lexicon_of
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array, Split
+from relulab.text.data.phrases import Phrases
 from relulab.text.network.metrics import Metrics, measure
 
 
@@ -37,6 +38,8 @@ def vectors_repeat(vector_count: int, message_count: int) -> bool:
 
 @stored
 def has_ceiling(subject: Subject) -> bool:
+    if isinstance(subject.vocabulary, Phrases):  # there, unlike counts can be one and the same input
+        return False
     return vectors_repeat(len(subject.train.bags | subject.test.bags), subject.message_count)
 
 

@@ -77,7 +77,7 @@ def _folded_texts(subject: Subject, split: Split) -> list[str]:
 
 @stored
 def numbers_by_text(subject: Subject) -> dict[str, int]:
-    return {text: number for number, (text, _) in enumerate([*subject.train.messages, *subject.test.messages])}
+    return {text: number for number, (text, _) in enumerate(subject.messages)}
 
 
 def nearest_message(subject: Subject, text: str) -> int:

@@ -11,7 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relulab.text.analysis.attribution import credit_by_word
+from relulab.text.analysis.rewording import Rewording
 from relulab.text.data.counts import Array, count_words
+from relulab.text.data.phrases import Phrases
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, forward, unchanged, write_out
 
@@ -100,6 +103,8 @@ class _Search:
 
 def fewest_words(network: Network, vocabulary: Vocabulary, text: str, removing: bool) -> Change | None:
     """None if the search finds no such change."""
+    if isinstance(vocabulary, Phrases):
+        return _by_rewording(network, vocabulary, text, removing)
     found = _Search(network, count_words(vocabulary, [text]).dense()[0], removing).run()
     if found is None:
         return None
@@ -109,13 +114,33 @@ def fewest_words(network: Network, vocabulary: Vocabulary, text: str, removing: 
     return Change(tuple(vocabulary.words[word] for word in words), changed, logit, is_smallest)
 
 
+def _by_rewording(network: Network, vocabulary: Phrases, text: str, removing: bool) -> Change | None:
+    changed = text = vocabulary.cutter.composed(text)
+    spans = [span for span in vocabulary.cutter.spans(text) if span[0] not in vocabulary.vectorizer.stop_words]
+    search = Rewording(network, vocabulary, [word for word, _, _ in spans], MOST_WORDS)
+    if removing and (removal := search.removal(credit_by_word(network, vocabulary, text))):
+        words, is_smallest = [spans[at][0] for at in removal[0]], removal[1]
+        for at in reversed(removal[0]):
+            changed = _cut_out(changed, *spans[at][1:])
+    elif not removing and (addition := search.addition()):
+        (words, is_smallest), changed = addition, " ".join(filter(None, [text, *addition[0]]))
+    else:
+        return None
+    before, after = forward(network, count_words(vocabulary, [text, changed])).logit.tolist()
+    return Change(tuple(words), changed, after, is_smallest) if (before > 0) != (after > 0) else None
+
+
+def _cut_out(text: str, start: int, end: int) -> str:
+    """A space stays in its place, so that its neighbours do not join into another word."""
+    return " ".join(filter(None, [text[:start].removesuffix(" "), text[end:].removeprefix(" ")]))
+
+
 def _without(vocabulary: Vocabulary, text: str, words: list[int]) -> str:
     unwanted, text = Counter(words), vocabulary.cutter.composed(text)
     for word, start, end in reversed(list(vocabulary.find(text))):
         if unwanted[word]:
             unwanted[word] -= 1
-            # A space stays in its place, so that its neighbours do not join into another word.
-            text = " ".join(filter(None, [text[:start].removesuffix(" "), text[end:].removeprefix(" ")]))
+            text = _cut_out(text, start, end)
     return text
 
 

@@ -37,7 +37,7 @@ class Lexicon:
 
 def lexicon_of(subject: Subject) -> Lexicon:
     """All of a run's models share one."""
-    return _lexicon(subject.train, subject.test, subject.vocabulary.cutter)
+    return _lexicon(subject.vocabulary.cutter, *subject.splits.values())
 
 
 def holds_all(subject: Subject, split: Split, words: Set[str]) -> Array:
@@ -47,11 +47,11 @@ def holds_all(subject: Subject, split: Split, words: Set[str]) -> Array:
 
 
 @task("Reading every message")
-def _lexicon(train: Split, test: Split, cutter: Cutter) -> Steps[Lexicon]:
+def _lexicon(cutter: Cutter, *splits: Split) -> Steps[Lexicon]:
     position: defaultdict[str, int] = defaultdict(count().__next__)  # a new word takes the next place
     bags = []
-    for number, (text, _) in enumerate([*train.messages, *test.messages]):
+    for number, (text, _) in enumerate(message for split in splits for message in split.messages):
         bags.append(tuple(map(position.__getitem__, cutter.words(text))))
         if number % 50 == 0:
-            yield number / (len(train) + len(test))
+            yield number / sum(map(len, splits))
     return Lexicon(dict(position), Counts.of(bags, len(position)))

@@ -37,7 +37,7 @@ def _correlations(activations: Array, quantity: Array) -> Array:
 def overview(subject: Subject) -> Overview:
     train, passed = subject.train, subject.on_vectors(subject.train)
     activations = passed.activations[train.vector_of]
-    lengths = (train.vectors @ np.ones(len(subject.vocabulary)))[train.vector_of]
+    lengths = np.array(list(map(len, train.bags)))[train.vector_of]
     return Overview(
         firing_rates=train.class_counts @ (passed.activations > 0) / train.class_counts.sum(axis=1, keepdims=True),
         sway=sway(passed.contributions, train.sizes),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from relulab.errors import EditError
 from relulab.kit.store import stored
@@ -29,7 +30,25 @@ class Subject:
 
     @property
     def message_count(self) -> int:
-        return len(self.train) + len(self.test)
+        return sum(map(len, self.splits.values()))
+
+    @property
+    def has_held_out(self) -> bool:
+        """An imported model may have none. Then `test` is `train`, and no figure may be called held-out."""
+        return self.test is not self.train
+
+    @property
+    def test_name(self) -> str:
+        return "held-out" if self.has_held_out else "training"
+
+    @property
+    def splits(self) -> dict[Literal["train", "test"], Split]:
+        return {"train": self.train, "test": self.test} if self.has_held_out else {"train": self.train}
+
+    @property
+    def messages(self) -> list[Message]:
+        """By their numbers."""
+        return [message for split in self.splits.values() for message in split.messages]
 
     def with_network(self, network: Network) -> "Subject":
         return replace(self, network=network)
@@ -51,11 +70,11 @@ class Subject:
         return count_words(self.vocabulary, [text]).dense()
 
     def score(self, text: str) -> float:
-        return self.run(self.counts(text)).logit.item()
+        return self.run(count_words(self.vocabulary, [text])).logit.item()
 
     def number_of(self, split: Split, row: int) -> int:
         """Messages are numbered as the archive's records are: the training ones, then the held-out ones."""
-        return int(row) + (len(self.train) if split is self.test else 0)
+        return int(row) + (0 if split is self.train else len(self.train))
 
     def message(self, number: int) -> Message:
         is_held_out = number >= len(self.train)

@@ -183,6 +183,8 @@ class SmsLab(Lab[SmsState]):
     def act(self, action: Action, state: SmsState) -> SmsState:
         scene = self.scene(state)
         match action.name:
+            case "train-seed" | "census" | "retrain" | "train" if scene.run.imported:
+                self.notify("That needs relulab's own training, and this model was imported.")
             case "pick-seed" if scene.census:
                 return replace(state, seed=census_map.seed_at(models.atlas_of(scene.census), action.point))
             case "train-seed":

@@ -10,7 +10,7 @@ import numpy as np
 from relulab.kit import controls
 from relulab.kit.edits import Cell, Edit
 from relulab.kit.store import stored
-from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.analysis.attribution import by_word, integrated_gradients
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import varied_examples
 from relulab.text.analysis.interventions import Intervention
@@ -27,6 +27,8 @@ from relulab.text.network.weights import Network, Pass, unchanged
 from relulab.text.results.run import Run
 from relulab.text.views import message
 
+_QUICK_TO_COPY = 200_000  # weights
+
 
 def donor_number(donor: str | None) -> int | None:
     """A patch's message can be one of the data, as in `#12`."""
@@ -40,8 +42,9 @@ def _trial(subject: Subject) -> tuple[Network, Array]:
     def scattered(*shape: int) -> Array:  # from −1 to 1. numpy.random would take a browser 0.1 s to import.
         return np.sin(np.arange(math.prod(shape)).reshape(shape) ** 2.0 * 1.7 + len(shape) + 3)
 
-    network = Network(*(2 * scattered(*array.shape) for array in subject.network.arrays))
-    return network, np.round(np.abs(scattered(19, len(subject.vocabulary))) * np.geomspace(0.5, 500, 19)[:, None])
+    hidden, words = subject.hidden, min(len(subject.vocabulary), _QUICK_TO_COPY // subject.hidden)
+    network = Network(*(2 * scattered(*shape) for shape in ((hidden, words), (hidden,), (hidden,), ())))
+    return network, np.round(np.abs(scattered(19, words)) * np.geomspace(0.5, 500, 19)[:, None])
 
 
 @dataclass(frozen=True)
@@ -73,9 +76,9 @@ class Scene:
 
     @cached_property
     def edit(self) -> Edit:
-        return self.cell.examine(
-            [(*_trial(self.run.subject), np.negative), (self.run.subject.network, self.counts, unchanged)]
-        )
+        subject = self.run.subject
+        own = [(subject.network, self.counts, unchanged)] * (subject.network.read.size <= _QUICK_TO_COPY)
+        return self.cell.examine([(*_trial(subject), np.negative), *own])
 
     def trained(self, seed: int, epoch: int | None = None, weights: models.Edits = ()) -> Subject:
         """In a topic that follows the notebook's cell, it runs on that."""
@@ -125,6 +128,11 @@ class Scene:
     def credit(self) -> Array:
         """(word,)."""
         return integrated_gradients(self.subject.network, self.counts)[0]
+
+    @cached_property
+    def word_credit(self) -> dict[str, float]:
+        present = np.flatnonzero(self.counts[0])
+        return by_word(self.subject.vocabulary, present.tolist(), self.credit[present])
 
     @cached_property
     def before(self) -> Pass:

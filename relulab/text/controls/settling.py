@@ -60,6 +60,9 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
     """Each key that does not fit the run, and why. A later check may rely on the earlier ones."""
     state, run = scene.state, scene.run
     subject, hidden = run.subject, run.settings.hidden
+    for name in ("seed", "epoch", "census", "pair") if run.imported else ():
+        if getattr(state, name) is not None:
+            yield name, f"An imported model has no other {name}, because relulab did not train it."
     if state.census is not None and scene.census is None:
         yield "census", f"A census of {state.census:,} seeds has not been trained here. Train it under “Census”."
     for name, seed in (("seed", state.seed), ("pair", state.pair)):

@@ -62,7 +62,7 @@ class WeightEdit:
     }
 
     def read(self, text: str) -> tuple[Place, float]:
-        if not (match := re.fullmatch(r"(w\d{1,5}\.\d{1,5}|[bv]\d{1,5}|c):(.+)", text)):
+        if not (match := re.fullmatch(r"(w\d{1,5}\.\d{1,7}|[bv]\d{1,5}|c):(.+)", text)):
             raise ValueError("like w0.2:1.5, b0:1, v0:1 or c:1")
         return Place(self._ARRAYS[text[0]], tuple(map(int, re.findall(r"\d+", match[1])))), WEIGHT.read(match[2])
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from relulab.text.data.words import Bag, Vocabulary, listed_texts
 Array = NDArray[Any]
 
 _FEW_WORDS = 64  # up to here a dense product is the quicker
-_FEW_COLUMNS = 8
+_FEW_COLUMNS, _MANY_COLUMNS = 8, 48
 _CELLS_AT_A_TIME = 1_000_000
 
 
@@ -55,7 +55,13 @@ class Counts:
             return self.dense() @ weights
         if weights.shape[1] <= _FEW_COLUMNS:
             return np.column_stack([self @ column for column in weights.T])
-        weights, product = np.ascontiguousarray(weights), np.zeros((len(self), weights.shape[1]))
+        if len(self.words) > self.shape[1] / 8:  # the copy pays only if many of its rows are read
+            weights = np.ascontiguousarray(weights)
+        product = np.zeros((len(self), weights.shape[1]))
+        if weights.shape[1] >= _MANY_COLUMNS:
+            for row, (first, last) in enumerate(pairwise(self._starts.tolist())):
+                product[row] = self.values[first:last] @ weights[self.words[first:last]]
+            return product
         size = max(1, _CELLS_AT_A_TIME // weights.shape[1])
         for first in range(0, len(self.rows), size):
             piece = slice(first, first + size)
@@ -79,20 +85,30 @@ class Counts:
         """1 where a word occurs at all."""
         return self.with_values(np.ones_like(self.values))
 
-    def dense(self, rows: Array | None = None, dtype: DTypeLike = np.float64) -> Array:
-        """These rows, or all, as an ordinary array."""
-        rows = np.arange(len(self)) if rows is None else rows
+    def taken(self, rows: Array) -> "Counts":
         sizes = self._starts[rows + 1] - self._starts[rows]
         # Each chosen row's entries lie side by side, so count on from its first one.
         entries = np.arange(sizes.sum()) + np.repeat(self._starts[rows] - (sizes.cumsum() - sizes), sizes)
-        array = np.zeros((len(rows), self.shape[1]), dtype)
-        array[np.repeat(np.arange(len(rows)), sizes), self.words[entries]] = self.values[entries]
+        shape = len(rows), self.shape[1]
+        return Counts(shape, np.repeat(np.arange(len(rows)), sizes), self.words[entries], self.values[entries])
+
+    def dense(self, rows: Array | None = None, dtype: DTypeLike = np.float64) -> Array:
+        """These rows, or all, as an ordinary array."""
+        chosen = self if rows is None else self.taken(rows)
+        array = np.zeros(chosen.shape, dtype)
+        array[chosen.rows, chosen.words] = chosen.values
         return array
+
+
+def inputs_of(bags: Sequence[Bag], vocabulary: Vocabulary) -> Counts:
+    """(bag, word). They are the counts themselves, unless an imported model weighs them."""
+    counts = Counts.of(bags, len(vocabulary))
+    return counts.with_values(vocabulary.weighed(counts.rows, counts.words, counts.values))
 
 
 def count_words(vocabulary: Vocabulary, texts: Iterable[str]) -> Counts:
     """(message, word)."""
-    return Counts.of([vocabulary.bag(text) for text in listed_texts(texts, "messages")], len(vocabulary))
+    return inputs_of([vocabulary.bag(text) for text in listed_texts(texts, "messages")], vocabulary)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,9 +136,7 @@ class Split:
         vector_of = np.array([bags.setdefault(bag, len(bags)) for bag in their_bags])
         labels = np.array([label for _, label in messages])
         class_counts = np.stack([np.bincount(vector_of[labels == label], minlength=len(bags)) for label in (0, 1)])
-        return cls(
-            messages, bags, Counts.of(list(bags), len(vocabulary)), vector_of, labels, class_counts.astype(float)
-        )
+        return cls(messages, bags, inputs_of(list(bags), vocabulary), vector_of, labels, class_counts.astype(float))
 
     def __len__(self) -> int:
         return len(self.messages)
@@ -135,8 +149,7 @@ class Split:
     @cached_property
     def counts(self) -> Counts:
         """(message, word), for work that tells messages with equal counts apart."""
-        bags = list(self.bags)
-        return Counts.of([bags[vector] for vector in self.vector_of.tolist()], self.vectors.shape[1])
+        return self.vectors.taken(self.vector_of)
 
     @cached_property
     def holding(self) -> Array:

@@ -149,6 +149,11 @@ def choose_positive(uses: Mapping[str, LabelUse], asked: Sequence[str]) -> set[s
     return positives
 
 
+def spelled_class(label: str) -> str:
+    """A bare 1 beside scores and counts would read as one more number."""
+    return f"class {label}" if label.lstrip("+-").replace(".", "").isdigit() else label
+
+
 def name_classes(uses: Mapping[str, LabelUse], positives: set[str], asked: tuple[str, str] | None) -> ClassNames:
     if asked is not None:
         names = ClassNames(*asked)
@@ -162,9 +167,7 @@ def name_classes(uses: Mapping[str, LabelUse], positives: set[str], asked: tuple
         return SPAM_CLASSES
 
     def name(keys: set[str]) -> str:
-        spellings = [uses[key].spelling for key in sorted(keys)]
-        # A bare 1 beside scores and counts would read as one more number.
-        names = [f"class {text}" if text.lstrip("+-").replace(".", "").isdigit() else text for text in spellings]
+        names = [spelled_class(uses[key].spelling) for key in sorted(keys)]
         return " or ".join(names) if len(names) <= 3 else f"{names[0]} or {len(names) - 1} others"
 
     return ClassNames(name(set(uses) - positives), name(positives))

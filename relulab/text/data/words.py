@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
+
+from numpy.typing import NDArray
 
 from relulab.errors import DataError, SettingsError
 from relulab.text.data.messages import Message
@@ -66,11 +68,26 @@ class Vocabulary:
         """The shortest message with these counts."""
         return " ".join(map(self.written, bag))
 
+    def stand_in(self, text: str) -> str:
+        """A text that gives the same inputs, and no more away than it must."""
+        return self.spell(self.bag(text))
+
+    def weighed(self, rows: NDArray[Any], words: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
+        """The inputs for these entries of a (row, word) matrix of counts."""
+        return counts
+
+    def parts(self, word: int) -> list[str]:
+        """The words of a message that make this input."""
+        return [self.words[word]]
+
     def find(self, text: str) -> Iterator[tuple[int, int, int]]:
         """Each counted word's position in the vocabulary, and its start and end in `cutter.composed(text)`."""
         for token, start, end in self.cutter.spans(text):
             if token in self.position:
                 yield self.position[token], start, end
+
+    def name_of(self, token: str) -> str:
+        return self.name(self.position[token]) if token in self.position else token
 
     def name(self, word: int) -> str:
         """The word for people to read."""

@@ -95,13 +95,13 @@ def write_out(network: Network, preactivations: Array, intervene: Replace) -> Pa
 
 def network_of(module: Any) -> Network:
     """A copy of a `ReadWriteClassifier`'s weights, as they are now."""
-    (read, hidden_bias), (write, output_bias) = _weight_and_bias(module.W), _weight_and_bias(module.V)
+    (read, hidden_bias), (write, output_bias) = weight_and_bias(module.W), weight_and_bias(module.V)
     if write.shape != (1, len(read)):
         raise RelulabError(f"V must turn W's {len(read)} neurons into one score. Make it nn.Linear({len(read)}, 1).")
     return Network(read, hidden_bias, write[0], output_bias[0])
 
 
-def _weight_and_bias(layer: Any) -> tuple[Array, Array]:
+def weight_and_bias(layer: Any) -> tuple[Array, Array]:
     def copied(tensor: Any) -> Array:
         return tensor.detach().cpu().double().numpy().copy()
 

@@ -3,7 +3,8 @@
 Training writes what this computes, and verifying computes it again and compares.
 """
 
-from dataclasses import dataclass
+import hashlib
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -29,18 +30,24 @@ _BRIEF_FIELDS = schema.BriefMetrics.__struct_fields__
 class Trained:
     """What only training can tell."""
 
-    training: Training
+    training: Training | None  # None for an imported model
     sweep: Network | None
     versions: dict[str, str]
     unicode_version: str | None
+    imported: schema.Imported | msgspec.UnsetType = msgspec.UNSET
 
 
 @collector_paused()
 def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trained) -> Run:
     """`subject` holds the trained network and the counted `dataset`."""
     digest, word_rule = format1.messages_sha256(dataset.train, dataset.test), subject.vocabulary.cutter.rule
-    head = schema.FORMAT_VERSION, format1.run_id(settings, dataset, digest, word_rule)
-    parameters, census = parameters_of(subject.network), None
+    head, census = (1, format1.run_id(settings, dataset, digest, word_rule)), None
+    if trained.imported:  # it holds the incoming weights, and nothing but they and the messages says which run it is
+        parameters = parameters_of(replace(subject.network, read=np.zeros((0, 0))))
+        identity = [head[1], trained.imported, parameters, subject.vocabulary.words]
+        head = 2, hashlib.sha256(msgspec.json.encode(identity, order="deterministic")).hexdigest()[:16]
+    else:
+        parameters = parameters_of(subject.network)
     if trained.sweep is not None:
         census = Census.take(subject, format1.sweep_seeds(settings.sweep or 0, settings.seed), trained.sweep)
 
@@ -54,12 +61,14 @@ def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trai
         dataset_sha256=dataset.sha256,
         vocabulary=list(subject.vocabulary.words),
         train_count=len(dataset.train),
-        train_loss=trained.training.losses,
+        train_loss=trained.training.losses if trained.training else [],
         parameters=parameters,
-        held_out=_held_out(subject),
+        held_out=_tested(subject) if subject.has_held_out else None,
         examples=_examples(subject),
         word_rule=word_rule,
         unicode_version=trained.unicode_version,
+        imported=trained.imported,
+        on_training=msgspec.UNSET if subject.has_held_out else _tested(subject),
     )
     activations = schema.Activations(*head, dataset.sha256, parameters, records(subject))
     best = ceiling(subject.test)
@@ -70,9 +79,9 @@ def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trai
         ceiling=schema.EncodingCeiling(len(subject.train.bags | subject.test.bags), best.accuracy, best.cross_entropy),
         ablations=[
             schema.Ablation(list(change.neurons), change.method, effect.after, len(effect.changed))
-            for change, effect in standard_ablations(subject).items()
+            for change, effect in (standard_ablations(subject).items() if subject.has_held_out else ())
         ],
-        history=snapshots(subject, trained.training),
+        history=snapshots(subject, trained.training) if trained.training else [],
         fixed_split_initialization_sweep=sweep_rows(census) if census else [],
     )
     return Run(schema.Archives(results, activations, interpretation), subject, census)
@@ -93,7 +102,7 @@ def sweep_rows(census: Census) -> list[schema.SweepRow]:
     )
 
 
-def _held_out(subject: Subject) -> schema.HeldOut:
+def _tested(subject: Subject) -> schema.HeldOut:
     negatives, positives = subject.test.occurrences(())
     metrics = msgspec.structs.asdict(subject.metrics(subject.test))
     return schema.HeldOut(**metrics, all_zero_inputs=negatives + positives, all_zero_spam=positives)
@@ -112,7 +121,7 @@ def _examples(subject: Subject) -> list[schema.Example]:
 
 
 def records(subject: Subject) -> list[schema.Record]:
-    return _records(subject, subject.train, "train") + _records(subject, subject.test, "test")
+    return [record for name, split in subject.splits.items() for record in _records(subject, split, name)]
 
 
 def _records(subject: Subject, split: Split, name: schema.SplitName) -> list[schema.Record]:

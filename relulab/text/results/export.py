@@ -12,8 +12,8 @@ from relulab.text.results import format1, schema
 
 def record_columns(subject: Subject) -> dict[str, list[Any]]:
     """Every message and its way through the network, as columns, in the order of the archive's records."""
-    splits = {"train": subject.train, "test": subject.test}
-    texts, labels = zip(*subject.train.messages, *subject.test.messages, strict=True)
+    splits = subject.splits
+    texts, labels = zip(*subject.messages, strict=True)
     columns: dict[str, list[Any]] = {
         "split": [name for name, split in splits.items() for _ in range(len(split))],
         "split_index": [index for split in splits.values() for index in range(len(split))],
@@ -22,7 +22,8 @@ def record_columns(subject: Subject) -> dict[str, list[Any]]:
         "class": [subject.class_names[label] for label in labels],
     }
     if len(subject.vocabulary) <= format1.MOST_WORDS_WITH_COUNTS:
-        counts = np.concatenate([split.counts.dense(dtype=int) for split in splits.values()])
+        counts = np.concatenate([split.counts.dense() for split in splits.values()])
+        counts = counts.astype(int) if (counts == counts.round()).all() else counts  # an imported model may weigh them
         columns |= zip((f"count_{word}" for word in subject.vocabulary.words), counts.T.tolist(), strict=True)
     for part in ("preactivations", "activations", "contributions", "logit", "probability"):
         by_split = [getattr(subject.on_vectors(split), part)[split.vector_of] for split in splits.values()]

@@ -11,7 +11,7 @@ from relulab.text.data.counts import Array, count_words
 from relulab.text.data.messages import ClassNames
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.weights import forward, sigmoid
-from relulab.text.results.run import network_from, vocabulary_of
+from relulab.text.results.run import saved_network, vocabulary_of
 from relulab.text.results.schema import Results
 
 _AT_A_TIME = 10_000  # messages, so that a wide model's hidden values stay small
@@ -25,7 +25,7 @@ class Predictions:
 
     @classmethod
     def of(cls, results: Results, texts: Sequence[str]) -> Self:
-        network, vocabulary = network_from(results.parameters), vocabulary_of(results)
+        network, vocabulary = saved_network(results), vocabulary_of(results)
         pieces = (texts[start : start + _AT_A_TIME] for start in range(0, len(texts), _AT_A_TIME))
         logits = np.concatenate([forward(network, count_words(vocabulary, piece)).logit for piece in pieces])
         return cls(texts, logits, results.dataset.class_names)

@@ -1,6 +1,8 @@
 """Reading a run's files and checking that they are whole and belong together."""
 
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -111,6 +113,19 @@ def _check_hash(name: str, content: bytes, recorded: str) -> None:
     )
 
 
+def _check_imported(results: schema.Results, imported: schema.Imported, misfit: str) -> None:
+    hidden, words, rest, how = results.settings.hidden, len(results.vocabulary), results.parameters, imported.vectorizer
+    lengths = len(imported.read), len(rest.hidden_bias), list(map(len, rest.write)), len(rest.output_bias)
+    if lengths != (8 * hidden * words, hidden, [hidden], 1) or len(how.idf or results.vocabulary) != words or not words:
+        raise wrong(RESULTS_FILE, "imported and parameters", misfit)
+    if results.settings.data is None or results.settings.sweep:
+        raise wrong(RESULTS_FILE, "settings", "cannot be an imported model's")
+    with suppress(re.error):
+        if re.compile(how.token_pattern or "").groups <= 1:
+            return
+    raise wrong(RESULTS_FILE, "imported.vectorizer.token_pattern", "is not a pattern for words")
+
+
 def _check_shapes(archives: schema.Archives) -> None:
     """Lists have the lengths that the settings call for, so that later code can rely on them."""
     results, activations, interpretation = archives
@@ -126,11 +141,15 @@ def _check_shapes(archives: schema.Archives) -> None:
         )
 
     misfit = f"do not fit {word_count} words and {settings.hidden} neurons"
-    if not (word_count and fits(results.parameters)):
+    if (results.format_version == 2) != bool(results.imported):
+        raise wrong(RESULTS_FILE, "format_version", "should be 2 for an imported model, and else 1")
+    if results.imported:
+        _check_imported(results, results.imported, misfit)
+    elif not (word_count and fits(results.parameters)):
         raise wrong(RESULTS_FILE, "parameters", misfit)
-    if len(results.train_loss) != settings.epochs or min(results.train_loss) < 0:
+    elif len(results.train_loss) != settings.epochs or min(results.train_loss) < 0:
         raise wrong(RESULTS_FILE, "train_loss", f"should hold {settings.epochs} losses, one an epoch")
-    if [row.epoch for row in interpretation.history] != format1.kept_epochs(
+    elif [row.epoch for row in interpretation.history] != format1.kept_epochs(
         settings.epochs, word_count, settings.hidden
     ):
         raise wrong(INTERPRETATION_FILE, "history", f"does not cover epochs 0 to {settings.epochs}")
@@ -146,5 +165,6 @@ def _check_shapes(archives: schema.Archives) -> None:
     for at, record in enumerate(activations.records):
         if len(record.contributions) != settings.hidden:
             raise wrong(ACTIVATIONS_FILE, f"records[{at}].contributions", misfit)
-    if not any(record.split == "train" for record in activations.records) or results.held_out.count < 1:
+    is_tested = results.held_out_count > 0 or (results.imported and results.on_training)
+    if not any(record.split == "train" for record in activations.records) or not is_tested:
         raise wrong(ACTIVATIONS_FILE, "records", "lacks a split")

@@ -14,10 +14,11 @@ from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Array
+from relulab.text.data.phrases import Phrases
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, network_of
-from relulab.text.results.schema import Archives, HeldOut, Parameters, Results
+from relulab.text.results.schema import Archives, HeldOut, Imported, Parameters, Results
 from relulab.text.settings import Settings
 
 if TYPE_CHECKING:
@@ -37,8 +38,13 @@ class Run:
         return self.archives.results.settings
 
     @property
-    def held_out(self) -> HeldOut:
+    def held_out(self) -> HeldOut | None:
+        """None for a model that was imported without held-out messages."""
         return self.archives.results.held_out
+
+    @property
+    def imported(self) -> Imported | None:
+        return self.archives.results.imported or None
 
     @cached_property
     def model(self) -> "ReadWriteClassifier":
@@ -63,23 +69,32 @@ class Run:
         return not all(np.array_equal(now, trained.astype(np.float32)) for now, trained in pairs)
 
     def __repr__(self) -> str:
-        return f"Run({self.archives.results.run_id}, held-out accuracy {self.held_out.accuracy:.4f})"
+        results = self.archives.results
+        return f"Run({results.run_id}, {self.subject.test_name} accuracy {results.tested.accuracy:.4f})"
 
     def _repr_html_(self) -> str:
         return page.bare_table([("relulab run", page.escape(self.archives.results.run_id)), *self.facts().items()])
 
     def facts(self) -> dict[str, str]:
         """As HTML."""
-        held_out, settings, vocabulary = self.held_out, self.settings, self.subject.vocabulary
+        held_out, settings, vocabulary = self.archives.results.tested, self.settings, self.subject.vocabulary
         words = list(map(vocabulary.name, range(len(vocabulary))))
         called = held_out.true_positives + held_out.false_positives
         accuracy, baseline = map(numbers.percent, (held_out.accuracy, held_out.baseline_accuracy))
         best = self.archives.interpretation.ceiling.accuracy
+        how = {
+            "neurons, epochs, seed": f"{settings.hidden}, {settings.epochs}, {settings.seed}",
+            "learning rate, batch": f"{settings.learning_rate:g}, {settings.batch_size:,}",
+        }
+        if self.imported:
+            how = {
+                "imported from": page.escape(self.imported.model),
+                "measured on": f"{self.subject.test_name} messages",
+            }
         return {
             "data": page.literal(numbers.shortened(self.archives.results.dataset.name, 40)),
             "words": page.literal(numbers.shortened(", ".join(words), 40)) if len(words) <= 6 else f"{len(words):,}",
-            "neurons, epochs, seed": f"{settings.hidden}, {settings.epochs}, {settings.seed}",
-            "learning rate, batch": f"{settings.learning_rate:g}, {settings.batch_size:,}",
+            **how,
             "accuracy (baseline)": f"{accuracy} ({baseline})",
             "caught": f"{held_out.true_positives:,} of {held_out.positives:,}",
             "precision": numbers.percent(held_out.spam_precision) if called else "n/a",
@@ -89,7 +104,19 @@ class Run:
 
 
 def vocabulary_of(results: Results) -> Vocabulary:
+    if results.imported:
+        return Phrases.made_by(results.imported.vectorizer, results.vocabulary)
     return Vocabulary.of(results.vocabulary, Cutter(results.settings.tokenizer, results.word_rule))
+
+
+def saved_network(results: Results) -> Network:
+    if not results.imported:
+        return network_from(results.parameters)
+    read, rest = np.frombuffer(results.imported.read, "<f8"), results.parameters
+    return Network(
+        read.reshape(results.settings.hidden, -1),
+        *map(np.array, (rest.hidden_bias, rest.write[0], rest.output_bias[0])),
+    )
 
 
 def parameters_of_each(networks: Network) -> list[Parameters]:

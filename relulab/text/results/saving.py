@@ -22,6 +22,8 @@ from relulab.text.settings import changed_fields
 def run_name(results: schema.Results) -> str:
     """Such as `epochs40-seed42-hidden4-1a2b3c4d`. The id at the end covers all settings and the data."""
     settings = results.settings
+    if results.imported:
+        return f"imported-{results.run_id[:8]}"
     parts = [Path(settings.data).stem] if settings.data else []
     parts += [f"epochs{settings.epochs}", f"seed{settings.seed}"]
     if changed_fields(settings).keys() & {"words", "top_words"}:

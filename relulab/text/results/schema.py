@@ -1,16 +1,17 @@
-"""Format 1 of a saved run: three JSON files. docs/archive-format.md describes each field."""
+"""A saved run: three JSON files. docs/archive-format.md describes each field."""
 
 from typing import Annotated, Literal, NamedTuple
 
-from msgspec import Meta, Struct, field
+from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from relulab.text.analysis.mechanisms import Role, Route
 from relulab.text.data.messages import ClassNames
+from relulab.text.data.phrases import Vectorizer
 from relulab.text.data.tokens import WordRule
 from relulab.text.network.metrics import Metrics
 from relulab.text.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the newest. It is for imported models, and a run that relulab trains stays in format 1.
 
 RESULTS_FILE = "example-results.json"
 ACTIVATIONS_FILE = "interpretability-results-activations.json"
@@ -61,6 +62,14 @@ class Example(Struct):
     spam_probability: float
 
 
+class Imported(Struct):
+    model: str  # what it was, in words
+    class_count: int
+    is_linear: bool  # then its two neurons are only the evidence for and against
+    vectorizer: Vectorizer
+    read: bytes  # W.weight as 64-bit floats, since millions of decimals would be slow
+
+
 class Results(Struct):
     format_version: int
     run_id: str
@@ -72,11 +81,25 @@ class Results(Struct):
     train_count: int
     train_loss: list[float]
     parameters: Parameters
-    held_out: HeldOut
+    held_out: HeldOut | None  # None for a model that was imported without held-out messages
     examples: list[Example]
     # Runs from release 1.0 have neither of these.
     word_rule: WordRule = 1
     unicode_version: str | None = None
+    # Format 2 alone has these.
+    imported: Imported | UnsetType = UNSET
+    on_training: HeldOut | UnsetType = UNSET  # in place of `held_out`
+
+    @property
+    def tested(self) -> HeldOut:
+        """On the held-out messages, or else on the training ones."""
+        found = self.held_out or self.on_training
+        assert found  # reading checks it
+        return found
+
+    @property
+    def held_out_count(self) -> int:
+        return self.held_out.count if self.held_out else 0
 
 
 class Record(Struct, kw_only=True, omit_defaults=True, gc=False):

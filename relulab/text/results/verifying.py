@@ -27,7 +27,7 @@ from relulab.text.results import schema
 from relulab.text.results.derive import Trained, derive
 from relulab.text.results.format1 import TOLERANCE, messages_sha256, run_id
 from relulab.text.results.reading import REMEDY, read_archives, wrong
-from relulab.text.results.run import Run, network_from, networks_from, parameters_of, vocabulary_of
+from relulab.text.results.run import Run, network_from, networks_from, parameters_of, saved_network, vocabulary_of
 from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
 
 
@@ -61,10 +61,12 @@ def taken_as_verified(archives: schema.Archives) -> Run:
     def bag_of(*counts: float) -> Bag:
         return tuple(word for word, count in enumerate(counts) for _ in range(int(count)))
 
-    bags = [bag_of(*row.counts) if row.counts else vocabulary.bag(row.message) for row in activations.records]
+    has_counts = activations.records[0].counts and not results.imported
+    bags = [bag_of(*row.counts or ()) if has_counts else vocabulary.bag(row.message) for row in activations.records]
     train, test = _messages(activations)
-    splits = Split.of(train, bags[: len(train)], vocabulary), Split.of(test, bags[len(train) :], vocabulary)
-    subject = Subject(network_from(results.parameters), vocabulary, *splits, results.dataset.class_names)
+    trained_on = Split.of(train, bags[: len(train)], vocabulary)
+    tested_on = Split.of(test, bags[len(train) :], vocabulary) if test else trained_on
+    subject = Subject(saved_network(results), vocabulary, trained_on, tested_on, results.dataset.class_names)
     rows = interpretation.fixed_split_initialization_sweep
     seeds, networks = [row.initialization_seed for row in rows], [row.parameters for row in rows]
     return Run(archives, subject, Census.take(subject, seeds, networks_from(networks)) if rows else None)
@@ -89,17 +91,22 @@ def _recomputed(archives: schema.Archives) -> Run:
     _compare(RESULTS_FILE, "parameters", results.parameters, activations.parameters, f"{ACTIVATIONS_FILE} has")
     try:
         dataset = _dataset(archives)
-        vocabulary = choose_vocabulary(results.settings, dataset.train, results.word_rule)
+        vocabulary = (
+            vocabulary_of(results)
+            if results.imported
+            else choose_vocabulary(results.settings, dataset.train, results.word_rule)
+        )
     except (SettingsError, DataError) as error:
         raise wrong(RESULTS_FILE, "settings", f"cannot have made this run ({error})") from None
     _compare(RESULTS_FILE, "vocabulary", results.vocabulary, list(vocabulary.words))
-    if results.run_id != run_id(
+    if not results.imported and results.run_id != run_id(
         results.settings, dataset, messages_sha256(dataset.train, dataset.test), results.word_rule
     ):
         raise wrong(RESULTS_FILE, "run_id", "does not follow from the settings, the data's hashes and class_names")
 
-    splits = Split.count(dataset.train, vocabulary), Split.count(dataset.test, vocabulary)
-    subject = Subject(network_from(results.parameters), vocabulary, *splits, dataset.class_names)
+    trained_on = Split.count(dataset.train, vocabulary)
+    tested_on = Split.count(dataset.test, vocabulary) if dataset.test else trained_on
+    subject = Subject(saved_network(results), vocabulary, trained_on, tested_on, dataset.class_names)
     run = derive(results.settings, dataset, subject, _trained(archives, subject))
     recomputed = run.archives.interpretation
     recomputed.results, recomputed.activation_archive = interpretation.results, interpretation.activation_archive
@@ -118,12 +125,12 @@ def _dataset(archives: schema.Archives) -> Dataset:
     results = archives.results
     info, settings = results.dataset, results.settings
     train, test = _messages(archives.activations)
-    if (len(train), len(test)) != (results.train_count, results.held_out.count):
+    if (len(train), len(test)) != (results.train_count, results.held_out_count):
         raise wrong(
             ACTIVATIONS_FILE,
             "records",
             f"holds {len(train):,} training and {len(test):,} held-out messages, but train_count and held_out.count "
-            f"in {RESULTS_FILE} say {results.train_count:,} and {results.held_out.count:,}",
+            f"in {RESULTS_FILE} say {results.train_count:,} and {results.held_out_count:,}",
         )
     if settings.data is None:  # the corpus is at hand, so the split itself can be made again
         original = from_corpus(corpus.bundled(), settings)
@@ -138,7 +145,7 @@ def _dataset(archives: schema.Archives) -> Dataset:
             "records",
             f"has a message or label that does not match messages_sha256 in {RESULTS_FILE}",
         )
-    if not all({label for _, label in split} == {0, 1} for split in (train, test)):
+    if not all({label for _, label in split} == {0, 1} for split in (train, test or train)):
         raise wrong(ACTIVATIONS_FILE, "records", "lacks a class in one split")
     return Dataset(
         info.name, results.dataset_sha256, info.credit, info.class_names, train, test, info.notes, info.test_sha256
@@ -148,6 +155,8 @@ def _dataset(archives: schema.Archives) -> Dataset:
 def _trained(archives: schema.Archives, subject: Subject) -> Trained:
     """The saved weights, with the two ends of the history that are known without training."""
     results, _, interpretation = archives
+    if results.imported:
+        return Trained(None, None, results.versions, results.unicode_version, results.imported)
     settings = results.settings
     start = parameters_of(initial_networks([settings.seed], len(subject.vocabulary), settings.hidden)[0])
     _compare(

@@ -3,13 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 
-import numpy as np
-
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
 from relulab.text.analysis.flipping import Change
-from relulab.text.analysis.ranking import largest
-from relulab.text.data.counts import Array
 from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
 from relulab.text.views import names
@@ -17,17 +13,13 @@ from relulab.text.views import names
 _MOST_BARS = 12
 
 
-def word_bars(vocabulary: Vocabulary, counts: Array, credit: Array, empty_score: float) -> str:
-    """`counts` and `credit` are (word,). A waterfall: each bar starts where the one above it ends."""
-    present = np.flatnonzero(counts)
-    ranked = present[largest(np.abs(credit[present]), len(present))]
-    shown, rest = np.split(ranked, [_MOST_BARS if len(ranked) <= _MOST_BARS else _MOST_BARS - 1])
-    parts = [
-        (names.word(vocabulary, word) + (f" × {counts[word]:.0f}" if counts[word] > 1 else ""), credit[word])
-        for word in shown
-    ]
-    if len(rest):
-        parts.append((f"{len(rest)} other words", credit[rest].sum()))
+def word_bars(vocabulary: Vocabulary, text: str, credit: Mapping[str, float], empty_score: float) -> str:
+    """`credit` holds the largest first. A waterfall: each bar starts where the one above it ends."""
+    times, ranked = Counter(vocabulary.cutter.words(text)), list(credit)
+    shown = ranked if len(ranked) <= _MOST_BARS else ranked[: _MOST_BARS - 1]
+    parts = [(names.token(vocabulary, word) + f" × {times[word]}" * (times[word] > 1), credit[word]) for word in shown]
+    if rest := ranked[len(shown) :]:
+        parts.append((f"{len(rest)} other words", sum(credit[word] for word in rest)))
     bars = [Bar("the empty message", empty_score, numbers.signed(empty_score))]
     for name, value in parts:
         bars.append(Bar(name, bars[-1].end + value, numbers.signed(value), start=bars[-1].end))
@@ -41,7 +33,7 @@ def flip_sentence(vocabulary: Vocabulary, classes: ClassNames, change: Change | 
     if change is None:
         return f"No way to flip it by {'removing' if removing else 'adding'} words was found."
     listed = [
-        f"“{numbers.shortened(vocabulary.name(vocabulary.position[word]), 20)}”" + (f" × {times}" if times > 1 else "")
+        f"“{numbers.shortened(vocabulary.name_of(word), 20)}”" + (f" × {times}" if times > 1 else "")
         for word, times in Counter(change.words).items()
     ]
     how_sure = "the smallest such change" if change.smallest else "found by search, and a smaller one may exist"
@@ -64,7 +56,6 @@ def inline(vocabulary: Vocabulary, credit: Mapping[str, float]) -> str:
         return f'<span style="display:inline-block;height:.8em;width:{width:.0f}px;background:rgb({colour})"></span>'
 
     rows = [
-        (names.word(vocabulary, vocabulary.position[word], 40), f"{numbers.signed(value)} {bar(value)}")
-        for word, value in credit.items()
+        (names.token(vocabulary, word, 40), f"{numbers.signed(value)} {bar(value)}") for word, value in credit.items()
     ]
     return page.bare_table(rows) if rows else "<p>The message has no counted word.</p>"

@@ -113,13 +113,15 @@ def _box(span: tuple[float, float], y: float, height: float, classes: str, is_li
 
 
 def _word(subject: Subject, counts: Array, node: Node, y: float, right: float) -> str:
-    count, room = int(counts[node].sum()), int((right - 22) / 6.4)
+    count = counts[node].sum()
+    shown = f"{count:.0f}" if count.is_integer() else numbers.fixed(count)  # an imported model may weigh its counts
+    room = int((right - 14 - 8 * len(shown)) / 6.4)
     name = names.word(subject.vocabulary, node[0], room) if len(node) == 1 else f"{len(node)} others"
     classes = "" if count else "rl-muted"
     return (
         _box((1, right), y, 34, "rl-muted", count > 0)
         + label(7, y, name, classes, LEFT)
-        + label(right - 5, y, str(count), classes, f'{RIGHT} font-size="15" {BOLD}')
+        + label(right - 5, y, shown, classes, f'{RIGHT} font-size="15" {BOLD}')
     )
 
 

@@ -1,7 +1,7 @@
 """Views of one message."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import islice
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from relulab.kit import numbers, page
 from relulab.text.analysis.examples import numbers_by_text
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 from relulab.text.data.withheld import is_withheld
 from relulab.text.data.words import Vocabulary
 from relulab.text.views import names
@@ -23,15 +22,15 @@ _SCROLLS_BY_KEYBOARD = 'tabindex="0" role="region" aria-label="The message"'
 _MOST_MARKS = 300  # a browser takes seconds over tens of thousands
 
 
-def marked(vocabulary: Vocabulary, text: str, credit: Array) -> str:
-    """The message as written, with each counted word coloured by its part of the (word,) credit."""
-    text, times = vocabulary.cutter.composed(text), Counter(vocabulary.bag(text))
-    strongest = max([abs(credit[word]) / count for word, count in times.items()], default=0) or 1
+def marked(vocabulary: Vocabulary, text: str, credit: Mapping[str, float]) -> str:
+    """The message as written, with each counted word coloured by its part of the credit."""
+    text, times = vocabulary.cutter.composed(text), Counter(vocabulary.cutter.words(text))
+    strongest = max([abs(credit[word]) / (times[word] or 1) for word in credit], default=0) or 1
     parts, done = [], 0
-    for word, start, end in islice(vocabulary.find(text), _MOST_MARKS):
+    for word, start, end in islice((span for span in vocabulary.cutter.spans(text) if span[0] in credit), _MOST_MARKS):
         share, start = credit[word] / times[word], max(start, done)
         look = f'class="{page.sign_class(share)}" style="--strength:{6 + 36 * abs(share) / strongest:.0f}%"'
-        title = f"{names.word(vocabulary, word)}: {numbers.signed(share)}"
+        title = f"{names.token(vocabulary, word)}: {numbers.signed(share)}"
         parts += [
             page.verbatim(text[done:start]),
             f'<mark {look} title="{title}">{page.verbatim(text[start:end])}</mark>',
@@ -46,7 +45,7 @@ def marked(vocabulary: Vocabulary, text: str, credit: Array) -> str:
 def presentable_text(subject: Subject, number: int, is_revealed: bool = False) -> str:
     """A message of the data or, if it is withheld, its counted words, which the network scores the same."""
     text = subject.message(number).text
-    return subject.vocabulary.spell(subject.vocabulary.bag(text)) if is_withheld(text) and not is_revealed else text
+    return subject.vocabulary.stand_in(text) if is_withheld(text) and not is_revealed else text
 
 
 def excerpt(subject: Subject, number: int, is_revealed: bool = False, length: int = 150) -> str:

@@ -21,6 +21,10 @@ def word(vocabulary: Vocabulary, position: int, length: int = 20) -> str:
     return page.escape(numbers.shortened(vocabulary.name(position), length))
 
 
+def token(vocabulary: Vocabulary, spelling: str, length: int = 20) -> str:
+    return page.escape(numbers.shortened(vocabulary.name_of(spelling), length))
+
+
 def with_values(vocabulary: Vocabulary, values: list[tuple[int, float]]) -> list[str]:
     """On a tint, since a word can be a comma or a quote."""
     return [f"<mark>{word(vocabulary, position)}</mark>&nbsp;{numbers.signed(value)}" for position, value in values]

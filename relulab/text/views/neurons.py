@@ -17,11 +17,11 @@ QUESTION = "What does each neuron do?"
 _HEADLINES: dict[Verdict, str] = {
     "silent": "It is silent: no training message turns it on, so it gets no gradient.",
     "nearly a bias": "It is nearly a bias, so zeroing misleads.",
-    "dispensable": "Zeroing it does not raise the held-out loss.",
-    "replaceable": "A constant would do: with its mean in its place, the held-out loss is no higher.",
+    "dispensable": "Zeroing it does not raise the {split} loss.",
+    "replaceable": "A constant would do: with its mean in its place, the {split} loss is no higher.",
     "needed": "Right decisions depend on what it reads.",
     "moves decisions": "What it reads lowers the loss, but gets no more messages right.",
-    "sharpens": "What it reads lowers the loss, but no held-out decision needs it.",
+    "sharpens": "What it reads lowers the loss, but no {split} decision needs it.",
 }
 _STRONG_CORRELATION = 0.7
 
@@ -61,7 +61,9 @@ def card(subject: Subject, neuron: int, quote: Quote, tells_effects: bool = True
         page.heading(f"Neuron {neuron}") + _reading(subject, found),
         page.note(_length(subject, neuron), warning=True),
         page.note(
-            _importance(found) if tells_effects else "What removing it does is hidden while “Predict first” is on."
+            _importance(found, subject.test_name)
+            if tells_effects
+            else "What removing it does is hidden while “Predict first” is on."
         ),
     )
     top = page.columns(story, _histogram(subject, found), widths=(3, 2)) if found.samples else story
@@ -105,7 +107,7 @@ def _length(subject: Subject, neuron: int) -> str:
     )
 
 
-def _importance(found: NeuronCard) -> str:
+def _importance(found: NeuronCard, split: str) -> str:
     def outcome(effect: SplitEffect) -> str:
         return (
             f"{numbers.fixed(effect.after.cross_entropy, 4)} "
@@ -114,12 +116,13 @@ def _importance(found: NeuronCard) -> str:
 
     before = found.zeroed.before
     facts = (
-        f"Held-out cross-entropy goes from {numbers.fixed(before.cross_entropy, 4)} ({before.correct:,} right) to "
+        f"{split.capitalize()} cross-entropy goes from {numbers.fixed(before.cross_entropy, 4)} "
+        f"({before.correct:,} right) to "
         f"{outcome(found.zeroed)} when it is zeroed, and to {outcome(found.at_mean)} at its mean."
     )
     if found.verdict == "nearly a bias" and found.resting_share > 0.5:
         facts = f"{numbers.percent(found.resting_share, 0)} of training messages give it the same value. {facts}"
-    return f"<b>{_HEADLINES[found.verdict]}</b> {facts}"
+    return f"<b>{_HEADLINES[found.verdict].format(split=split)}</b> {facts}"
 
 
 def _histogram(subject: Subject, found: NeuronCard) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 
 from relulab.kit import numbers, page
 from relulab.text.analysis.atlas import Atlas
-from relulab.text.analysis.attribution import integrated_gradients
+from relulab.text.analysis.attribution import credit_by_word
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.examples import varied_examples, wrongness
 from relulab.text.analysis.ranking import leading_neurons
@@ -40,17 +40,18 @@ def report_page(run: Run) -> str:
     subject = run.subject
     quote = partial(message.excerpt, subject)
     cards = [neurons.card(subject, neuron, quote) for neuron in leading_neurons(subject, 4)]
+    may_bend = subject.has_held_out and not (run.imported and run.imported.is_linear)
     parts = [
         "<h1>relulab report</h1>",
-        page.stack(runs.what_this_is(run), runs.headline(run)),
+        page.stack(runs.what_this_is(run), runs.headline(run), page.small(runs.about_the_import(run))),
         _result(run),
-        page.section("linear", linearity.QUESTION, "", linearity.section(subject, quote)),
+        page.section("linear", linearity.QUESTION, "", linearity.section(subject, quote)) if may_bend else "",
         _errors(subject, quote),
         _training(run),
         page.section(
             "neurons", neurons.QUESTION, "", neurons.overview_table(subject, leading_neurons(subject, 16)), *cards
         ),
-        _ablations(run),
+        _ablations(run) if subject.has_held_out else "",
         page.section("ceiling", ceiling.QUESTION, "", ceiling.section(subject)) if has_ceiling(subject) else "",
         _census(run),
         _provenance(run),
@@ -66,10 +67,10 @@ def _result(run: Run) -> str:
     counts = subject.counts(text)
     passed = forward(subject.network, counts)
     example = page.panel(
-        message.marked(subject.vocabulary, text, integrated_gradients(subject.network, counts)[0]),
+        message.marked(subject.vocabulary, text, credit_by_word(subject.network, subject.vocabulary, text)),
         diagram.network(subject, diagram.Flow(counts[0], passed, passed)),
     )
-    table = runs.results_table({"held out": run})
+    table = runs.results_table({"held out" if subject.has_held_out else "training": run})
     return page.section(
         "result", "What was trained?", "", runs.command(run), page.columns(table, example, widths=(2, 3))
     )
@@ -81,11 +82,13 @@ def _errors(subject: Subject, quote: message.Quote) -> str:
     listed = page.heading("The worst errors") + errors.message_table(subject, test, worst, quote) if len(worst) else ""
     layout = page.columns(errors.confusion_matrix(subject, test), listed, widths=(1, 3))
     return page.section(
-        "errors", errors.QUESTION, "The held-out messages, by their label and the model's answer.", layout
+        "errors", errors.QUESTION, f"The {subject.test_name} messages, by their label and the model's answer.", layout
     )
 
 
 def _training(run: Run) -> str:
+    if run.imported:
+        return page.section("training", "What did it learn?", "", training.weights_table(run.subject))
     losses = run.archives.results.train_loss
     lead = (
         f"The training loss was {numbers.fixed(losses[0], 4)} in the first epoch and "

@@ -21,18 +21,41 @@ TRAINED_HERE = (
 
 def what_this_is(run: Run) -> str:
     words, positive = len(run.subject.vocabulary), names.classes(run.subject.class_names).positive
+    if imported := run.imported:
+        inputs = f"{words:,} word{'s and phrases' if imported.vectorizer.ngram_range[1] > 1 else 's' * (words > 1)}"
+        neurons = "" if imported.is_linear else f" and {numbers.counted(run.settings.hidden, 'neuron')}"
+        return page.lead(f"Imported from {page.escape(imported.model)}, with {inputs}{neurons}.")
     return page.lead(
         f"A network that spots {positive} messages with {numbers.counted(words, 'word count')} and "
         f"{numbers.counted(run.settings.hidden, 'neuron')}."
     )
 
 
+def about_the_import(run: Run) -> str:
+    imported, (negative, positive) = run.imported, names.classes(run.subject.class_names)
+    if imported is None:
+        return ""
+    said = []
+    if imported.class_count > 2:
+        said.append(
+            f"Of its {imported.class_count} classes this shows two: the score is {positive}'s minus {negative}'s."
+        )
+    if imported.vectorizer.is_weighted:
+        said.append("Its inputs are weighted, so “counts” here are those weighted values.")
+    if imported.is_linear:
+        said.append("It is a weighted sum, drawn as two neurons: one adds up the evidence for, and one that against.")
+    if not run.subject.has_held_out:
+        said.append("No test messages were given, so every figure is on its training messages, which flatters it.")
+    return " ".join([*said, "Replay, the census and retraining are left out: they need relulab's own training."])
+
+
 def headline(run: Run, badge: str = VERIFIED) -> str:
-    held_out, classes = run.held_out, names.classes(run.subject.class_names)
+    held_out, classes = run.archives.results.tested, names.classes(run.subject.class_names)
     return page.named(
         "headline",
         f"{badge} &nbsp;"
-        f"<b>{numbers.percent(held_out.accuracy)} right</b> on {held_out.count:,} held-out messages, against "
+        f"<b>{numbers.percent(held_out.accuracy)} right</b> on {held_out.count:,} {run.subject.test_name} messages, "
+        "against "
         f"{numbers.percent(held_out.baseline_accuracy)} for always saying {classes[held_out.majority_label]}. "
         f"It catches <b>{held_out.true_positives:,} of {held_out.positives:,} {classes.positive}</b>, "
         f"with {numbers.counted(held_out.false_positives, 'false alarm')}.",
@@ -42,6 +65,8 @@ def headline(run: Run, badge: str = VERIFIED) -> str:
 def short_description(results: Results) -> str:
     """Text that tells a run from its neighbours: its data, its size, and every other setting that it changed."""
     settings, words = results.settings, results.vocabulary
+    if results.imported:
+        return f"imported from {results.imported.model}, {numbers.counted(len(words), 'input')}"
     parts = [
         numbers.shortened(settings.data or "SMS", 24),
         numbers.shortened(" ".join(words), 40) if settings.words else numbers.counted(len(words), "top word"),
@@ -79,8 +104,9 @@ def _details(results: Results, place: str, shared_words: set[str]) -> list[str]:
     return [
         f"with {' '.join(own_words[:3]) or 'no other word'}" * is_chosen_by_hand,
         *(f"{name.replace('_', ' ')} {_spelled(value)}" for name, value in asdict(results.settings).items()),
-        numbers.counted(results.train_count + results.held_out.count, "message"),
+        numbers.counted(results.train_count + results.held_out_count, "message"),
         f"messages with the hash {results.dataset.messages_sha256[:6]}",
+        f"weights with the hash {results.run_id[:6]}" * bool(results.imported),
         f"trained {'with' if 'torch' in results.versions else 'without'} torch",
         place,
     ]
@@ -91,6 +117,8 @@ def _spelled(value: object) -> str:
 
 
 def command(run: Run) -> str:
+    if run.imported:
+        return ""
     return f'<p class="rl-command">{page.literal(command_line(run.settings))}</p>'
 
 
@@ -122,8 +150,8 @@ def results_table(runs: Mapping[str, Run]) -> str:
 def comparison(run: Run, other: Run) -> str:
     same_test = run.subject.test.messages == other.subject.test.messages
     caveat = (
-        "Both are scored on the same held-out messages."
-        if same_test
-        else "Their held-out messages differ, so compare with care."
+        f"Both are scored on the same {run.subject.test_name} messages."
+        if same_test and run.subject.test_name == other.subject.test_name
+        else "They are scored on different messages, so compare with care."
     )
     return page.named("comparison", results_table({"this run": run, "the other": other}) + page.small(caveat))

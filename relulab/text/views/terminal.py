@@ -16,7 +16,7 @@ from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, beats_baseline
 from relulab.text.results import schema
-from relulab.text.results.run import vocabulary_of
+from relulab.text.results.run import saved_network, vocabulary_of
 
 _MOST_NEURONS = 8
 _MOST_WORDS = 4
@@ -36,6 +36,13 @@ def summary(archives: schema.Archives) -> list[str]:
         f"{results.dataset.name}: {counted(len(results.vocabulary), 'word')}, {counted(settings.hidden, 'neuron')}, "
         f"{counted(settings.epochs, 'epoch')}, seed {settings.seed}"
     )
+    if imported := results.imported:
+        size = f"{counted(len(results.vocabulary), 'input')}, {counted(settings.hidden, 'neuron')}"
+        title = f"Imported from {imported.model}: {size}"
+        negative, positive = results.dataset.class_names
+        title += f". Of its {imported.class_count} classes, the score is {positive} minus {negative}" * (
+            imported.class_count > 2
+        )
     return [title, "", *_held_out(archives), "", *_neurons(archives), *_sweep(archives)]
 
 
@@ -56,24 +63,27 @@ def metrics_rows(metrics: Metrics, names: ClassNames, best_loss: float | None = 
 
 def _held_out(archives: schema.Archives) -> list[str]:
     results, _, interpretation = archives
-    held_out, names, best = results.held_out, results.dataset.class_names, interpretation.ceiling
-    has_ceiling = vectors_repeat(best.distinct_count_vectors, results.train_count + held_out.count)
+    held_out, names, best = results.tested, results.dataset.class_names, interpretation.ceiling
+    has_ceiling = not results.imported and vectors_repeat(
+        best.distinct_count_vectors, results.train_count + held_out.count
+    )
     all_zero = f"no counted word, so one score for all; {held_out.all_zero_spam:,} are {names.positive}"
     rows = [
         *metrics_rows(held_out, names, best.cross_entropy if has_ceiling else None),
         ("all-zero inputs", f"{held_out.all_zero_inputs:,}", all_zero),
     ]
-    return [f"Held out ({counted(held_out.count, 'message')})", *table(rows)]
+    split = "Held out" if results.held_out else "On the training messages"
+    return [f"{split} ({counted(held_out.count, 'message')})", *table(rows)]
 
 
 def _neurons(archives: schema.Archives) -> list[str]:
     results, vocabulary = archives.results, vocabulary_of(archives.results)
     contributions = np.array([row.contributions for row in archives.activations.records if row.split == "train"])
     parameters, names = results.parameters, results.dataset.class_names
-    writes = parameters.write[0]
+    read, writes = saved_network(results).read, parameters.write[0]
     rows = [("neuron", "reads", "bias", "writes")]
     for neuron in leading(contributions, _MOST_NEURONS):
-        weights = parameters.read[neuron]
+        weights = read[neuron]
         words = [
             f"{numbers.shortened(vocabulary.name(at), 16)} {signed(weights[at], 3)}"
             for at in sorted(largest(np.abs(weights), _MOST_WORDS))
@@ -94,7 +104,7 @@ def _sweep(archives: schema.Archives) -> list[str]:
     results, sweep = archives.results, archives.interpretation.fixed_split_initialization_sweep
     if not sweep:
         return []
-    learned = beats_baseline([row.held_out.accuracy for row in sweep], results.held_out).sum()
+    learned = beats_baseline([row.held_out.accuracy for row in sweep], results.tested).sum()
     rows = [("the neurons write", "seeds", "share (95% interval)")]
     for kind, count in Counter(kind_of(row.neuron_roles) for row in sweep).most_common():
         low, high = share_interval(count, len(sweep))
@@ -111,7 +121,7 @@ def explanation(text: str, values: dict[str, Any], results: schema.Results, voca
     """`values` is one of `explain`'s dicts."""
     names, logit = results.dataset.class_names, values["logit"]
     listed = [(word, count) for word, count in enumerate(values["counts"]) if count or len(vocabulary) <= 8]
-    counts = [f"{vocabulary.name(word)} {count:.0f}" for word, count in listed]
+    counts = [f"{vocabulary.name(word)} {round(count, 3):g}" for word, count in listed]
     contributions, writes = values["neuron_contributions"], results.parameters.write[0]
     shown = sorted(largest(np.abs(contributions), _MOST_NEURONS))
     rows = [("", "activation", "x weight", "= contribution")]
@@ -133,7 +143,7 @@ def explanation(text: str, values: dict[str, Any], results: schema.Results, voca
     verdict = names[logit > 0] + (" (exactly on the decision boundary)" if logit == 0 else "")
     return [
         f"Message: {numbers.shortened(text, 500)}",
-        f"Counts: {', '.join(counts) or 'no counted word'}",
+        f"{'Inputs' if results.imported else 'Counts'}: {', '.join(counts) or 'no counted word'}",
         *table(rows),
         f"Class: {verdict}. Probability of {names.positive}: {numbers.probability(values['spam_probability'])}",
     ]
@@ -143,9 +153,7 @@ def word_credit(credit: Mapping[str, float], logit: float, vocabulary: Vocabular
     """`credit` holds the largest first."""
     values = list(credit.values())
     rows = [("the empty message", signed(logit - sum(values), 3))]
-    rows += [
-        (vocabulary.name(vocabulary.position[word]), signed(credit[word], 3)) for word in list(credit)[:_MOST_CREDITS]
-    ]
+    rows += [(vocabulary.name_of(word), signed(credit[word], 3)) for word in list(credit)[:_MOST_CREDITS]]
     if rest := values[_MOST_CREDITS:]:
         rows.append((counted(len(rest), "other word"), signed(sum(rest), 3)))
     return ["Word credit, which adds up to the score:", *table(rows)]

@@ -3,7 +3,16 @@
 from relulab.text.controls.topics.background import how
 from relulab.text.controls.topics.bench import workbench
 from relulab.text.controls.topics.editing import editor
-from relulab.text.controls.topics.inspecting import ceiling, linear, neurons, probes, vectors_repeat
+from relulab.text.controls.topics.inspecting import (
+    ceiling,
+    has_held_out,
+    linear,
+    may_need_its_neurons,
+    neurons,
+    probes,
+    vectors_repeat,
+    was_trained_here,
+)
 from relulab.text.controls.topics.learned import sources
 from relulab.text.controls.topics.listing import messages
 from relulab.text.controls.topics.replaying import replay

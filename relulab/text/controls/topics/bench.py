@@ -36,11 +36,13 @@ def message_controls(scene: Scene, rows: int = 4) -> str:
 
 
 def split_picker(scene: Scene) -> str:
+    if not scene.subject.has_held_out:
+        return page.small("These are the training messages.")
     return controls.select(scene.state, "split", {"held-out": "held-out", "training": "training"})
 
 
 def marked_message(scene: Scene) -> str:
-    return page.named("marked", message.marked(scene.subject.vocabulary, scene.text, scene.credit))
+    return page.named("marked", message.marked(scene.subject.vocabulary, scene.text, scene.word_credit))
 
 
 def about_the_message(scene: Scene) -> str:

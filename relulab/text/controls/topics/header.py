@@ -24,6 +24,10 @@ def banner(scene: Scene) -> str:
     state, subject = scene.state, scene.subject
     metrics = subject.metrics(subject.test)
     score = f"It gets {metrics.correct:,} of {metrics.count:,} right"
+    if scene.run.imported:
+        undo = controls.setter("Back to the imported model", {"weights": None}, "link")
+        edited = f"<b>{numbers.counted(len(state.weights), 'weight')} edited.</b> {score}. {undo}"
+        return page.note(edited if state.weights else page.small(runs.about_the_import(scene.run)), bool(state.weights))
     if state.seed is None and state.epoch is None and not state.weights:
         # Topics that change the model keep this line's room, so that their controls do not jump.
         changes_model = state.topic in ("editor", "replay", "census", "pair")

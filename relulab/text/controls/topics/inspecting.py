@@ -39,6 +39,18 @@ def vectors_repeat(scene: Scene) -> bool:
     return has_ceiling(scene.run.subject)
 
 
+def was_trained_here(scene: Scene) -> bool:
+    return not scene.run.imported
+
+
+def has_held_out(scene: Scene) -> bool:
+    return scene.run.subject.has_held_out
+
+
+def may_need_its_neurons(scene: Scene) -> bool:
+    return has_held_out(scene) and not (scene.run.imported and scene.run.imported.is_linear)
+
+
 def ceiling(scene: Scene) -> str:
     return ceiling_view.section(scene.subject)
 

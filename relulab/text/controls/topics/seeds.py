@@ -38,7 +38,7 @@ def census(scene: Scene) -> str:
 
 
 def has_pair(scene: Scene) -> bool:
-    return scene.census is not None or models.is_quick_to_train(scene.run)
+    return not scene.run.imported and (scene.census is not None or models.is_quick_to_train(scene.run))
 
 
 def pair(scene: Scene) -> str:

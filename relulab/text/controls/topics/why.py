@@ -6,6 +6,8 @@ from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics import bench
 from relulab.text.views import credit, names
 
+_PHRASES = "The model also counts phrases. A phrase's credit is shared equally among its words."
+
 
 def message_row(scene: Scene) -> str:
     """The bench's message, for a topic that is about it."""
@@ -32,13 +34,18 @@ def _flip(scene: Scene, removing: bool) -> str:
 
 
 def words(scene: Scene) -> str:
-    bars = credit.word_bars(scene.subject.vocabulary, scene.counts[0], scene.credit, scene.subject.score(""))
+    bars = credit.word_bars(scene.subject.vocabulary, scene.text, scene.word_credit, scene.subject.score(""))
     flips = page.panel(
         page.heading("What would flip it?"),
         _flip(scene, removing=True),
         _flip(scene, removing=False),
         page.small("The browser's Back button undoes a try."),
     )
+    has_phrases = bool(scene.run.imported and scene.run.imported.vectorizer.ngram_range[1] > 1)
     onward = controls.setter("Which training messages taught it this?", {"topic": "sources"}, "primary")
-    credits = page.panel(page.heading("Each word's credit"), page.named("credit-bars", bars))
-    return page.stack(message_row(scene), page.columns(credits, page.stack(flips, onward)))
+    credits = page.panel(
+        page.heading("Each word's credit"), page.named("credit-bars", bars), page.small(_PHRASES * has_phrases)
+    )
+    return page.stack(
+        message_row(scene), page.columns(credits, page.stack(flips, "" if scene.run.imported else onward))
+    )

@@ -138,7 +138,7 @@ def form(scene: Scene) -> str:
         page.heading("The open run"),
         _comparison(scene),
         page.folded(
-            "Its data, and the command that trains it",
+            "Its data" if run.imported else "Its data, and the command that trains it",
             runs.notes(run.archives.results.dataset.notes) + runs.command(run),
         ),
         page.row(
@@ -147,4 +147,8 @@ def form(scene: Scene) -> str:
         ),
         controls.upload("open-run", "Open a run that was downloaded", limits.FILE_BYTES),
     )
+    if run.imported:
+        return page.columns(
+            page.note("To train a run here, first choose one that relulab trained, under “Run”."), right
+        )
     return page.columns(page.stack(_data(scene), _model(scene)), page.stack(send, right), widths=(3, 2))
