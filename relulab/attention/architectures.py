@@ -21,11 +21,8 @@ _ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 
 def _activation(config: Config) -> Callable[[Array], Array]:
-    name = (
-        config.get("activation_function", "gelu_new")
-        if config["model_type"] == "gpt2"
-        else config.get("hidden_act", "gelu")
-    )
+    is_gpt2 = config["model_type"] == "gpt2"
+    name = config.get("activation_function", "gelu_new") if is_gpt2 else config.get("hidden_act", "gelu")
     if name not in _ACTIVATIONS:
         raise ModelError(f"its MLPs use {name!r}, and relulab knows only GELU and ReLU.")
     return _ACTIVATIONS[name]
@@ -49,12 +46,8 @@ def weight_count(config: Config) -> int:
         stream, layers, tables, inner = config["n_embd"], config["n_layer"], 1, config.get("n_inner")
     else:
         _rotation(config)
-        stream, layers, tables, inner = (
-            config["hidden_size"],
-            config["num_hidden_layers"],
-            2,
-            config["intermediate_size"],
-        )
+        stream, layers = config["hidden_size"], config["num_hidden_layers"]
+        tables, inner = 2, config["intermediate_size"]
     return stream * (tables * config["vocab_size"] + layers * (4 * stream + 2 * (inner or 4 * stream)))
 
 
@@ -93,29 +86,18 @@ def _gpt_neox(config: Config, arrays: Mapping[str, Array]) -> Transformer:
     def block(number: int) -> Block:
         at = f"layers.{number}"
         # Each head's query, key and value lie side by side.
-        weights, bias = (
-            np.reshape(each, (heads, 3, stream // heads, -1)) for each in linear(f"{at}.attention.query_key_value")
-        )
-        query, key, value = (
-            Linear(weights[:, role].reshape(stream, stream), bias[:, role].ravel()) for role in range(3)
-        )
+        both = linear(f"{at}.attention.query_key_value")
+        weights, bias = (np.reshape(each, (heads, 3, stream // heads, -1)) for each in both)
+        query, key, value = (Linear(weights[:, role].reshape(stream, -1), bias[:, role].ravel()) for role in range(3))
         read, write = linear(f"{at}.mlp.dense_h_to_4h"), linear(f"{at}.mlp.dense_4h_to_h")
         mlp = Mlp(norm(f"{at}.post_attention_layernorm"), read, _activation(config), write)
         return Block(query, key, value, linear(f"{at}.attention.dense"), norm(f"{at}.input_layernorm"), mlp)
 
-    outputs = (
-        "embed_in" if config.get("tie_word_embeddings") else "lm_head" if "lm_head.weight" in arrays else "embed_out"
-    )
-    return Transformer(
-        arrays["embed_in.weight"],
-        None,
-        tuple(map(block, range(config["num_hidden_layers"]))),
-        Linear(arrays[f"{outputs}.weight"]),
-        heads,
-        norm("final_layer_norm"),
-        _rotation(config),
-        config.get("use_parallel_residual", True),
-    )
+    outputs = "lm_head" if "lm_head.weight" in arrays else "embed_out"
+    unembedding = Linear(arrays["embed_in.weight" if config.get("tie_word_embeddings") else f"{outputs}.weight"])
+    blocks = tuple(map(block, range(config["num_hidden_layers"])))
+    rest = norm("final_layer_norm"), _rotation(config), config.get("use_parallel_residual", True)
+    return Transformer(arrays["embed_in.weight"], None, blocks, unembedding, heads, *rest)
 
 
 def assembled(name: str, config: Config, arrays: Mapping[str, Array], tokenizer: Tokenizer) -> Model:

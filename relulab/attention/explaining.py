@@ -93,7 +93,7 @@ class Effects(np.ndarray):
         values = np.asarray(self)
         if values.ndim != 2 or not values.size:
             return f"<pre>{values}</pre>"
-        drawn = heads.head_map("patching", "The effect of patching each head", values, np.abs(values).max())
+        drawn = heads.effects_map(values)
         return f'<div style="fill:currentColor">{drawn.partition("<button")[0]}</figure></div>'
 
 

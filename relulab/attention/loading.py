@@ -25,7 +25,6 @@ _PYTHIA_SHA256 = "116a02532db461f91386a5b20f942ff2c8d4de7341e21b55caafc3d7b25f49
 MODEL_VARIABLE = "RELULAB_MODEL"  # the name or folder of the lab's real model
 _WEIGHTS, _LIST_OF_SHARDS = "model.safetensors", "model.safetensors.index.json"
 _MASKS = (".attn.bias", ".attention.bias", ".masked_bias")  # older files hold the causal mask as if it were a weight
-_SITE_PIECE = 2_000_000  # bytes. A browser's Python waits for each, so they are small.
 
 
 class NotFetchedError(ModelError):
@@ -51,19 +50,13 @@ def _find(name: str, file: str, may_download: bool) -> Path | None:
         if (cached := hub.try_to_load_from_cache(name, file, revision=revision)) is not None:
             return Path(cached) if isinstance(cached, str) else None
         if not may_download:
-            raise NotFetchedError(
-                "it has not been fetched yet. Call relulab.load_language_model once, or press the lab's button."
-            )
-        hub.get_hf_file_metadata(
-            hub.hf_hub_url(name, file, revision=revision)
-        )  # with no connection, this fails at once
+            raise NotFetchedError("it has not been fetched yet. Call relulab.load_language_model once.")
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))  # fails at once if offline
         return Path(hub.hf_hub_download(name, file, revision=revision, tqdm_class=_progress_bar(hub)))
     except errors.RemoteEntryNotFoundError:
         return None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise ModelError(
-            "it is neither a folder nor an open model on the Hugging Face Hub. Check its spelling."
-        ) from None
+        raise ModelError("it is no folder, and no open model on the Hugging Face Hub. Check its spelling.") from None
     except (OSError, httpx.HTTPError) as error:
         raise NotFetchedError(
             f"its {file} could not be fetched from the Hugging Face Hub ({type(error).__name__}). "
@@ -104,10 +97,7 @@ def checked_config(name: str, may_download: bool) -> Config:
         config = json.loads(path.read_bytes())
         needed, free = 6 * weight_count(config), psutil.virtual_memory().available  # 4 bytes each, and room to work
         if needed > free:
-            raise ModelError(
-                f"it needs about {needed / 1e9:.1f} GB of memory, and {free / 1e9:.1f} GB are free. Choose a smaller "
-                "one."
-            )
+            raise ModelError(f"it needs about {needed / 1e9:.1f} GB of memory, and only {free / 1e9:.1f} GB are free.")
     return config
 
 
@@ -121,56 +111,46 @@ def files_of(name: str, may_download: bool) -> Files:
         if not (tokenizer := found("tokenizer.json") or found("vocab.json", "merges.txt")):
             raise ModelError("it has no tokenizer.json. Save its tokenizer beside it.")
         if not (weights := found(_WEIGHTS)) and (lists := found(_LIST_OF_SHARDS)):
-            weights = found(
-                *sorted({Path(file).name for file in json.loads(lists[0].read_bytes())["weight_map"].values()})
-            )
+            shards = json.loads(lists[0].read_bytes())["weight_map"].values()
+            weights = found(*sorted({Path(file).name for file in shards}))
         if not weights:
-            raise ModelError(
-                f"it has no {_WEIGHTS}. Other forms of weights can hold code, so relulab does not read them."
-            )
+            raise ModelError(f"it has no {_WEIGHTS}. Other forms of weights can hold code, and are not read.")
         if name.lower() == PYTHIA.lower() and hashlib.sha256(weights[0].read_bytes()).hexdigest() != _PYTHIA_SHA256:
             raise ModelError(f"{weights[0]} has the wrong hash. Delete it, and fetch the model again.")
     return Files(config, tokenizer, weights)
 
 
-def _arrays_in(path: Path) -> dict[str, Array]:
+def arrays_in(path: Path) -> dict[str, Array]:
     import safetensors
 
     try:
         with safetensors.safe_open(path, "numpy") as file:
             slices = {name: file.get_slice(name) for name in file.keys() if not name.endswith(_MASKS)}  # noqa: SIM118
             # The largest first, since each is in memory twice for a moment.
-            kinds = {
-                name: slices[name].get_dtype()
-                for name in sorted(slices, key=lambda name: -np.prod(slices[name].get_shape()))
-            }
+            names = sorted(slices, key=lambda name: -np.prod(slices[name].get_shape()))
+            kinds = {name: slices[name].get_dtype() for name in names}
         if "BF16" not in kinds.values():
             # Opened anew for each array, or the file's pages would stay in memory beside their copies.
             return {name: safetensors.safe_open(path, "numpy").get_tensor(name) for name in kinds}
-        raw = safetensors.deserialize(path.read_bytes())
+        raw = {name: each for name, each in safetensors.deserialize(path.read_bytes()) if name in kinds}
     except safetensors.SafetensorError as error:
         raise ModelError(f"{path.name} is damaged ({error}).") from None
-    # NumPy has no type for these, but each is the upper half of a 32-bit float.
-    readers = {
-        "BF16": lambda data: (np.frombuffer(data, "<u2").astype("<u4") << 16).view("<f4"),
-        "F32": lambda data: np.frombuffer(data, "<f4"),
-    }
-    return {
-        name: readers[each["dtype"]](each["data"]).reshape(each["shape"])
-        for name, each in raw
-        if each["dtype"] in readers
-    }
+    return {name: _widened(each["data"], each["dtype"]).reshape(each["shape"]) for name, each in raw.items()}
+
+
+def _widened(content: bytes, kind: str) -> Array:
+    """NumPy has no type for BF16, but each such number is the upper half of a 32-bit float."""
+    if kind == "BF16":
+        return (np.frombuffer(content, "<u2").astype("<u4") << 16).view("<f4")
+    return np.frombuffer(content, {"F16": "<f2", "F32": "<f4"}[kind])
 
 
 def _tokenizer(paths: list[Path], token_count: int) -> Tokenizer:
     import tokenizers
 
     try:
-        cutter = (
-            tokenizers.Tokenizer.from_file(str(paths[0]))
-            if len(paths) == 1
-            else tokenizers.ByteLevelBPETokenizer(*map(str, paths))
-        )
+        read = tokenizers.Tokenizer.from_file if len(paths) == 1 else tokenizers.ByteLevelBPETokenizer
+        cutter = read(*map(str, paths))
     except Exception as error:  # the library raises nothing narrower
         raise ModelError(f"{paths[0].name} is damaged ({error}).") from None
     cutter.no_truncation()
@@ -187,36 +167,21 @@ def _tokenizer(paths: list[Path], token_count: int) -> Tokenizer:
 def load(name: str, may_download: bool = True) -> Model:
     config, tokenizer, weights = files_of(name, may_download)
     with _naming(name):
-        arrays = {key: array for path in weights for key, array in _arrays_in(path).items()}
-        shown = (
-            user_path(name).resolve().name if user_path(name).is_dir() else name
-        )  # a page never names a folder's path
+        arrays = {key: array for path in weights for key, array in arrays_in(path).items()}
+        shown = user_path(name).resolve().name if user_path(name).is_dir() else name  # and never a folder's path
         return assembled(shown, config, arrays, _tokenizer(tokenizer, config["vocab_size"]))
 
 
-def for_the_site() -> dict[str, bytes]:
-    """Pythia-14M as files that a browser's NumPy can read, by the names under which `_from_the_site` asks."""
-    config, (tokenizer,), (weights,) = files_of(PYTHIA, may_download=True)
-    np.savez(packed := io.BytesIO(), **_arrays_in(weights))
-    content = packed.getvalue()
-    pieces = [content[first : first + _SITE_PIECE] for first in range(0, len(content), _SITE_PIECE)]
-    files = {f"model/{number}": piece for number, piece in enumerate(pieces)}
-    return files | {
-        "model/config": json.dumps({**config, "pieces": len(pieces)}).encode(),
-        "model/tokenizer": tokenizer.read_bytes(),
-    }
-
-
 def _from_the_site() -> Steps[Model]:
+    """As site/language_model.py packs it."""
     config, content = json.loads(browser.fetch("model/config")), io.BytesIO()
     for number in range(config["pieces"]):
         yield number / (config["pieces"] + 1)
         content.write(browser.fetch(f"model/{number}"))
     cutter = browser.tokenizer(browser.fetch("model/tokenizer").decode())
     content.seek(0)
-    return assembled(
-        PYTHIA, config, np.load(content), Tokenizer(lambda text: cutter.encode(text).to_py(), cutter.spelling)
-    )
+    tokenizer = Tokenizer(lambda text: cutter.encode(text).to_py(), cutter.spelling)
+    return assembled(PYTHIA, config, np.load(content), tokenizer)
 
 
 @task("Fetching the model", is_kept=False)

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from relulab import labs
-from relulab.attention import loading
 from relulab.course import answers, handouts, shelf
 from relulab.course.lessons import Lesson, parse
-from relulab.errors import ModelError, RelulabError
+from relulab.errors import RelulabError
 from relulab.kit.lab import Lab
-from relulab.site import fetching, licences, output, package, packing, pages, previews
+from relulab.site import fetching, language_model, licences, output, package, packing, pages, previews
 from relulab.site.in_browser import NOTEBOOKS
 from relulab.site.packing import Files
 from relulab.site.runtime import DOWNLOADS, FONTS, ON_IMPORT, cached_runtime
@@ -51,7 +50,7 @@ def build_site(
             fetching.node_program("node")  # before the long part
             with output.replacing(folder) as new:
                 runtime = cached_runtime(say)
-                model = _language_model(say) if with_model else {}
+                model = language_model.packed(say) if with_model else {}
                 say("Drawing the labs.")
                 shutil.copytree(runtime / "public", new / runtime.name)
                 packing.write_folder(new, _program(run_files | lesson_files, runtime, model))
@@ -71,14 +70,6 @@ def _course(paths: Sequence[Path], opened: Mapping[str, Lab[Any]]) -> tuple[list
         answers.check(lesson, opened[lesson.lab.name])
         files[f"lessons/{number}-{lesson.name}.md"] = text.encode(errors="replace")
     return shelf.course(own), files
-
-
-def _language_model(say: Callable[[str], None]) -> Files:
-    try:
-        return loading.for_the_site()
-    except ModelError as error:
-        say(f"Warning: the site will have the toy transformer, but no real one. {error}")
-        return {}
 
 
 def _program(shipped: Files, runtime: Path, model: Files) -> Files:

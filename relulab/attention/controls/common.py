@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
+
+import numpy as np
 
 from relulab.attention import loading
 from relulab.attention.controls.scene import Scene
-from relulab.attention.transformer import Head
+from relulab.attention.transformer import Head, Layer
 from relulab.attention.views import heads
 from relulab.errors import ModelError, SettingsError
 from relulab.kit import browser, controls, numbers, page
@@ -13,14 +16,11 @@ from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import keys_of
 
 View = Callable[[Scene], str]
+_GIVES_AWAY = page.note("This would give the answer away. Make your guess under “The bench” first.")
 
 
 def real_title(scene: Scene) -> str:
-    name = (
-        "Pythia-14M"
-        if scene.real_name == loading.PYTHIA
-        else scene.real_name.replace("\\", "/").rstrip("/").split("/")[-1]
-    )
+    name = "Pythia-14M" if scene.real_name == loading.PYTHIA else Path(scene.real_name).name
     return page.escape(numbers.shortened(name, 40))
 
 
@@ -33,42 +33,25 @@ def banner(scene: Scene) -> str:
         controls.setter(real_title(scene), to_real, "chip", not scene.is_toy),
     ]
     if scene.is_toy and state.topic not in ("", "census"):
-        choices = [
-            f"seed {state.seed}",
-            numbers.counted(state.layers, "layer"),
-            *[f"period {state.period}"] * bool(state.period),
-        ]
+        choices = [f"seed {state.seed}", numbers.counted(state.layers, "layer")]
+        choices += [f"period {state.period}"] * bool(state.period)
         choices += ["no mask"] * (not state.mask) + [f"<b>at step {state.step}</b>"] * (state.step is not None)
         parts.append(page.small(", ".join(choices)))
     if state.off and state.topic not in ("", "census"):
         unused = " This topic uses all heads." * (state.topic in ("patching", "circuit"))
-        parts += [
-            f'<b class="rl-warn">Off: {heads.named(state.off)}.</b>{unused}',
-            controls.setter("Switch all on", {"off": None}, "link"),
-        ]
+        all_on = controls.setter("Switch all on", {"off": None}, "link")
+        parts += [f'<b class="rl-warn">Off: {heads.named(state.off)}.</b>{unused}', all_on]
     return f'<div style="padding-top:8px">{page.row(*parts)}</div>'
 
 
 def _how_to_get_it(scene: Scene) -> str:
     title = real_title(scene)
     if IN_BROWSER and not browser.has_file("model/config"):
-        return page.note(
-            f"This site was built without {title}. The toy works, and an installed relulab can fetch the model."
-        )
-    about = "Pythia-14M is a small language model by EleutherAI, trained on English text. It takes 28 MB." * (
-        scene.real_name == loading.PYTHIA
-    )
-    source = (
-        "It comes from this site, and runs in your browser."
-        if IN_BROWSER
-        else "It is fetched once from the Hugging Face Hub, and then kept. The toy needs no connection."
-    )
-    return page.named(
-        "fetch",
-        page.panel(
-            f"{title} is not here yet. {about}", source, controls.action(f"Fetch {title}", "fetch", look="primary")
-        ),
-    )
+        return page.note(f"This site was built without {title}. The toy works, and so does an installed relulab.")
+    about = "It is a small language model by EleutherAI, of 28 MB." * (scene.real_name == loading.PYTHIA)
+    source = "this site, and runs in your browser" if IN_BROWSER else "the Hugging Face Hub, and is then kept"
+    button = controls.action(f"Fetch {title}", "fetch", look="primary")
+    return page.named("fetch", page.panel(f"{title} is not here yet. {about} It comes from {source}.", button))
 
 
 def needs_the_model(view: View) -> View:
@@ -88,15 +71,8 @@ def needs_the_model(view: View) -> View:
 def gives_effects_away(view: View) -> View:
     @wraps(view)
     def drawn(scene: Scene) -> str:
-        ways = (
-            controls.setter("Go to the bench", {"topic": "bench"}),
-            controls.setter("Stop predicting", {"predict": None}),
-        )
-        return (
-            page.stack(page.note("This would give the answer away, and Predict first is on."), page.row(*ways))
-            if scene.is_guessing
-            else view(scene)
-        )
+        stop = controls.setter("Stop predicting", {"predict": None})
+        return page.stack(_GIVES_AWAY, stop) if scene.is_guessing else view(scene)
 
     return drawn
 
@@ -119,11 +95,20 @@ def text_box(scene: Scene, label: str = "Type a text") -> str:
 
 
 def token_row(scene: Scene) -> str:
-    buttons = (
-        controls.setter(heads.token(text), {"place": at}, pressed=at == scene.place)
-        for at, text in enumerate(scene.tokens)
-    )
-    return f'<div class="rl-tokens" id="tokens" role="group" aria-label="Tokens">{"".join(buttons)}</div>'
+    tokens = enumerate(map(heads.token, scene.tokens))
+    buttons = "".join(controls.setter(token, {"place": at}, pressed=at == scene.place) for at, token in tokens)
+    row = f'<div class="rl-tokens" id="tokens" role="group" aria-label="Tokens">{buttons}</div>'
+    return page.small("Its tokens. Pick one to follow.") + row
+
+
+def head_grid(scene: Scene, layers: list[Layer], chosen: Head | None = None, **more_keys: str) -> str:
+    """A button for each head, with its pattern. The one that is `chosen` is on the bench, where heads can be off."""
+    cells = []
+    for layer, index in np.ndindex(len(layers), across := layers[0].pattern.shape[1]):
+        name = f"<s>{head}</s>" if (head := Head(layer, index)) in scene.state.off and chosen else str(head)
+        pattern = heads.small_pattern(layers[layer].pattern[0, index], name)
+        cells.append(controls.setter(pattern, {"head": head} | more_keys, pressed=chosen and head == chosen))
+    return heads.grid(cells, across)
 
 
 def switch(scene: Scene, head: Head, look: str = "") -> str:

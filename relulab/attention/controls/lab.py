@@ -49,28 +49,15 @@ class AttentionLab(Lab[AttentionState]):
 
     def scene(self, state: AttentionState) -> Scene:
         real_name = os.environ.get(loading.MODEL_VARIABLE) or loading.PYTHIA
-        return Scene(
-            replace(state, topic="") if state.topic == "toy" else state,
-            self.cell,
-            real_name,
-            self.is_playing,
-            self.is_working,
-        )
+        state = replace(state, topic="") if state.topic == "toy" else state
+        return Scene(state, self.cell, real_name, self.is_playing, self.is_working)
 
     def value(self, state: AttentionState) -> Bench:
         scene = self.scene(replace(state, topic="bench"))
         before = Seen.of(scene.model, scene.ids, passed(scene.model, scene.ids, Intervention()))
         after = Seen.of(scene.model, scene.ids, scene.layers) if scene.off else None
-        return Bench(
-            scene.texts.text,
-            before.tokens,
-            LanguageModel(scene.model),
-            self.link(state),
-            before.ids,
-            before.logits,
-            before.attention,
-            after,
-        )
+        arrays = before.ids, before.logits, before.attention
+        return Bench(scene.texts.text, before.tokens, LanguageModel(scene.model), self.link(state), *arrays, after)
 
     def banner(self, scene: Scene) -> str:
         return common.banner(scene)

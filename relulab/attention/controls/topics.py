@@ -4,16 +4,8 @@ import numpy as np
 
 from relulab.attention import circuit as circuits
 from relulab.attention import toy, toy_checks
-from relulab.attention.controls.common import (
-    gives_effects_away,
-    look_at,
-    needs_the_model,
-    or_why_not,
-    real_title,
-    switch,
-    text_box,
-    token_row,
-)
+from relulab.attention.controls import common
+from relulab.attention.controls.common import gives_effects_away, needs_the_model, or_why_not, text_box
 from relulab.attention.controls.scene import TOY_EXAMPLES, Scene
 from relulab.attention.controls.state import MOST_TOKENS
 from relulab.attention.following import STAYS, change
@@ -37,9 +29,8 @@ def _toy_settings(scene: Scene, *more: str) -> str:
     state = scene.state
     periods = {None: "mixed, 3 to 7"} | {period: f"always {period}" for period in range(3, 10)}
     mask = "" if scene.edit.is_in_use else controls.checkbox(state, "mask")
-    return page.toolbar(
-        controls.select(state, "layers", {1: "1", 2: "2"}), controls.select(state, "period", periods), mask, *more
-    )
+    layers = controls.select(state, "layers", {1: "1", 2: "2"})
+    return page.toolbar(layers, controls.select(state, "period", periods), mask, *more)
 
 
 def _trained_so_far(scene: Scene) -> str:
@@ -47,32 +38,18 @@ def _trained_so_far(scene: Scene) -> str:
     last = len(history.moments) - 1
     step = last if scene.state.step is None else min(scene.state.step, last)
     transformer, text = history.moments[step].model, TOY_EXAMPLES["a longer one"].text
-    patterns = [layer.pattern[0] for layer in forward(transformer, toy_model(transformer).ids(text))]
-    cells = [
-        controls.setter(
-            head_views.small_pattern(patterns[head.layer][head.index], str(head)),
-            {"head": head, "topic": "bench", "model": "toy"},
-        )
-        for head in transformer.all_heads
-    ]
+    grid = common.head_grid(scene, forward(transformer, toy_model(transformer).ids(text)), topic="bench", model="toy")
     loss, scores = training_views.charts(history, step)
     said = f"Step {last} of {toy.STEPS}. Watch for the loss to fall."
     if last == toy.STEPS:
-        said = training_views.verdict(
-            toy_checks.report(transformer, scene.setup.periods), scene.state.period is not None
-        )
-        said = f"At step {step}: {said}"
-    return page.stack(
-        page.columns(
-            page.heading("How wrong it is") + loss,
-            page.heading("The most that any head attends") + scores,
-            page.heading(f"The heads at step {step}")
-            + head_views.grid(cells, toy.HEADS)
-            + page.small("A row is a place, and its colour shows where it looks."),
-            widths=(5, 5, 3),
-        ),
-        page.named("verdict", page.note(said)),
+        report = toy_checks.report(transformer, scene.setup.periods)
+        said = f"At step {step}: {training_views.verdict(report, scene.state.period is not None)}"
+    how_to_read = page.small("A row is a place, and its colour shows where it looks.")
+    titles = "How wrong it is", "The most that any head attends", f"The heads at step {step}"
+    figures = (
+        page.heading(title) + each for title, each in zip(titles, (loss, scores, grid + how_to_read), strict=True)
     )
+    return page.stack(page.columns(*figures, widths=(5, 5, 3)), page.named("verdict", page.note(said)))
 
 
 def training(scene: Scene) -> str:
@@ -80,14 +57,11 @@ def training(scene: Scene) -> str:
     replay = page.wide(controls.replay(state, "step", range(toy.STEPS + 1), scene.is_playing))
     onward = page.row(
         controls.setter("Take the toy apart", {"topic": "bench", "model": "toy"}),
-        controls.setter(f"Look for the same in {real_title(scene)}", {"topic": "heads", "model": "real"}),
+        controls.setter(f"Look for the same in {common.real_title(scene)}", {"topic": "heads", "model": "real"}),
         page.small("Or make it fail: try one layer, one period, or no mask."),
     )
-    return page.stack(
-        _toy_settings(scene, controls.number(state, "seed"), replay),
-        when_ready("trained", lambda: _trained_so_far(scene)),
-        onward,
-    )
+    settings = _toy_settings(scene, controls.number(state, "seed"), replay)
+    return page.stack(settings, when_ready("trained", lambda: _trained_so_far(scene)), onward)
 
 
 def _prediction(scene: Scene) -> str:
@@ -97,39 +71,23 @@ def _prediction(scene: Scene) -> str:
         return "Switch a head off, and then guess what happens."
     if scene.is_guessing:
         words = {"falls": "It falls", "stays": f"It stays within {STAYS * 100:.0f} points", "rises": "It rises"}
-        return page.stack(
-            f"What happens to the probability of {name}?",
-            page.row(*(controls.setter(words[each], {"guess": each}) for each in words)),
-        )
+        guesses = page.row(*(controls.setter(words[each], {"guess": each}) for each in words))
+        return page.stack(f"What happens to the probability of {name}?", guesses)
     if (after := scene.after) is None:
         return page.small("Switch a head off to fill in “after”.")
     outcome = change(scene.before[best], after[best])
-    mark = (
-        "<b>Right.</b> " if outcome == state.guess else f"<b>You guessed that it {state.guess}.</b> "
-    ) * state.predict
+    mark = "<b>Right.</b> " if outcome == state.guess else f"<b>You guessed that it {state.guess}.</b> "
     moves = f"stays within {STAYS * 100:.0f} points" if outcome == "stays" else outcome
     old, new = (numbers.probability(each[best]) for each in (scene.before, after))
-    return f"{mark}The probability of {name} {moves}: from {old} to {new}."
+    return f"{mark * state.predict}The probability of {name} {moves}: from {old} to {new}."
 
 
 def _one_head(scene: Scene) -> str:
     layers, head, transformer = scene.layers, scene.head, scene.model.transformer
-    cells = [
-        controls.setter(
-            head_views.small_pattern(
-                layers[each.layer].pattern[0, each.index], f"<s>{each}</s>" if each in scene.state.off else str(each)
-            ),
-            {"head": each},
-            pressed=each == head,
-        )
-        for each in transformer.all_heads
-    ]
+    picker = page.row(page.heading("Pick a head"), common.switch(scene, head, "primary"))
     pattern = head_views.large_pattern(layers[head.layer].pattern[0, head.index], scene.tokens, head, scene.place)
     return page.columns(
-        page.stack(
-            page.row(page.heading("Pick a head"), switch(scene, head, "primary")),
-            head_views.grid(cells, transformer.heads),
-        ),
+        page.stack(picker, common.head_grid(scene, layers, head)),
         page.heading(f"Where head {head} looks") + pattern,
         page.named("one-place", bench_views.one_place(scene.model, scene.tokens, layers, head, scene.place)),
         widths=(5 if transformer.heads <= 4 else 9, 7.5, 9),
@@ -139,18 +97,13 @@ def _one_head(scene: Scene) -> str:
 @needs_the_model
 def bench(scene: Scene) -> str:
     state = scene.state
-    tokens = or_why_not(
-        lambda: page.stack(
-            page.small("Its tokens. Pick one to follow.") + token_row(scene), page.named("effect", _prediction(scene))
-        )
-    )
+    tokens = or_why_not(lambda: page.stack(common.token_row(scene), page.named("effect", _prediction(scene))))
     try:
         answer, heads = bench_views.next_table(scene.model, scene.before, scene.after), _one_head(scene)
     except SettingsError:  # said beside the text
         answer = heads = ""
-    how = page.toolbar(
-        controls.select(state, "method", _METHODS, "A head that is off moves"), controls.checkbox(state, "predict")
-    )
+    method = controls.select(state, "method", _METHODS, "A head that is off moves")
+    how = page.toolbar(method, controls.checkbox(state, "predict"))
     return page.stack(page.columns(page.stack(text_box(scene), how), tokens, answer, widths=(8, 8, 5)), heads)
 
 
@@ -159,14 +112,10 @@ def _shares(scene: Scene) -> str:
     wanted = model.one_token(scene.state.token, "token") if scene.state.token else int(scene.before.argmax())
     shares = shares_of(model.transformer, ids, layers, place, wanted)
     streams = [stream[0, place] for stream in (embed(model.transformer, ids), *(layer.stream for layer in layers))]
+    by_head = head_views.head_map("head-shares", "Each head's direct share", shares.heads, np.abs(shares.heads).max())
+    lens = page.heading("The prediction after each layer") + bench_views.after_each_layer(model, streams, wanted)
     return page.stack(
-        token_row(scene),
-        page.columns(
-            page.heading(f"Who lifts {head_views.token(model.token(wanted))} above the average token")
-            + bench_views.who_wrote(shares, model.token(wanted)),
-            bench_views.shares_by_head(shares),
-            page.heading("The prediction after each layer") + bench_views.after_each_layer(model, streams, wanted),
-        ),
+        common.token_row(scene), page.columns(bench_views.who_wrote(shares, model.token(wanted)), by_head, lens)
     )
 
 
@@ -185,44 +134,33 @@ def heads(scene: Scene) -> str:
         losses = circuits.losses_without.on(scene.model).result_so_far()
     except UnfinishedError:
         losses = {}
-    rows = [
-        [
-            look_at(head),
-            *(numbers.fixed(scores[head]) for scores in now.scores[:2]),
-            numbers.fixed(losses[head]) if head in losses else "…",
-            switch(scene, head, "link"),
-        ]
-        for head in head_views.largest(np.maximum(*before.scores[:2]), 6)
-    ]
+    rows = []
+    for head in head_views.largest(np.maximum(*before.scores[:2]), 6):
+        scores = (numbers.fixed(each[head]) for each in now.scores[:2])
+        loss = numbers.fixed(losses[head]) if head in losses else "…"
+        rows.append([common.look_at(head), *scores, loss, common.switch(scene, head, "link")])
     said = f"With every head on, the loss on the repeat is <b>{numbers.fixed(before.performance.loss)}</b>."
     if scene.off:
         said += (
             f" With {head_views.named(scene.off)} at zero it is <b>{numbers.fixed(now.performance.loss)}</b>, and the "
             "two scores are measured so. The losses without each head start from all heads on."
         )
-    table = page.table(
-        ["Heads with the highest scores", "previous-token", "induction", "loss without it", ""], rows, "rl-short"
-    )
+    header = ["Heads with the highest scores", "previous-token", "induction", "loss without it", ""]
+    table = page.named("best-heads", page.table(header, rows, "rl-short"))
     maps = page.columns(*circuit_views.score_maps(now), circuit_views.loss_map(before, losses))
-    return page.stack(
-        maps, page.columns(page.named("best-heads", table), page.named("repeat-loss", page.note(said)), widths=(2, 1))
-    )
+    return page.stack(maps, page.columns(table, page.named("repeat-loss", page.note(said)), widths=(2, 1)))
 
 
 def _patched(scene: Scene) -> str:
     model = scene.model
     pair = pair_of(model, *scene.texts, MOST_TOKENS)
     patched = patch_every_head(model.transformer, pair)
-    rows = [[look_at(head), numbers.signed(patched.effects[head])] for head in head_views.largest(patched.effects, 5)]
+    best = head_views.largest(patched.effects, 5)
+    rows = [[common.look_at(head), numbers.signed(patched.effects[head])] for head in best]
+    verdict = circuit_views.patching_verdict(patched, model.token(pair.right), model.token(pair.wrong))
+    scale = page.small("An effect of 1 restores the clean lead in full, and 0 changes nothing.")
     return page.columns(
-        head_views.head_map(
-            "patching", "The effect of patching each head", patched.effects, max(0.1, np.abs(patched.effects).max())
-        ),
-        page.stack(
-            circuit_views.patching_verdict(patched, model.token(pair.right), model.token(pair.wrong)),
-            page.table(["head", "effect"], rows),
-            page.small("An effect of 1 restores the clean lead in full, and 0 changes nothing."),
-        ),
+        head_views.effects_map(patched.effects), page.stack(verdict, page.table(["head", "effect"], rows), scale)
     )
 
 
@@ -231,12 +169,8 @@ def _patched(scene: Scene) -> str:
 def patching(scene: Scene) -> str:
     state, texts = scene.state, scene.texts
     answers = page.stack(*(controls.text(state, name, value=getattr(texts, name)) for name in ("right", "wrong")))
-    boxes = page.columns(
-        text_box(scene, "Clean text"),
-        controls.text_area("corrupted", "Corrupted text", texts.corrupted, 2),
-        answers,
-        widths=(3, 3, 1),
-    )
+    corrupted = controls.text_area("corrupted", "Corrupted text", texts.corrupted, 2)
+    boxes = page.columns(text_box(scene, "Clean text"), corrupted, answers, widths=(3, 3, 1))
     return page.stack(boxes, when_ready("patched", lambda: or_why_not(lambda: _patched(scene))))
 
 

@@ -9,21 +9,17 @@ from relulab.attention.models import Model
 from relulab.attention.parts import Array, softmax
 from relulab.attention.shares import Shares
 from relulab.attention.transformer import Head, Layer, logits
-from relulab.attention.views.heads import head_map, largest, strip, token
+from relulab.attention.views.heads import largest, strip, token
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
 
 
 def next_table(model: Model, before: Array, after: Array | None) -> str:
     chosen = dict.fromkeys([*likeliest(before, 3), *(likeliest(before, 4) if after is None else likeliest(after, 1))])
-    rows = [
-        [
-            token(model.token(each)),
-            numbers.probability(before[each]),
-            "–" if after is None else numbers.probability(after[each]),
-        ]
-        for each in chosen
-    ]
+    rows = []
+    for each in chosen:
+        chances = numbers.probability(before[each]), "–" if after is None else numbers.probability(after[each])
+        rows.append([token(model.token(each)), *chances])
     return page.named("next", page.table([page.caption("next token"), "before", "after"], rows))
 
 
@@ -33,47 +29,33 @@ def one_place(model: Model, tokens: Sequence[str], layers: list[Layer], head: He
     scores, weights = keys @ queries[place] / keys.shape[-1] ** 0.5, pattern[place]
     shown = sorted(at for at in likeliest(weights, 5) if weights[at] > 0)
     key_scale, value_scale = np.abs(keys[shown]).max(initial=0), np.abs(values[shown]).max(initial=0)
-    rows = [
-        [
-            f'<span class="rl-muted">{at}</span> {token(tokens[at])}',
-            strip(keys[at], key_scale),
-            numbers.signed(scores[at], 1),
-            f"<b>{numbers.fixed(weights[at])}</b>",
-            strip(values[at], value_scale),
-        ]
-        for at in shown
-    ]
+    rows = []
+    for at in shown:
+        name, weight = f'<span class="rl-muted">{at}</span> {token(tokens[at])}', f"<b>{numbers.fixed(weights[at])}</b>"
+        key, value = strip(keys[at], key_scale), strip(values[at], value_scale)
+        rows.append([name, key, numbers.signed(scores[at], 1), weight, value])
     favoured = [token(model.token(each)) for each in favoured_by(model, layers, head, place)]
     rest = weights.sum() - weights[shown].sum()
     return page.stack(
         f"<b>1.</b> At {token(tokens[place])}, head {head} makes a <i>query</i>, which says what it looks for. "
         + strip(queries[place], np.abs(queries[place]).max()),
-        "<b>2.</b> Each place has a <i>key</i>. The better that matches the query, the higher its score and its "
-        "weight.",
+        "<b>2.</b> Each place has a <i>key</i>. The better it matches the query, the higher its score and weight.",
         page.table(["place", "key", "score", "weight", "value"], rows, "rl-short"),
         page.small(f"The other places have a weight of {numbers.fixed(rest)} together." * bool(rest >= 0.005)),
         "<b>3.</b> The head adds up the places' <i>values</i> by those weights, and moves the sum to this place. "
         + strip(moved[place], value_scale),
         f"By itself, that sum most favours {numbers.joined(favoured)}." if favoured else "Here it moves nothing.",
-        page.small(
-            "A strip shows a list of numbers: orange above zero, and blue below. Keys are shown less their mean, "
-            "which changes no weight."
-        ),
+        page.small("A strip is a list of numbers, orange above zero and blue below. Keys are shown less their mean."),
     )
 
 
 def who_wrote(shares: Shares, name: str) -> str:
     heads = largest(shares.heads, 6)
-    parts = [
-        ("the embedding", shares.embedding),
-        *((f"head {head}", shares.heads[head]) for head in sorted(heads)),
-        *(
-            [("the other heads", shares.heads.sum() - sum(shares.heads[head] for head in heads))]
-            * (shares.heads.size > 6)
-        ),
-        *((f"MLP {layer}", share) for layer, share in enumerate(shares.mlps)),
-        *([("biases", shares.biases)] * bool(shares.biases)),
-    ]
+    parts = [("the embedding", shares.embedding), *((f"head {head}", shares.heads[head]) for head in sorted(heads))]
+    others = shares.heads.sum() - sum(shares.heads[head] for head in heads)
+    parts += [("the other heads", others)] * (shares.heads.size > len(heads))
+    parts += [(f"MLP {layer}", share) for layer, share in enumerate(shares.mlps)]
+    parts += [("biases", shares.biases)] * bool(shares.biases)
     lift = shares.total - shares.average
     bars = [Bar(title, share, numbers.signed(share)) for title, share in parts]
     bars.append(Bar("all together", lift, numbers.signed(lift), bold=True))
@@ -83,22 +65,14 @@ def who_wrote(shares: Shares, name: str) -> str:
         f"{numbers.signed(shares.average)}, that makes the logit of {token(name)}: "
         f"<b>{numbers.signed(shares.total)}</b>."
     )
-    return page.stack(bar_chart("shares", bars, span), page.named("sum", said))
-
-
-def shares_by_head(shares: Shares) -> str:
-    return head_map("head-shares", "Each head's direct share", shares.heads, np.abs(shares.heads).max())
+    title = page.heading(f"Who lifts {token(name)} above the average token")
+    return page.stack(title + bar_chart("shares", bars, span), page.named("sum", said))
 
 
 def after_each_layer(model: Model, streams: Sequence[Array], wanted: int) -> str:
     """`streams` are one place's: the embedding, and then as each layer leaves it."""
-    rows = [
-        [
-            f"layer {at - 1}" if at else "the embedding",
-            token(model.token(chances.argmax())),
-            numbers.probability(chances.max()),
-            numbers.probability(chances[wanted]),
-        ]
-        for at, chances in enumerate(softmax(logits(model.transformer, np.stack(streams))))
-    ]
+    rows = []
+    for at, chances in enumerate(softmax(logits(model.transformer, np.stack(streams)))):
+        shown = map(numbers.probability, (chances.max(), chances[wanted]))
+        rows.append([f"layer {at - 1}" if at else "the embedding", token(model.token(chances.argmax())), *shown])
     return page.table(["If it stopped after", "it would say", "with", token(model.token(wanted))], rows, "rl-short")

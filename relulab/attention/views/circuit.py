@@ -13,11 +13,9 @@ from relulab.kit import numbers, page
 from relulab.kit.svg import BOLD, LEFT, box, drawing, label, stroke
 
 
-def score_maps(measured: Measured) -> tuple[str, str]:
-    previous, induction, _ = measured.scores
-    return head_map("previous-token", "Previous-token score", previous, 1), head_map(
-        "induction", "Induction score", induction, 1
-    )
+def score_maps(measured: Measured) -> list[str]:
+    titles = {"previous-token": "Previous-token score", "induction": "Induction score"}
+    return [head_map(*names, scores, 1) for names, scores in zip(titles.items(), measured.scores, strict=False)]
 
 
 def loss_map(before: Measured, losses: Mapping[Head, float]) -> str:
@@ -55,38 +53,32 @@ def diagram(circuit: Circuit) -> str:
 
     def listed(heads: tuple[Head, ...], values: np.ndarray) -> str:
         best = sorted(heads, key=lambda head: -values[head])
-        return ",  ".join(
-            f"{head} ({numbers.fixed(values[head])})" for head in best[:3]
-        ) + f" and {len(best) - 3} more" * (len(best) > 3)
+        shown = ",  ".join(f"{head} ({numbers.fixed(values[head])})" for head in best[:3])
+        return shown + f" and {len(best) - 3} more" * (len(best) > 3)
 
+    right, without_them = (
+        numbers.percent(each.performance.accuracy, 0) for each in (circuit.before, circuit.induction.after)
+    )
+    previous, induction = (
+        listed(circuit.previous.heads, scores.previous),
+        listed(circuit.induction.heads, scores.induction),
+    )
     boxes = [
         ("… A B … A", "the text so far", ""),
-        ("Previous-token heads", listed(circuit.previous.heads, scores.previous), "at B, they note that A came before"),
-        (
-            "Induction heads",
-            listed(circuit.induction.heads, scores.induction),
-            "at the second A, they find that note and copy B",
-        ),
-        ("B", f"right {numbers.percent(circuit.before.performance.accuracy, 0)} of the time", ""),
+        ("Previous-token heads", previous, "at B, they note that A came before"),
+        ("Induction heads", induction, "at the second A, they find that note and copy B"),
+        ("B", f"right {right} of the time", ""),
     ]
-    arrows = [
-        "",
-        f"cut: score {numbers.fixed(with_them)} → {numbers.fixed(without)}",
-        f"cut: right {numbers.percent(circuit.induction.after.performance.accuracy, 0)}",
-    ]
+    arrows = ["", f"cut: score {numbers.fixed(with_them)} → {numbers.fixed(without)}", f"cut: right {without_them}"]
     parts, top = [], 2
     for number, (title, figures, role) in enumerate(boxes):
         bottom = top + (68 if role else 48)
-        parts += [
-            stroke(box(30, top, 370, bottom), width=1.5, extra='opacity=".6"'),
-            label(200, top + 15, title, extra=BOLD),
-        ]
+        parts.append(stroke(box(30, top, 370, bottom), width=1.5, extra='opacity=".6"'))
+        parts.append(label(200, top + 15, title, extra=BOLD))
         parts += [label(200, top + 34, figures), label(200, top + 53, role, "rl-muted")]
         if number < len(arrows):
-            parts += [
-                stroke(f"M200 {bottom}v32m-6 -8l6 8l6 -8", width=2),
-                label(214, bottom + 16, arrows[number], "rl-warn", LEFT),
-            ]
+            parts.append(stroke(f"M200 {bottom}v32m-6 -8l6 8l6 -8", width=2))
+            parts.append(label(214, bottom + 16, arrows[number], "rl-warn", LEFT))
         top = bottom + 34
     description = f"Previous-token {named(circuit.previous.heads)}, and induction {named(circuit.induction.heads)}."
     return drawing("circuit", (400, top - 18), description, parts, zoom=1.15)
@@ -95,21 +87,11 @@ def diagram(circuit: Circuit) -> str:
 def experiment(circuit: Circuit) -> str:
     before = circuit.before.performance
     rows = [["nothing", numbers.fixed(before.loss), numbers.percent(before.accuracy, 0), "–"]]
-    for title, cut in (
-        ("the previous-token heads", circuit.previous),
-        ("the induction heads", circuit.induction),
-        ("both", circuit.whole),
-    ):
+    for title, cut in zip(("the previous-token heads", "the induction heads", "both"), circuit[1:], strict=True):
         loss, accuracy = cut.after.performance
         ends = dict.fromkeys(numbers.fixed(pick(cut.controls)) for pick in (min, max) if cut.controls)
-        rows.append(
-            [
-                f"{title} ({len(cut.heads)})",
-                f"<b>{numbers.fixed(loss)}</b>",
-                numbers.percent(accuracy, 0),
-                " to ".join(ends) or "too few others",
-            ]
-        )
+        figures = f"<b>{numbers.fixed(loss)}</b>", numbers.percent(accuracy, 0), " to ".join(ends) or "too few others"
+        rows.append([f"{title} ({len(cut.heads)})", *figures])
     return page.table(["Set to zero", "loss", "right", "loss with as many other heads cut instead"], rows, "rl-short")
 
 
@@ -123,7 +105,7 @@ def verdict(circuit: Circuit) -> str:
         )
     has_controls = any(cut.controls for cut in (circuit.previous, circuit.induction))
     compared = (
-        ", and more than cutting other heads where there are enough"
+        ", and more than each control that was possible"
         if has_controls
         else ". No other heads are left to compare with"
     )

@@ -64,30 +64,24 @@ def head_map(name: str, title: str, values: Array, scale: float) -> str:
     """(layer, head) values. One that is not known yet is NaN."""
     layers, across = values.shape
     left, top, width, height = 52, 42, 344 / across, 26 if layers <= 12 else 16
-    parts = [
-        heat_map(np.nan_to_num(values) / (scale or 1), 344, height * layers, (left, top)),
-        label(0, 9, title, "", f"{LEFT} {BOLD}"),
-    ]
+    parts = [heat_map(np.nan_to_num(values) / (scale or 1), 344, height * layers, (left, top))]
+    parts += [label(0, 9, title, "", f"{LEFT} {BOLD}"), label(left - 6, top - 10, "head", "rl-muted", RIGHT)]
     parts += [label(left - 6, top + height * (at + 0.5), str(at), "rl-muted", RIGHT) for at in range(layers)]
-    parts += [
-        label(left + width * (at + 0.5), top - 10, str(at), "rl-muted") for at in range(0, across, 1 + across // 20)
-    ]
-    parts += [
-        label(left - 6, top - 10, "head", "rl-muted", RIGHT),
-        label(0, top + height / 2, "layer", "rl-muted", LEFT),
-    ]
+    middles = left + width * (np.arange(across) + 0.5)
+    parts += [label(middles[at], top - 10, str(at), "rl-muted") for at in range(0, across, 1 + across // 20)]
+    parts.append(label(0, top + height / 2, "layer", "rl-muted", LEFT))
     for (layer, index), value in np.ndenumerate(values):
         text = "…" if np.isnan(value) else numbers.fixed(value, 2 if abs(value) < (10 if across <= 6 else 1) else 1)
         if across <= 6 or (across <= 12 and abs(value) >= 0.15 * scale):
             shown = text if across <= 6 or abs(value) >= 1 else text.replace("0.", ".")
-            parts.append(
-                label(left + width * (index + 0.5), top + height * (layer + 0.5), shown, extra='font-size="12"')
-            )
+            parts.append(label(middles[index], top + height * (layer + 0.5), shown, extra='font-size="12"'))
     parts.append(stroke(box(left, top, left + 344, top + height * layers), extra='opacity=".25"'))
-    best = Head(*map(int, np.unravel_index(np.abs(np.nan_to_num(values)).argmax(), values.shape)))
-    return drawing(
-        name, (400, top + height * layers + 14), f"{title}. The largest in size is head {best}'s.", parts, zoom=1.2
-    )
+    description = f"{title}. The largest in size is head {largest(np.nan_to_num(values), 1)[0]}'s."
+    return drawing(name, (400, top + height * layers + 14), description, parts, zoom=1.2)
+
+
+def effects_map(effects: Array) -> str:
+    return head_map("patching", "The effect of patching each head", effects, max(0.1, np.abs(effects).max()))
 
 
 def largest(values: Array, count: int) -> list[Head]:

@@ -10,13 +10,7 @@ from relulab.attention.views.heads import largest
 from relulab.kit import numbers, page
 from relulab.kit.svg import DASHED, LEFT, Axes, dots, drawing, label, polyline, stroke
 
-_OUTCOMES = {
-    "circuit": "induction",
-    "peeks": "looks ahead",
-    "shortcut": "a shortcut",
-    "unsolved": "not solved",
-    "unclear": "unclear",
-}
+_OUTCOMES = {"circuit": "induction", "peeks": "looks ahead", "shortcut": "a shortcut", "unsolved": "not solved"}
 
 
 def _chart(name: str, curves: Mapping[str, Sequence[float]], top: float, step: int) -> str:
@@ -27,10 +21,8 @@ def _chart(name: str, curves: Mapping[str, Sequence[float]], top: float, step: i
         parts.append(stroke(f"{polyline(points.tolist())}M{legend_x} 9h18", classes, 2, DASHED * (number == 2)))
         parts += [label(legend_x + 23, 9, title, classes, LEFT), dots(points[step : step + 1], classes, 9)]
         legend_x += 36 + 6 * len(title)
-    description = " ".join(
-        f"At step {step}, {title} is {numbers.fixed(values[step])}." for title, values in curves.items()
-    )
-    return drawing(name, axes.size, description, parts)
+    said = (f"At step {step}, {title} is {numbers.fixed(values[step])}." for title, values in curves.items())
+    return drawing(name, axes.size, " ".join(said), parts)
 
 
 def charts(history: toy.History, step: int) -> tuple[str, str]:
@@ -69,11 +61,7 @@ def verdict(report: Report, is_fixed: bool) -> str:
 
 def census_summary(rows: Sequence[Seed]) -> str:
     with_circuit = [row for row in rows if row.report.outcome == "circuit"]
-    of = (
-        f"{len(rows)} seeds"
-        if len(rows) == len(CENSUS_SEEDS)
-        else f"the {numbers.counted(len(rows), 'seed')} trained so far"
-    )
+    of = numbers.counted(len(rows), "seed") + " so far" * (len(rows) < len(CENSUS_SEEDS))
     said = f"<b>{len(with_circuit)} of {of}</b> grow an induction head that also works on new periods."
     if steps := [row.solved_at for row in with_circuit if row.solved_at is not None]:
         said += f" Their loss first falls below {toy.SOLVED} between steps {min(steps)} and {max(steps)}."
@@ -87,7 +75,12 @@ def census_table(rows: Sequence[Seed], names: Sequence[str]) -> str:
     header = ["seed", "learns", "solved at step", "accuracy", "best previous-token score", "best induction score"]
     header += [f"accuracy with only 0.{index} in layer 0" for index in range(toy.HEADS)]
     cells = [
-        [name, _OUTCOMES[report.outcome], "–" if step is None else step, numbers.percent(report.trained, 0)]
+        [
+            name,
+            _OUTCOMES.get(report.outcome, "unclear"),
+            "–" if step is None else step,
+            numbers.percent(report.trained, 0),
+        ]
         + [numbers.fixed(scores.max()) for scores in report.scores[:2]]
         + [numbers.percent(each, 0) for each in alone]
         for name, (_, step, report, alone) in zip(names, rows, strict=True)
