@@ -129,6 +129,7 @@ def first_visit(browser: Any, server: Any, is_bare: bool, is_slow: bool = False)
     """With an empty cache: seconds until it answers, bytes fetched by then, and seconds to each other lab."""
     with browser.new_context(viewport=SCREEN) as context:
         page = context.new_page()
+        time.sleep(0.5)  # for the last visit's processes to end
         if is_slow:
             page.goto(f"{server.address}licences.html")  # so that the site's renderer exists
             line = {"offline": False, "latency": 20, "downloadThroughput": 10e6 / 8, "uploadThroughput": -1}

@@ -33,11 +33,12 @@ function showNotice(text) {
 
 function runningPython() {
   python ??= startPython({ progress: showProgress, notice: showNotice });
-  python.then(() => (isRunning = true), () => (python = null));
+  python.then(() => (isRunning = true), () => {});
   return python;
 }
 
 function showFailure(error) {
+  if (!isRunning) python = null; // so that the next link tries again
   if (byId("failure")) relulab.fail(error.message);
   else showNotice(`${error.message} Reload the page to go on.`);
 }
@@ -126,7 +127,8 @@ function followLink(event) {
 }
 
 function begin() {
-  document.querySelector("style").textContent = plan.style; // the page itself may be from before a rebuild
+  const style = document.querySelector("style");
+  if (style.textContent !== plan.style) style.textContent = plan.style; // the page is from before a rebuild
   for (const [family, weight, address] of plan.fonts) {
     document.fonts.add(new FontFace(family, `url("${relulab.root}${address}")`, { weight, display: "swap" }));
   }
@@ -136,5 +138,6 @@ function begin() {
   followAddress();
 }
 
+if (pageAt(location.href)) runningPython(); // before the preview is laid out
 if (document.readyState === "loading") addEventListener("DOMContentLoaded", begin);
 else begin();

@@ -61,19 +61,21 @@ async function newWorker(script) {
 
 // `told.progress(share, step, detail)` follows the start, and `told.notice(text)` is for the reader.
 async function startPython(told) {
-  await checkWhatIsAllowed();
   const totalBytes = Object.values(plan.downloads).reduce((sum, { size }) => sum + size, 0);
-  let fetchedBytes = 0;
+  let [fetchedBytes, nextReport] = [0, 0];
   function count(bytes) {
     const [done, total] = [(fetchedBytes += bytes), totalBytes].map((amount) => (amount / 1e6).toFixed(1));
     if (fetchedBytes === totalBytes) told.progress(DOWNLOAD_SHARE, "Starting Python");
-    else told.progress((DOWNLOAD_SHARE * fetchedBytes) / totalBytes, "Fetching Python", `${done} of ${total} MB`);
+    else if (performance.now() > nextReport) {
+      nextReport = performance.now() + 300; // drawing it more often would take the processor from Python
+      told.progress((DOWNLOAD_SHARE * fetchedBytes) / totalBytes, "Fetching Python", `${done} of ${total} MB`);
+    }
   }
   const downloads = Object.entries(plan.downloads).map(async ([name, { address }]) => [name, await fetched(address, count)]);
-  const worker = await Promise.race([
-    downloads[0].then(([, script]) => newWorker(script)),
-    Promise.all(downloads).then(() => new Promise(() => {})), // any download's failure counts at once
-  ]);
+  const failure = Promise.all(downloads).then(() => new Promise(() => {})); // any download's counts at once
+  failure.catch(() => {});
+  await checkWhatIsAllowed();
+  const worker = await Promise.race([downloads[0].then(([, script]) => newWorker(script)), failure]);
 
   const awaited = new Map();
   const answerTo = (id) => new Promise((resolve, reject) => awaited.set(id, { resolve, reject }));

@@ -10,9 +10,9 @@ from relulab.text.data.messages import duplicate_key
 @cache
 def _withheld_keys() -> frozenset[str]:
     rows = Path(__file__).with_name("withheld.tsv").read_text(encoding="utf-8").splitlines()
-    messages = corpus.parse(corpus.bundled())
-    lines = (int(row.split("\t")[0]) for row in rows if not row.startswith("#"))
-    return frozenset(duplicate_key(messages[line - 1].text) for line in lines)
+    messages = corpus.bundled().split(b"\n")
+    lines = (messages[int(row.partition("\t")[0]) - 1] for row in rows if not row.startswith("#"))
+    return frozenset(duplicate_key(text) for text, _ in corpus.parse(b"\n".join(lines)))
 
 
 def is_withheld(text: str) -> bool:
