@@ -32,7 +32,7 @@ from browser import (
     settled,
 )  # `controls` puts it on the path
 
-VISITS = 5
+VISITS = 9
 HAS_FORMED = (
     """() => document.querySelector("[data-name=loss] svg")?.ariaLabel.match(/loss is ([\\d.]+)\\./)?.[1] < 0.2"""
 )

@@ -10,6 +10,7 @@ import numpy as np
 
 from relulab.errors import EditError
 from relulab.kit import page
+from relulab.kit.process import IN_BROWSER
 
 T = TypeVar("T", bound=NamedTuple)
 
@@ -34,6 +35,8 @@ class Cell(Generic[T]):
 
     def examine(self, trials: Iterable[Sequence[Any]]) -> Edit:
         """Try it on these lists of arguments."""
+        if IN_BROWSER:  # the site shows no cell to edit
+            return Edit()
         try:
             pairs = [pair for arguments in trials for pair in zip(*self._both(arguments), strict=True)]
         except EditError as error:

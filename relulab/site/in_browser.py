@@ -1,10 +1,13 @@
 """The one module that the site's worker calls. It passes requests to the labs, as `kit/widget.py` does."""
 
 import gc
+import os
 import sys
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +34,26 @@ class _FetchOnImport:
         return PathFinder.find_spec(name)
 
 
+class _OwnModules:
+    """The usual search asks the file system about each module several times, and a browser's is slow."""
+
+    @staticmethod
+    def find_spec(name: str, folders: Sequence[str] | None, *_: object) -> ModuleSpec | None:
+        if not (folders and name.startswith("relulab.")):
+            return None
+        stem = name.rpartition(".")[2]
+        names = _listed(folders[0])
+        if f"{stem}.pyc" not in names or f"{stem}.py" in names:
+            return None
+        return spec_from_file_location(name, f"{folders[0]}/{stem}.pyc")
+
+
+_listed = cache(os.listdir)
+
+
 class Site:
     def __init__(self, workspace: str) -> None:
-        sys.meta_path.append(_FetchOnImport)
+        sys.meta_path[:] = [_OwnModules, *sys.meta_path, _FetchOnImport]
 
         @cache
         def lab(name: str) -> Guided:

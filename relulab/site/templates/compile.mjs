@@ -18,7 +18,7 @@ with zipfile.ZipFile("source.zip") as source, zipfile.ZipFile("bytecode.zip", "w
             "module.pyc",
             dfile=name,
             doraise=True,
-            optimize=2,  # leaves out docstrings
+            optimize=1 if name.startswith("relulab/") else 2,  # 2 drops docstrings, which dataclasses are slow to make up
             invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,  # unpacking changes the files' dates
         )
         bytecode.write("module.pyc", name + "c")

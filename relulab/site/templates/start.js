@@ -3,7 +3,9 @@
 (() => {
   if (window.relulab) return;
   const { toRoot } = document.currentScript.dataset;
-  document.documentElement.classList.add("has-scripts");
+  const { classList } = document.documentElement;
+  classList.add("has-scripts", "is-early");
+  setTimeout(() => classList.remove("is-early"), 400); // laying the preview out at once would hold Python's start up
 
   function fail(reason) {
     if (document.readyState === "loading") return addEventListener("DOMContentLoaded", () => fail(reason));

@@ -3,7 +3,6 @@
 from relulab.errors import RelulabError
 from relulab.kit import controls, page
 from relulab.kit.frame import when_ready
-from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.probes import Property, probe
 from relulab.text.analysis.ranking import leading_neurons
 from relulab.text.controls.scene import Scene
@@ -33,22 +32,6 @@ def neurons(scene: Scene) -> str:
         else "",
         neurons_view.card(subject, scene.neuron, scene.quote, tells_effects=not scene.state.predict),
     )
-
-
-def vectors_repeat(scene: Scene) -> bool:
-    return has_ceiling(scene.run.subject)
-
-
-def was_trained_here(scene: Scene) -> bool:
-    return not scene.run.imported
-
-
-def has_held_out(scene: Scene) -> bool:
-    return scene.run.subject.has_held_out
-
-
-def may_need_its_neurons(scene: Scene) -> bool:
-    return has_held_out(scene) and not (scene.run.imported and scene.run.imported.is_linear)
 
 
 def ceiling(scene: Scene) -> str:

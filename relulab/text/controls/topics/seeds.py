@@ -37,10 +37,6 @@ def census(scene: Scene) -> str:
     )
 
 
-def has_pair(scene: Scene) -> bool:
-    return not scene.run.imported and (scene.census is not None or models.is_quick_to_train(scene.run))
-
-
 def pair(scene: Scene) -> str:
     own, other = scene.run.settings.seed, scene.state.pair
     if other is None:
