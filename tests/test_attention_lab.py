@@ -130,6 +130,8 @@ def test_the_notebooks_head_is_the_one_that_trains_and_an_edit_trains_too(lab):
     assert "The lead" in reader.set(topic="patching").text
     rewrite(lab, lambda queries, keys, values: attend(np.array(queries, float), 2 * keys, values))
     assert "autograd cannot follow" in Reader(lab).text
+    rewrite(lab, lambda *arrays: Attended(*(2 * np.asarray(part) for part in attend(*arrays))))
+    assert "a plain NumPy array" in Reader(lab).text
 
 
 def test_pythias_heads_can_be_found_from_the_page(lab):

@@ -139,7 +139,7 @@ def test_the_pairs_sentence_follows_an_edit_as_its_diagrams_do():
 
 
 def doubled(original):
-    return lambda *arguments: (passed := original(*arguments))._make(2 * np.asarray(part) for part in passed)
+    return lambda *arguments: (passed := original(*arguments))._make(2 * part for part in passed)
 
 
 def section(reader):

@@ -43,7 +43,7 @@ def test_the_paths_that_the_docs_name_exist():
     for path in [path for path in listed if path.endswith(".md")]:
         for name in re.findall(r"`(?:python )?((?:[\w.]+/)+(?:[\w.-]+\.\w+)?|\w+\.(?:py|js|toml))[` ]", page(path)):
             is_the_readers = re.match(
-                r"(sms|circles|superposition|attention|runs|site|mail|relulab/NAME|NAME_|\.venv)", name
+                r"(sms|circles|superposition|attention|runs|site|model|mail|relulab/NAME|NAME_|\.venv)", name
             )
             assert is_the_readers or f"/{name}" in known, (path, name)
 

@@ -293,7 +293,7 @@ def test_a_link_never_holds_a_users_message(visit, own_run, tmp_path):
 def test_a_users_messages_are_indexed_before_the_first_key_press(visit, own_run, tmp_path):
     reader = visit(folder=tmp_path / "mine")
     subject = reader.lab.library.open("main").subject
-    assert lexicon._lexicon.on(subject.train, subject.test, subject.vocabulary.cutter).ready
+    assert lexicon._lexicon.on(subject.vocabulary.cutter, subject.train, subject.test).ready
     assert "example=7" in reader.set(message=f"{own_run.subject.message(7).text}!").address
 
 
@@ -332,7 +332,7 @@ def test_what_is_typed_during_training_stays_and_both_notices_show(visit):
     assert value_of(reader, "new_hidden") == "7" and "saved in runs/" in reader.notices and "are gone" in reader.notices
 
 
-@pytest.mark.parametrize("stage", ["save_under_runs", "load_run"])
+@pytest.mark.parametrize("stage", ["save_under_runs", "verified"])
 def test_the_page_answers_while_a_new_run_is_saved_and_verified(visit, monkeypatch, stage):
     reader = visit("topic=train&new_epochs=1&new_sweep=0")
     begun, may_go_on, real = threading.Event(), threading.Event(), getattr(library, stage)
@@ -383,9 +383,9 @@ def test_a_label_with_a_comma_can_be_chosen(visit):
 def test_a_run_trained_without_torch_downloads_and_verifies(visit, monkeypatch, tmp_path, shipped):
     for module in ("library", "new_run"):
         monkeypatch.setattr(f"relulab.text.controls.{module}.IN_BROWSER", True)
-    monkeypatch.setattr("relulab.text.controls.library._unsaved", {})  # or later tests would list this run
+    monkeypatch.setattr("relulab.kit.browser.keeps_files", lambda: False)
     reader = visit("topic=train&new_sweep=5").act("train")
-    assert "many-seed trainer" in reader.notices
+    assert "many-seed trainer" in reader.notices and "will not be kept" in reader.notices
     zipfile.ZipFile(io.BytesIO(reader.act("download", "run").reply.download.content)).extractall(tmp_path / "got")
     run = relulab.load_run(tmp_path / "got")
     np.testing.assert_allclose(run.subject.network.read, shipped.subject.network.read, atol=1e-3)

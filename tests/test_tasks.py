@@ -3,6 +3,7 @@
 import csv
 import gc
 import itertools
+import re
 import shutil
 import sys
 import threading
@@ -199,7 +200,7 @@ def test_a_page_that_paused_ends_as_one_that_did_not(monkeypatch, notebook, choi
 
 
 def test_a_links_page_is_checked_once_its_search_is_ready(sms, monkeypatch):
-    monkeypatch.setattr("relulab.kit.lab._FOR_A_LINK", 0.01)
+    monkeypatch.setattr(sms.lab, "seconds_for_a_link", 0.01)
     reader = Reader(sms.lab, "topic=messages&search=free&whole_words=yes&page=99&neuron=7")
     assert "no page 99" in reader.notices and "no neuron 7" in reader.notices and "page 1 of" in reader.text
 
@@ -215,8 +216,8 @@ def copied(folder, count=1):
 
 @pytest.fixture
 def loads(monkeypatch):
-    found, load_run = [], library.load_run
-    monkeypatch.setattr(library, "load_run", lambda folder: found.append(folder) or load_run(folder))
+    found, read = [], library.read_archives
+    monkeypatch.setattr(library, "read_archives", lambda folder: found.append(folder) or read(folder))
     return found
 
 
@@ -248,7 +249,7 @@ def test_what_the_reader_does_while_a_run_opens_meets_checked_choices(sms, shipp
     (other,) = copied(shipped_copy)
     assert "data-unfinished" in sms.set(message="prize", topic="replay").set(run=other, wait=False).html
     assert "Epoch 99 was not kept" in sms.set(epoch=99, wait=False).notices
-    assert sms.act("play").address == f"topic=replay&run={other}&message=prize"
+    assert re.sub("&recipe=[^&]*", "", sms.act("play").address) == f"topic=replay&run={other}&message=prize"
 
 
 def test_a_size_is_about_what_a_run_takes():

@@ -255,7 +255,6 @@ def test_the_sms_lab(labs, setup):
     [
         ("topic=pair&chance=0.5&pair_penalty=1", "Merged"),
         ("topic=pair&child=1&chance=0.1", "Mistaken"),
-        ("topic=pair&pair_top_k=4", "of 16 starts end like this"),
         ("topic=larger&probability=1&importance=0.1", "It is unclear"),
         ("probability=1&bias=no", "It is unclear"),
         ("probability=1", "keeps 2 of 5"),
@@ -264,3 +263,9 @@ def test_the_sms_lab(labs, setup):
 )
 def test_a_verdict_is_given_where_one_is_due(labs, link, verdict):
     assert verdict in said(Reader(labs["superposition_"], link))
+
+
+def test_sparsity_is_not_blamed_where_a_second_latent_is_free(labs):
+    verdict = said(Reader(labs["superposition_"], "topic=pair&pair_top_k=4"))  # its best start varies with the CPU
+    assert "When both are present" in verdict or "parent alone" in verdict
+    assert "sparsity works against" not in verdict

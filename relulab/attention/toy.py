@@ -8,7 +8,7 @@ import autograd.numpy as np
 from autograd import make_vjp
 from numpy.random import RandomState
 
-from relulab.attention.parts import Array, HeadFunction, Linear, attend
+from relulab.attention.parts import Array, Attended, HeadFunction, Linear, attend
 from relulab.attention.repeats import Repeats, Scores, scores_of, surprise
 from relulab.attention.transformer import Block, Transformer, forward, logits
 from relulab.errors import EditError
@@ -78,8 +78,15 @@ def loss_and_slopes(
     counted /= counted.sum()  # (text, place, token): the right token, at each place that can be predicted
     layers = []
 
+    def followed(*arrays: Array) -> Attended:
+        attended = head_function(*arrays)
+        # Plain NumPy takes autograd's array apart into one object a number, and then a step needs gigabytes.
+        if any(part.dtype == object for part in attended):
+            raise TypeError("it made a plain NumPy array of one that autograd was following")
+        return attended
+
     def loss_of(weights: list[Array]) -> Array:
-        model = _assembled(weights, head_function)
+        model = _assembled(weights, followed)
         layers.extend(forward(model, batch.ids))
         return np.sum(surprise(logits(model, layers[-1].stream)) * counted)
 

@@ -115,6 +115,7 @@ function showLab(root, host) {
     if (reply.again) later("tick", reply.again, () => sent || ask({ action: "tick" }));
     remember("job", reply.job);
     host.drawn(reply);
+    dispatchEvent(new Event("relulab-drawn")); // by which the tests and the benchmarks see a first answer
     sendNext();
     if (reply.again === 0 && !sent) ask({ action: "tick" }); // with no timer, which a hidden tab would slow down
   }
