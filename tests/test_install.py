@@ -34,7 +34,12 @@ def test_an_installed_relulab_works_offline(source, tmp_path, browser):
         return {name: content for name, content in snapshot(package).items() if "__pycache__" not in name}
 
     before, relulab = installed_files(), scripts / "relulab"
-    labs = (([], "Probes", "0.598"), (["--circles"], "Luck", "39 of 500"), (["--superposition"], "Census", "pentagon"))
+    labs = (
+        ([], "Probes", "0.598"),
+        (["--circles"], "Luck", "39 of 500"),
+        (["--superposition"], "Census", "pentagon"),
+        (["--attention"], "Heads", "induction"),
+    )
     for options, topic, text in labs:
         with serving([relulab, "open", *options], cwd=work) as address:
             page = go_to(settled(open_page(browser, address)), topic)
