@@ -327,7 +327,7 @@ def test_a_student_finishes_the_first_lesson_by_keyboard(visit):
             write(page, exercises_of("sms")[step.says("exercise")].code(is_solved=True))
         else:
             if "goal" in step.fields:
-                tab_to(page, "[data-key$='w0.1']")
+                tab_to(page, "[data-key=weight-w0-1]")
                 page.keyboard.type("0\t")
             tab_to(
                 page,
