@@ -32,7 +32,7 @@ from browser import (
     settled,
 )  # `controls` puts it on the path
 
-VISITS = 9
+VISITS = 21  # single visits vary by a quarter
 HAS_FORMED = (
     """() => document.querySelector("[data-name=loss] svg")?.ariaLabel.match(/loss is ([\\d.]+)\\./)?.[1] < 0.2"""
 )
@@ -52,15 +52,20 @@ const starting = globalThis.loadPyodide({
 });
 self.onmessage = ({ data }) => arrival(data.name).resolve(data.content);
 starting.then(postMessage);
+postMessage("alive");
 """
 BARE_PAGE = """<p id="out"></p><script type="module">
-const fetched = async (address) =>
-  new Response((await fetch(address)).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-const [[, script], ...others] = Object.entries(FILES).map(([name, address]) => [name, fetched(address)]);
-const copy = URL.createObjectURL(new Blob([await script], { type: "text/javascript" }));
+const unpacked = async (answer) =>
+  new Response((await answer).body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
+const [[, script], ...others] = Object.entries(FILES).map(([name, address]) => [name, fetch(address)]);
+const copy = URL.createObjectURL(new Blob([await unpacked(script)], { type: "text/javascript" }));
 const worker = new Worker(copy, { type: "module" });
-for (const [name, file] of others) file.then((content) => worker.postMessage({ name, content }, [content]));
+await new Promise((alive) => (worker.onmessage = alive));
 worker.onmessage = ({ data }) => (out.textContent = data);
+for (const [name, answer] of others) {
+  const content = await unpacked(answer);
+  worker.postMessage({ name, content }, [content]);
+}
 </script>"""
 
 

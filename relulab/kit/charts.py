@@ -1,15 +1,13 @@
 """The charts that more than one lab draws."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from relulab.kit import numbers, page
 from relulab.kit.svg import BOLD, LEFT, RIGHT, Axes, box, dots, drawing, filled, label, polyline, stroke
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     name: str
     x: Sequence[float]
     y: Sequence[float]

@@ -5,8 +5,7 @@ A drawing about 400 units wide keeps its 13-unit text readable on a phone.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -90,8 +89,7 @@ def _tick_text(value: float) -> str:
     return text.replace("-", MINUS)
 
 
-@dataclass(frozen=True)
-class Axes:
+class Axes(NamedTuple):
     """A plotting area with margins for its labels. The top margin holds the vertical axis's title, or a legend."""
 
     size: tuple[float, float]
@@ -123,8 +121,7 @@ class Axes:
         ]
 
 
-@dataclass(frozen=True)
-class Plane:
+class Plane(NamedTuple):
     """A square picture with the origin in its middle, in which vectors are arrows."""
 
     reach: float  # the largest length that fits

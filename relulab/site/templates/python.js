@@ -23,11 +23,12 @@ async function reloadIfRebuilt() {
   await new Promise(() => {});
 }
 
-async function fetched(address, count = () => {}) {
+async function unpacked({ address, answer }, count) {
   const cannot = (why) => new Error(`The file ${address} ${why}.`);
-  const response = await fetch(relulab.root + address).catch(() => {
+  const response = await answer;
+  if (!response) {
     throw cannot("could not be fetched. The connection may be down, or a filter or the host's content policy may block it");
-  });
+  }
   if (!response.ok) {
     await reloadIfRebuilt();
     throw cannot(`could not be fetched: the server answered ${response.status}`);
@@ -71,11 +72,10 @@ async function startPython(told) {
       told.progress((DOWNLOAD_SHARE * fetchedBytes) / totalBytes, "Fetching Python", `${done} of ${total} MB`);
     }
   }
-  const downloads = Object.entries(plan.downloads).map(async ([name, { address }]) => [name, await fetched(address, count)]);
-  const failure = Promise.all(downloads).then(() => new Promise(() => {})); // any download's counts at once
-  failure.catch(() => {});
+  const [script, ...others] = Object.entries(plan.downloads).map(([name, { address }]) => (
+    { name, address, answer: fetch(relulab.root + address).catch(() => null) }));
   await checkWhatIsAllowed();
-  const worker = await Promise.race([downloads[0].then(([, script]) => newWorker(script)), failure]);
+  const worker = await newWorker(await unpacked(script, count));
 
   const awaited = new Map();
   const answerTo = (id) => new Promise((resolve, reject) => awaited.set(id, { resolve, reject }));
@@ -90,9 +90,14 @@ async function startPython(told) {
   };
   const started = answerTo("start");
   worker.postMessage({ site: { root: relulab.root, onDemand: plan.onDemand } });
-  // Python starts as soon as its own files are here, while the packages still arrive.
-  const handOver = ([name, content]) => worker.postMessage({ name, content }, [content]);
-  await Promise.all([started, ...downloads.slice(1).map((download) => download.then(handOver))]).catch((error) => {
+  // One at a time, so that Python starts as soon as its own files are here, while the packages still arrive.
+  async function handOver() {
+    for (const download of others) {
+      const content = await unpacked(download, count);
+      worker.postMessage({ name: download.name, content }, [content]);
+    }
+  }
+  await Promise.all([started, handOver()]).catch((error) => {
     worker.terminate();
     throw error;
   });

@@ -19,8 +19,11 @@ function unpack(files, bundle, folder) {
   }
 }
 
+const folders = new Set(); // making one again is slow
 function write(files, path, bytes) {
-  files.mkdirTree(path.slice(0, path.lastIndexOf("/")));
+  const folder = path.slice(0, path.lastIndexOf("/"));
+  if (!folders.has(folder)) files.mkdirTree(folder);
+  folders.add(folder);
   files.writeFile(path, bytes, { canOwn: true });
 }
 
@@ -86,11 +89,13 @@ async function start(site) {
     lockFileContents: { info: PYODIDE_INFO, packages: {} },
   });
   for (const name of ["packages", "relulab"]) unpack(pyodide.FS, await arrived(name), PACKAGES);
+  pyodide.pyimport("gc").disable();
+  pyodide.pyimport("relulab.site.finders").load_lazily();
+  const { Site } = pyodide.pyimport("relulab.site.in_browser");
   const storage = await opening;
   for (const [path, bytes] of storage?.files ?? []) write(pyodide.FS, path, bytes);
   pyodide.registerJsModule("relulab_worker", services(site, storage));
-  pyodide.pyimport("gc").disable();
-  return pyodide.pyimport("relulab.site.in_browser").Site(WORKSPACE);
+  return Site(WORKSPACE);
 }
 
 let site;

@@ -4,7 +4,7 @@ Messages with equal counts get equal scores. So no model beats giving each count
 label, and none has a lower cross-entropy than one that predicts each vector's share of spam.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +17,7 @@ from relulab.text.data.phrases import Phrases
 from relulab.text.network.metrics import Metrics, measure
 
 
-@dataclass(frozen=True)
-class Ceiling:
+class Ceiling(NamedTuple):
     correct: int
     accuracy: float
     cross_entropy: float
@@ -43,8 +42,7 @@ def has_ceiling(subject: Subject) -> bool:
     return vectors_repeat(len(subject.train.bags | subject.test.bags), subject.message_count)
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """Call a message spam if any of these words occurs."""
 
     words: tuple[int, ...]

@@ -1,7 +1,7 @@
 """Inputs on which equally good models disagree: what the data left undecided."""
 
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,7 @@ _WORDS_SEARCHED = 8
 _LONGEST_MESSAGE = 3
 
 
-@dataclass(frozen=True)
-class Dispute:
+class Dispute(NamedTuple):
     bag: Bag
     spam_share: float  # of the tied models
     occurrences: int  # in both splits

@@ -6,7 +6,6 @@ message's push (the idea of TracIn, Pruthi et al. 2020). It is only an estimate,
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -51,8 +50,7 @@ def pushes(subject: Subject, networks: Sequence[Network], text: str) -> Array:
     return overlap * through_neurons
 
 
-@dataclass(frozen=True)
-class Retraining:
+class Retraining(NamedTuple):
     """The same start and batch order, trained again."""
 
     with_all: Network

@@ -7,8 +7,7 @@ Its mean removes only what the neuron says about this message.
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,8 +21,7 @@ from relulab.text.network.weights import Replace, write_out
 Method = Literal["zero", "mean", "resample", "scale", "patch"]
 
 
-@dataclass(frozen=True)
-class Intervention:
+class Intervention(NamedTuple):
     neurons: tuple[int, ...] = ()
     method: Method = "zero"
     factor: float = 1.0  # for "scale"
@@ -61,8 +59,7 @@ def draw_donors(texts: Sequence[str], donor_count: int, seed: int) -> Array:
     return _shuffled(donor_count, seed)[[zlib.crc32(text.encode(errors="replace")) % donor_count for text in texts]]
 
 
-@dataclass(frozen=True)
-class SplitEffect:
+class SplitEffect(NamedTuple):
     before: Metrics
     after: Metrics
     changed: list[int]  # the messages whose class changes

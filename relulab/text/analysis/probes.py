@@ -6,8 +6,7 @@ accuracy, the mean of the two classes' recalls, so guessing scores 0.5 however r
 """
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -26,8 +25,7 @@ _MOST_SHUFFLES, _FEWEST_SHUFFLES = 100, 20
 _SHUFFLE_CELLS = 500_000  # shuffles × vectors × neurons
 
 
-@dataclass(frozen=True)
-class ProbeScores:
+class ProbeScores(NamedTuple):
     hidden: float
     counts: float
     shuffled: Array  # (shuffle,). With few distinct inputs one shuffle can land far from 0.5, so keep them all.

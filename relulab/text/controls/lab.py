@@ -22,10 +22,8 @@ from relulab.text.controls.state import SmsState
 from relulab.text.controls.topics import editing, header, learned
 from relulab.text.controls.value import Bench, bench_of
 from relulab.text.network.weights import Forward, forward
-from relulab.text.results import derive, encoding, export, locations, zips
+from relulab.text.results import derive, encoding, export, locations, saving, training, zips
 from relulab.text.results.run import Run
-from relulab.text.results.saving import run_name
-from relulab.text.results.training import take_census
 from relulab.text.views import census_map, runs
 
 
@@ -190,7 +188,7 @@ class SmsLab(Lab[SmsState]):
             case "train-seed":
                 self.start(models.training_of.on(scene.run, scene.seed), action, state)
             case "census":
-                self.start(take_census.on(scene.run, models.larger_census_size(scene.run)), action, state)
+                self.start(training.take_census.on(scene.run, models.larger_census_size(scene.run)), action, state)
             case "retrain":
                 chosen, _ = learned.strongest_pushers(scene)
                 self.start(models.retraining_of.on(scene.run, scene.seed, chosen), action, state)
@@ -249,7 +247,7 @@ class SmsLab(Lab[SmsState]):
     def _download_part(self, scene: Scene, part: str) -> None:
         results = scene.run.archives.results
         if part == "run":
-            self.offer(f"{run_name(results)}.zip", zips.zipped(encoding.encode(scene.run.archives)))
+            self.offer(f"{saving.run_name(results)}.zip", zips.zipped(encoding.encode(scene.run.archives)))
         elif part == "census":
             rows = derive.sweep_rows(scene.census) if scene.census else []
             self.offer("sweep.csv", export.sweep_csv(rows, results.vocabulary, results.settings.hidden))

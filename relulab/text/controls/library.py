@@ -11,14 +11,11 @@ from relulab.kit.process import IN_BROWSER
 from relulab.kit.store import stored
 from relulab.kit.tasks import LONG_PIECE, Steps, task
 from relulab.labs import shipped_folder
-from relulab.text.data import corpus
-from relulab.text.data.dataset import from_corpus
-from relulab.text.results import encoding, folders, locations, zips
+from relulab.text.data import corpus, dataset
+from relulab.text.results import encoding, folders, locations, saving, training, zips
 from relulab.text.results.reading import read_archives
 from relulab.text.results.run import Run
-from relulab.text.results.saving import run_name, save_under_runs
 from relulab.text.results.schema import Results
-from relulab.text.results.training import Experiment, quiet
 from relulab.text.results.verifying import taken_as_verified, verified
 from relulab.text.settings import Settings
 from relulab.text.views.runs import distinct_descriptions
@@ -56,7 +53,8 @@ def _full_preset() -> Steps[Run]:
     """Training it takes no longer than verifying its archives would."""
     settings = Settings.from_preset("full", sweep=0)
     yield LONG_PIECE
-    return (yield from Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet).without_torch())
+    messages = dataset.from_corpus(corpus.bundled(), settings)
+    return (yield from training.Experiment.plan(settings, messages, training.quiet).without_torch())
 
 
 class Library(NamedTuple):
@@ -102,11 +100,11 @@ class Library(NamedTuple):
         """Its key, and a sentence on where it is kept."""
         yield LONG_PIECE  # seconds of work for a large sweep, after which the run opens at once
         if IN_BROWSER:
-            name = run_name(run.archives.results)
+            name = saving.run_name(run.archives.results)
             content = zips.zipped(encoding.encode(run.archives))
             browser.save(self.workspace / locations.RUNS_FOLDER / f"{name}.zip", content)
             return _key(name), KEPT if browser.keeps_files() else NOT_KEPT
-        name = save_under_runs(run, self.workspace).name
+        name = saving.save_under_runs(run, self.workspace).name
         self.open(_key(name))
         return _key(name), f"It is saved in {locations.RUNS_FOLDER}/{name}."
 

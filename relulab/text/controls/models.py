@@ -11,11 +11,9 @@ from relulab.text.analysis.influence import Retraining, checkpoints, retrain
 from relulab.text.analysis.subject import Subject
 from relulab.text.network.sweep import Training, train_one
 from relulab.text.network.weights import Network
-from relulab.text.results import format1, sizing
-from relulab.text.results.derive import snapshots
+from relulab.text.results import derive, format1, sizing, training
 from relulab.text.results.run import Run, network_from
 from relulab.text.results.schema import Snapshot
-from relulab.text.results.training import take_census
 from relulab.text.settings import parameter_count
 
 Edits = tuple[tuple[Place, float], ...]
@@ -54,7 +52,7 @@ def retraining_of(run: Run, seed: int, left_out: tuple[int, ...]) -> Steps[Retra
 @stored
 def snapshots_of(run: Run, seed: int) -> list[Snapshot]:
     is_saved = seed == run.settings.seed
-    return run.archives.interpretation.history if is_saved else snapshots(run.subject, training_of(run, seed))
+    return run.archives.interpretation.history if is_saved else derive.snapshots(run.subject, training_of(run, seed))
 
 
 def checkpoints_of(run: Run, seed: int) -> tuple[Network, ...]:
@@ -75,7 +73,7 @@ def subject_of(run: Run, census: Census | None, seed: int, epoch: int | None = N
 
 
 def census_of(run: Run, size: int | None) -> Census | None:
-    return run.census if size is None else take_census.on(run, size).ready
+    return run.census if size is None else training.take_census.on(run, size).ready
 
 
 def larger_census_size(run: Run) -> int:

@@ -16,9 +16,8 @@ from relulab.text.analysis.examples import varied_examples
 from relulab.text.analysis.interventions import Intervention
 from relulab.text.analysis.ranking import leading_neurons
 from relulab.text.analysis.subject import Subject
-from relulab.text.controls import models
+from relulab.text.controls import models, new_run
 from relulab.text.controls.library import Library
-from relulab.text.controls.new_run import Form
 from relulab.text.controls.splices import spliced
 from relulab.text.controls.state import SmsState
 from relulab.text.data.counts import Array, Split
@@ -63,8 +62,8 @@ class Scene:
         return self.library.open(self.state.run)
 
     @property
-    def form(self) -> Form:
-        return Form(self.state, self.run, self.library)
+    def form(self) -> new_run.Form:
+        return new_run.Form(self.state, self.run, self.library)
 
     @property
     def census(self) -> Census | None:

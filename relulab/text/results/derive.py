@@ -4,7 +4,8 @@ Training writes what this computes, and verifying computes it again and compares
 """
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -26,8 +27,7 @@ from relulab.text.settings import Settings
 _BRIEF_FIELDS = schema.BriefMetrics.__struct_fields__
 
 
-@dataclass(frozen=True)
-class Trained:
+class Trained(NamedTuple):
     """What only training can tell."""
 
     training: Training | None  # None for an imported model

@@ -13,7 +13,7 @@ from relulab.text.results import folders, format1, schema, zips
 from relulab.text.results.encoding import sha256
 from relulab.text.results.schema import ACTIVATIONS_FILE, FILES, FORMAT_VERSION, INTERPRETATION_FILE, RESULTS_FILE
 
-T = TypeVar("T")
+T = TypeVar("T", schema.Results, schema.Activations, schema.Interpretation)
 REMEDY = "Restore the three files from a copy, or train again."
 
 
@@ -83,15 +83,23 @@ def _read(folder: Path, name: str) -> bytes:
         raise ArchiveError(f"{folder / name} cannot be read ({error.strerror}). Check its permissions.") from None
 
 
+def _check_version(name: str, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise ArchiveError(
+            f"{name} has format {version}, newer than the format {FORMAT_VERSION} that this relulab reads. "
+            "Upgrade relulab."
+        )
+
+
 def decode(name: str, content: bytes, kind: type[T]) -> T:
     try:
-        version = msgspec.json.decode(content, type=_Head).format_version
-        if version > FORMAT_VERSION:
-            raise ArchiveError(
-                f"{name} has format {version}, newer than the format {FORMAT_VERSION} that this relulab reads. "
-                "Upgrade relulab."
-            )
-        return msgspec.json.decode(content, type=kind)
+        try:
+            archive = msgspec.json.decode(content, type=kind)
+        except msgspec.ValidationError:  # a newer format would explain that
+            _check_version(name, msgspec.json.decode(content, type=_Head).format_version)
+            raise
+        _check_version(name, archive.format_version)
+        return archive
     except msgspec.ValidationError as error:
         raise ArchiveError(f"{name} does not follow the format: {error}. {REMEDY}") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

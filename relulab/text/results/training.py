@@ -2,8 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -40,8 +39,7 @@ def train_run(settings: Settings | None = None, *, offline: bool = False) -> Run
     return Experiment.plan(settings, load_dataset(settings, corpus.URL, offline, quiet), quiet).with_torch()
 
 
-@dataclass(frozen=True)
-class Experiment:
+class Experiment(NamedTuple):
     """Counted data, and settings that fit the limits: all that is ready before training."""
 
     settings: Settings  # as recorded: nothing is left to a default that could change, and there are no paths

@@ -5,7 +5,6 @@ the words and neurons that matter most for the message, and sums the rest.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +37,7 @@ class _Columns(NamedTuple):
 _WIDE, _NARROW = _Columns(162, (268, 420), (504, 620)), _Columns(124, (146, 264), (280, 360))
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(NamedTuple):
     """A message's pass, and the same pass after an intervention on the `replaced` neurons."""
 
     counts: Array  # (word,)
