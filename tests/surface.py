@@ -1,6 +1,5 @@
 """All that a version offers, as data. Run it to print that of the relulab on the path, for tests/frozen/."""
 
-import dataclasses
 import inspect
 import json
 import runpy
@@ -33,7 +32,7 @@ def option(parameter):
 
 
 def link_key(field):
-    kind = dataclasses.asdict(field.kind) if dataclasses.is_dataclass(field.kind) else {}
+    kind = field.kind._asdict() if isinstance(field.kind, tuple) else {}
     limits = {name: kind[name] for name in ("low", "high", "longest", "options") if name in kind}
     return {"default": field.write(field.default), **limits}
 

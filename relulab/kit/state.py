@@ -29,8 +29,7 @@ class Kind(Protocol):
     def write(self, value: Any) -> str: ...
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     low: float
     high: float
     step: float = 1  # how far an arrow key moves it
@@ -61,8 +60,7 @@ def whole(low: int, high: int) -> Number:
     return Number(low, high, whole=True)
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(NamedTuple):
     options: Sequence[str]
 
     def read(self, text: str) -> str:
@@ -75,7 +73,6 @@ class Choice:
         return value
 
 
-@dataclass(frozen=True)
 class Flag:
     def read(self, text: str) -> bool:
         answers = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -87,8 +84,7 @@ class Flag:
         return "yes" if value else "no"
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     longest: int = 5000  # it has to fit in a link
     one_line: bool = True
 
@@ -102,8 +98,7 @@ class Text:
         return value
 
 
-@dataclass(frozen=True)
-class Several:
+class Several(NamedTuple):
     """Values with commas between, as a sorted tuple without repeats."""
 
     each: Kind

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relulab.text.network.by_hand import HAND_CHOSEN
+from relulab.text.network import by_hand
 from relulab.text.network.weights import Network
 
 
@@ -33,7 +33,7 @@ def edited(network: Network, edits: Iterable[tuple[Place, float]]) -> Network:
 
 def hand_chosen_edits(network: Network) -> list[tuple[Place, float]]:
     """The edits that give the weights of the check by hand, or none for a network of another shape."""
-    if network.read.shape != HAND_CHOSEN.read.shape:
+    if network.read.shape != by_hand.HAND_CHOSEN.read.shape:
         return []
-    places = [Place(name, at) for name, array in vars(HAND_CHOSEN).items() for at in np.ndindex(array.shape)]  # type: ignore[arg-type]
-    return [(place, place.value_in(HAND_CHOSEN)) for place in places]
+    places = [Place(name, at) for name, array in vars(by_hand.HAND_CHOSEN).items() for at in np.ndindex(array.shape)]  # type: ignore[arg-type]
+    return [(place, place.value_in(by_hand.HAND_CHOSEN)) for place in places]

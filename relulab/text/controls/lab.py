@@ -133,7 +133,7 @@ class SmsLab(Lab[SmsState]):
         return typed if is_refused else settling.reset(typed, "donor_edits")
 
     def _if_it_fits_a_link(self, edited: SmsState, state: SmsState, box: str) -> SmsState:
-        if max(len(spelled(edited, name)) for name in ("edits", "donor_edits")) <= Text.longest:
+        if max(len(spelled(edited, name)) for name in ("edits", "donor_edits")) <= Text().longest:
             return edited
         self.notify("Those edits are too long for a link, so the message stays as it was.", box)
         return state

@@ -4,12 +4,11 @@ import math
 
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, task
-from relulab.text.analysis.atlas import Atlas
+from relulab.text.analysis import atlas, influence
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.editing import Place, edited
-from relulab.text.analysis.influence import Retraining, checkpoints, retrain
 from relulab.text.analysis.subject import Subject
-from relulab.text.network.sweep import Training, train_one
+from relulab.text.network import sweep
 from relulab.text.network.weights import Network
 from relulab.text.results import derive, format1, sizing, training
 from relulab.text.results.run import Run, network_from
@@ -37,16 +36,16 @@ def has_history(run: Run, seed: int) -> bool:
 
 
 @task("Training a seed")
-def training_of(run: Run, seed: int) -> Steps[Training]:
+def training_of(run: Run, seed: int) -> Steps[sweep.Training]:
     if seed != run.settings.seed:
-        return (yield from train_one(run.subject.train, seed, run.settings, set(epochs_of(run))))
+        return (yield from sweep.train_one(run.subject.train, seed, run.settings, set(epochs_of(run))))
     history = {row.epoch: network_from(row.parameters) for row in run.archives.interpretation.history}
-    return Training(run.archives.results.train_loss, history)
+    return sweep.Training(run.archives.results.train_loss, history)
 
 
 @task("Training again without them")
-def retraining_of(run: Run, seed: int, left_out: tuple[int, ...]) -> Steps[Retraining]:
-    return retrain(run.subject, seed, run.settings, left_out)
+def retraining_of(run: Run, seed: int, left_out: tuple[int, ...]) -> Steps[influence.Retraining]:
+    return influence.retrain(run.subject, seed, run.settings, left_out)
 
 
 @stored
@@ -56,7 +55,7 @@ def snapshots_of(run: Run, seed: int) -> list[Snapshot]:
 
 
 def checkpoints_of(run: Run, seed: int) -> tuple[Network, ...]:
-    return checkpoints(training_of(run, seed).history)
+    return influence.checkpoints(training_of(run, seed).history)
 
 
 @stored
@@ -82,4 +81,6 @@ def larger_census_size(run: Run) -> int:
     return min(max((10 if run.census else 1) * sizing.default_sweep(*shape), 5), sizing.largest_sweep(*shape))
 
 
-atlas_of = stored(Atlas.of)
+@stored
+def atlas_of(census: Census) -> atlas.Atlas:
+    return atlas.Atlas.of(census)

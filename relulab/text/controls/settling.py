@@ -101,7 +101,7 @@ def tidied(scene: Scene) -> SmsState:
     is_passed_on = state.run not in (FIRST, FULL) and settings.data is None
     return replace(
         state,
-        recipe=settings if is_passed_on and len(Recipe().write(settings)) <= Text.longest else None,
+        recipe=settings if is_passed_on and len(Recipe().write(settings)) <= Text().longest else None,
         seed=None if state.seed == settings.seed else state.seed,
         epoch=None if state.epoch == settings.epochs else state.epoch,
         weights=tuple(dict(state.weights).items()),

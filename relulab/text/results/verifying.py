@@ -21,10 +21,8 @@ from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset, from_corpus
 from relulab.text.data.messages import Message
 from relulab.text.data.words import Bag, choose_vocabulary
-from relulab.text.network.randomness import initial_networks
-from relulab.text.network.sweep import Training
-from relulab.text.results import schema
-from relulab.text.results.derive import Trained, derive
+from relulab.text.network import randomness, sweep
+from relulab.text.results import derive, schema
 from relulab.text.results.format1 import TOLERANCE, messages_sha256, run_id
 from relulab.text.results.reading import REMEDY, read_archives, wrong
 from relulab.text.results.run import Run, network_from, networks_from, parameters_of, saved_network, vocabulary_of
@@ -107,7 +105,7 @@ def _recomputed(archives: schema.Archives) -> Run:
     trained_on = Split.count(dataset.train, vocabulary)
     tested_on = Split.count(dataset.test, vocabulary) if dataset.test else trained_on
     subject = Subject(saved_network(results), vocabulary, trained_on, tested_on, dataset.class_names)
-    run = derive(results.settings, dataset, subject, _trained(archives, subject))
+    run = derive.derive(results.settings, dataset, subject, _trained(archives, subject))
     recomputed = run.archives.interpretation
     recomputed.results, recomputed.activation_archive = interpretation.results, interpretation.activation_archive
     for name, saved, expected in zip(schema.FILES, archives, run.archives, strict=True):
@@ -152,20 +150,20 @@ def _dataset(archives: schema.Archives) -> Dataset:
     )
 
 
-def _trained(archives: schema.Archives, subject: Subject) -> Trained:
+def _trained(archives: schema.Archives, subject: Subject) -> derive.Trained:
     """The saved weights, with the two ends of the history that are known without training."""
     results, _, interpretation = archives
     if results.imported:
-        return Trained(None, None, results.versions, results.unicode_version, results.imported)
+        return derive.Trained(None, None, results.versions, results.unicode_version, results.imported)
     settings = results.settings
-    start = parameters_of(initial_networks([settings.seed], len(subject.vocabulary), settings.hidden)[0])
+    start = parameters_of(randomness.initial_networks([settings.seed], len(subject.vocabulary), settings.hidden)[0])
     _compare(
         INTERPRETATION_FILE, "history[0].parameters", interpretation.history[0].parameters, start, "the seed gives"
     )
     history = {row.epoch: network_from(row.parameters) for row in interpretation.history}
-    training = Training(results.train_loss, history | {settings.epochs: subject.network})
-    sweep = [row.parameters for row in interpretation.fixed_split_initialization_sweep]
-    return Trained(training, networks_from(sweep) if sweep else None, results.versions, results.unicode_version)
+    training = sweep.Training(results.train_loss, history | {settings.epochs: subject.network})
+    swept = [row.parameters for row in interpretation.fixed_split_initialization_sweep]
+    return derive.Trained(training, networks_from(swept) if swept else None, results.versions, results.unicode_version)
 
 
 def _compare(file: str, path: str, saved: Any, expected: Any, source: str = "recomputing gives") -> None:

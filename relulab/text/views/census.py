@@ -60,13 +60,6 @@ def tally(atlas: Atlas, seed_link: Callable[[int], str] = str) -> str:
     )
 
 
-def vote(census: Census, text: str) -> str:
-    """How the whole census classes a message."""
-    share = (census.scores([census.saved.vocabulary.bag(text)]) > 0).mean()
-    positive = names.classes(census.saved.class_names).positive
-    return f"{numbers.percent(share)} of the {len(census.seeds):,} models in the census call it {positive}."
-
-
 def agreement(one: Subject, other: Subject, text: str) -> str:
     differing = int(((one.scores(one.test) > 0) != (other.scores(one.test) > 0)).sum())
     finding = (

@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from relulab.kit import numbers, page
+from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import numbers_by_text
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.withheld import is_withheld
@@ -82,3 +83,10 @@ def familiarity(subject: Subject, text: str) -> str:
         f"{'These counts occur in' if bag else 'No counted word, like'} {sum(train):,} training "
         f"({train[1]:,} {positive}) and {sum(test):,} held-out ({test[1]:,} {positive}) messages."
     )
+
+
+def vote(census: Census, text: str) -> str:
+    """How the whole census classes a message."""
+    share = (census.scores([census.saved.vocabulary.bag(text)]) > 0).mean()
+    positive = names.classes(census.saved.class_names).positive
+    return f"{numbers.percent(share)} of the {len(census.seeds):,} models in the census call it {positive}."

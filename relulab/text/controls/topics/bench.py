@@ -6,7 +6,7 @@ from relulab.text.analysis.examples import outcome_of, varied_examples
 from relulab.text.analysis.interventions import Method, effect_on_split
 from relulab.text.controls.scene import Scene
 from relulab.text.network.weights import Pass
-from relulab.text.views import census, diagram, errors, intervention, message
+from relulab.text.views import diagram, errors, intervention, message
 
 _METHODS: dict[Method, str] = {
     "zero": "zero",
@@ -135,7 +135,7 @@ def workbench(scene: Scene) -> str:
     context = [
         about_the_message(scene),
         familiarity(scene),
-        page.named("vote", page.note(edits.saved(census.vote(scene.census, scene.text), scene.edit)))
+        page.named("vote", page.note(edits.saved(message.vote(scene.census, scene.text), scene.edit)))
         if scene.census
         else "",
     ]
