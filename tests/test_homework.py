@@ -106,6 +106,7 @@ def test_from_the_roster_to_the_marks(set_homework, command, tmp_path, lesson):
     assert all(
         words in outcome.err for words in ("Repeated: again.json", "Unreadable: essay.pdf", "Not in this key: stranger")
     )
+    assert f"Missing: no file from {IDS[3]}." in outcome.err
     assert "'=because <b>\nso" in marks[0].values()
 
 

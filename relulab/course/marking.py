@@ -149,7 +149,7 @@ def mark(folder: Path, students: list[Student], passed_over: Collection[Path]) -
     problems, rows = _hand_out(folder, students, passed_over), []
     for student in students:
         name, handed = max(student.files, key=lambda file: file[1].saved, default=("", None))
-        remarks = ["Missing: no file." if handed is None else _whose_answers(student, handed, students)]
+        remarks = [_whose_answers(student, handed, students)] if handed else []
         if len(student.files) > 1:
             remarks.append(
                 f"Repeated: {', '.join(name for name, _ in student.files)}. The one saved last, {name}, is marked."
@@ -160,7 +160,9 @@ def mark(folder: Path, students: list[Student], passed_over: Collection[Path]) -
         row = {"student": student.ticket.student, "mark": sum(marks.values()) if handed else "", "out_of": len(marks)}
         row |= {question: right if handed else "" for question, right in marks.items()}
         row |= {question + "_given" * (question in marks): given.get(question, "") for question in student.questions}
-        rows.append(row | {"file": name, "remarks": " ".join(filter(None, remarks))})
+        rows.append(row | {"file": name, "remarks": " ".join(filter(None, remarks)) if handed else "Missing: no file."})
+    if missing := [student.ticket.student for student in students if not student.files]:
+        problems.append(f"Missing: no file from {', '.join(missing)}.")
     header = list({name: None for row in rows for name in row})
     table = to_csv(header, [[row.get(name, "") for name in header] for row in rows])
-    return Marked(table, sum(bool(each.files) for each in students), problems)
+    return Marked(table, len(students) - len(missing), problems)

@@ -63,7 +63,7 @@ def who_wrote(shares: Shares, name: str) -> str:
     said = (
         f"The shares add up to {numbers.signed(lift)}. With the average token's logit of "
         f"{numbers.signed(shares.average)}, that makes the logit of {token(name)}: "
-        f"<b>{numbers.signed(shares.total)}</b>."
+        f"<b>{numbers.signed(shares.total)}</b>. Each number is rounded, so a last digit can be off."
     )
     title = page.heading(f"Who lifts {token(name)} above the average token")
     return page.stack(title + bar_chart("shares", bars, span), page.named("sum", said))
