@@ -6,13 +6,13 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from controls import BARE, LEFT_RIGHT, OTHER_TOPICS, SPARSITY, TICKING, WORKBENCH, Control, compare, press
+from controls import BARE, LEFT_RIGHT, OTHER_TOPICS, PRESSES, SPARSITY, TICKING, WORKBENCH, Control, compare, press
 from timing import report
 
 import relulab
 
 # isort: split
-from browser import ROOT, chromium, notebook, open_page, settled  # `controls` puts it on the path
+from browser import ROOT, chromium, follow, notebook, open_page, settled  # `controls` puts it on the path
 
 LAUNCHES = 9
 CONTROLS = {
@@ -32,6 +32,20 @@ CONTROLS = {
         Control("a feature's value", "topic=interference", "#x1-control", LEFT_RIGHT[::-1], "#interference"),
     ],
 }
+
+
+def after_a_pause(page: Any, bare: Any) -> None:
+    """The example cells start 0.75 s after a reply, and marimo runs one thing at a time."""
+    follow(page, "?").locator("#message-control").focus()
+    for name, seconds in (("message, once the example cells have run", 1.5), ("message, just as they start", 0.8)):
+        ours, theirs = [], []
+        for _ in range(PRESSES):
+            press(page, "a", "#marked")
+            time.sleep(seconds)
+            ours.append(press(page, "Backspace", "#marked"))
+            time.sleep(1.5)
+            theirs.append(press(bare, LEFT_RIGHT[len(ours) % 2], "#out"))
+        report(name, median(ours) / 1000, median(theirs) / 1000)
 
 
 def launch(browser: Any, path: Path | str, control: str, key: str, output: str, run: Path = ROOT) -> float:
@@ -59,6 +73,7 @@ def main() -> None:
                     compare(page := settled(open_page(browser, address)), controls, bare)
                     if path == "notebook.py":
                         compare(page, [*WORKBENCH, *OTHER_TOPICS], bare, run="full")
+                        after_a_pause(page, bare)
                     page.context.close()
             bare.context.close()
 

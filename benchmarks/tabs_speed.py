@@ -22,7 +22,7 @@ def typing(tabs: list[Any]) -> list[float]:
     times: list[list[float]] = [[] for _ in tabs]
     for number in range(ROUNDS):
         for tab, own in zip(tabs, times, strict=True):
-            time.sleep(0.8)  # the example cells of the last tab have run by then
+            time.sleep(1.3)  # the example cells of the last tab have run by then
             own.append(press(tab, TYPING[number % 2], "#marked"))
     return [median(own) for own in times]
 

@@ -1,6 +1,7 @@
 // A lab inside marimo's page.
 
-const READER_PAUSE = 300; // milliseconds of quiet before the reader's own cells follow
+// Milliseconds of quiet before the reader's own cells follow. A key has to wait for them, so slow typing is no pause.
+const READER_PAUSE = 750;
 const SUSPICIOUS = 2000; // milliseconds without a reply before the server is looked for
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 
