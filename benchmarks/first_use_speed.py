@@ -153,7 +153,7 @@ def main() -> None:
     print(f"{f'Against a bare slider, which takes {slider_time:.0f} ms':<48}answers   complete")
     for (lab, name), rounds in times.items():
         answers, complete = map(median, zip(*rounds, strict=True))
-        print(f"{lab:<13}{name:<35}{answers / slider_time:6.2f}x   {complete / slider_time:6.2f}x  ({complete:.0f} ms)")
+        print(f"{lab:<14}{name:<34}{answers / slider_time:6.2f}x   {complete / slider_time:6.2f}x  ({complete:.0f} ms)")
     for name, presses in meanwhile.items():
         usual, slow, slowest = (t / slider_time for t in (median(presses), quantiles(presses, n=10)[-1], max(presses)))
         print(f"{name:<48}{usual:6.2f}x   of {len(presses)}; nine in ten within {slow:.1f}x, all within {slowest:.1f}x")
