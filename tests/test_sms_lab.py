@@ -23,6 +23,7 @@ from relulab.text.controls import library, splices
 from relulab.text.controls.state import SmsState
 from relulab.text.data import corpus
 from relulab.text.data.withheld import is_withheld
+from relulab.text.results import saving
 from relulab.text.views.report import report_page
 
 
@@ -332,17 +333,17 @@ def test_what_is_typed_during_training_stays_and_both_notices_show(visit):
     assert value_of(reader, "new_hidden") == "7" and "saved in runs/" in reader.notices and "are gone" in reader.notices
 
 
-@pytest.mark.parametrize("stage", ["save_under_runs", "verified"])
-def test_the_page_answers_while_a_new_run_is_saved_and_verified(visit, monkeypatch, stage):
+@pytest.mark.parametrize(("module", "stage"), [(saving, "save_under_runs"), (library, "verified")])
+def test_the_page_answers_while_a_new_run_is_saved_and_verified(visit, monkeypatch, module, stage):
     reader = visit("topic=train&new_epochs=1&new_sweep=0")
-    begun, may_go_on, real = threading.Event(), threading.Event(), getattr(library, stage)
+    begun, may_go_on, real = threading.Event(), threading.Event(), getattr(module, stage)
 
     def held_up(*arguments):
         begun.set()
         assert may_go_on.wait(20)
         return real(*arguments)
 
-    monkeypatch.setattr(library, stage, held_up)
+    monkeypatch.setattr(module, stage, held_up)
     reader.act("train", wait=False)
     while not begun.wait(0.01):
         reader.act("tick", wait=False)
