@@ -9,6 +9,7 @@ from typing import TypeVar
 import msgspec
 
 from relulab.errors import ArchiveError
+from relulab.kit.process import collector_paused
 from relulab.text.results import folders, format1, schema, zips
 from relulab.text.results.encoding import sha256
 from relulab.text.results.schema import ACTIVATIONS_FILE, FILES, FORMAT_VERSION, INTERPRETATION_FILE, RESULTS_FILE
@@ -47,6 +48,7 @@ def read_run(folder: Path) -> tuple[dict[str, bytes], schema.Archives]:
             raise ArchiveError(folders.where_the_whole_run_is(folder) or str(error)) from None
 
 
+@collector_paused()
 def parse(contents: Mapping[str, bytes]) -> schema.Archives:
     results = decode(RESULTS_FILE, contents[RESULTS_FILE], schema.Results)
     activations = decode(ACTIVATIONS_FILE, contents[ACTIVATIONS_FILE], schema.Activations)
