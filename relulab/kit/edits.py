@@ -41,7 +41,9 @@ class Cell(Generic[T]):
             pairs = [pair for arguments in trials for pair in zip(*self._both(arguments), strict=True)]
         except EditError as error:
             return Edit(error=str(error))
-        return Edit(is_in_use=not all(np.allclose(found, expected) for found, expected in pairs))
+        # Every reply makes this check, and one comparison of all the numbers is far quicker than one for each part.
+        found, expected = (np.concatenate(parts, axis=None) for parts in zip(*pairs, strict=True))
+        return Edit(is_in_use=not np.allclose(found, expected))
 
     def _both(self, arguments: Sequence[Any]) -> tuple[T, T]:
         expected = self.original(*arguments)
