@@ -102,6 +102,16 @@ def test_a_failure_is_shown_and_the_page_stops_asking():
     assert "Too many." in Reader(SumLab()).set(size=600).text and pieces[600] == 501
 
 
+def test_work_that_fails_elsewhere_in_the_middle_of_a_reply_is_not_begun_again():
+    with tasks.Desk().answering(0.012, is_urgent=False, waits=False, is_new_question=True):
+        with pytest.raises(tasks.UnfinishedError):
+            total(600)
+        total.on(600).advance(float("inf"))  # as a thread or another tab would
+        with pytest.raises(RelulabError, match="Too many"):
+            total(600)
+    assert pieces[600] == 501
+
+
 def test_a_button_in_one_tab_and_a_view_in_another_share_the_work():
     pressing, looking = Reader(SumLab()).act("add", wait=False), Reader(SumLab()).set(size=200, wait=False)
     while any(reader.reply.again is not None for reader in (pressing, looking)):

@@ -203,15 +203,14 @@ class Desk:
         self.is_stopped = False
         self._seconds, self._is_urgent, self._waits = math.inf, False, True
         self._deadline: float | None = None
-        self._failures: dict[Any, Exception] = {}  # since the reader last did something. The store keeps none.
+        # Work without a result, since the reader last did something. The store drops it the moment that it fails.
+        self._asked_for: dict[Any, Work[Any]] = {}
         self._on_screen: list[set[store.Entry]] = []  # what the last whole reply used, and the latest one
 
     @contextmanager
     def answering(self, seconds: float, is_urgent: bool, waits: bool, is_new_question: bool) -> Iterator[None]:
         if is_new_question:
-            self._failures, self.is_stopped = {}, False
-        elif self.waiting_for and self.waiting_for.error:  # it failed in a thread
-            self._failures[self.waiting_for.key] = self.waiting_for.error
+            self._asked_for, self.is_stopped = {}, False
         self._seconds, self._is_urgent, self._waits, self._deadline = seconds, is_urgent, waits, None
         self.waiting_for, used = None, set[store.Entry]()
         tokens = _desk.set(self), store.in_use.set(used)
@@ -223,14 +222,15 @@ class Desk:
             self._on_screen = [*self._on_screen[:1], used] if self.waiting_for else [used]
 
     def result_of(self, work: Work[T]) -> T:
-        if not (work.is_over or self.is_stopped or work.key in self._failures):
+        work = self._asked_for.setdefault(work.key, work)
+        if not (work.is_over or self.is_stopped):
             # The clock starts at the first task, so that a page which is slow to draw still gets on.
             self._deadline = self._deadline or time.monotonic() + self._seconds
             work.advance(self._deadline, self._is_urgent, self._waits)
-        if error := work.error or self._failures.get(work.key):
-            self._failures[work.key] = error
-            raise error
+        if work.error:
+            raise work.error
         if work.has_value:
+            del self._asked_for[work.key]
             return work.value
         self.waiting_for = self.waiting_for or work
         raise UnfinishedError
