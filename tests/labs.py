@@ -30,7 +30,9 @@ def rewrite(lab, function):
 
 
 def text_of(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", re.sub(r"</?(b|i|span|mark)\b[^>]*>", "", markup))).split())
+    return " ".join(
+        html.unescape(re.sub(r"<[/!a-zA-Z][^>]*>", " ", re.sub(r"</?(b|i|span|mark)\b[^>]*>", "", markup))).split()
+    )
 
 
 class Reader:
@@ -50,6 +52,7 @@ class Reader:
         self.address, self.html = self.reply.address, self.reply.html
         self.kept |= self.reply.keep or {}
         assert 'id="crash"' not in self.html, self.text
+        assert not re.search(r"<0\.\d+%|&amp;[lg]t;[\d.]+%", self.html), "use page.percent, and escape it only once"
         while wait and self.reply.again is not None:
             time.sleep(0.002 * bool(self.reply.again))  # a thread may be at work
             self._send(action="tick", wait=False)

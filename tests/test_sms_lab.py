@@ -294,7 +294,7 @@ def test_a_link_never_holds_a_users_message(visit, own_run, tmp_path):
 def test_a_users_messages_are_indexed_before_the_first_key_press(visit, own_run, tmp_path):
     reader = visit(folder=tmp_path / "mine")
     subject = reader.lab.library.open("main").subject
-    assert lexicon._lexicon.on(subject.vocabulary.cutter, subject.train, subject.test).ready
+    assert lexicon._lexicon.on(subject.vocabulary.cutter, subject.train, subject.test).so_far
     assert "example=7" in reader.set(message=f"{own_run.subject.message(7).text}!").address
 
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from relulab.errors import SettingsError
-from relulab.kit.adam import Adam
 from relulab.kit.tasks import finish
-from relulab.superposition import autoencoder, autoencoder_training, geometry, inputs, network, phases
+from relulab.nets import autoencoder
+from relulab.nets.adam import Adam
+from relulab.superposition import autoencoder_training, geometry, inputs, network, phases
 from relulab.superposition.absorption import judge_pair, nearest_feature
 from relulab.superposition.autoencoder_training import train_autoencoders
 from relulab.superposition.census import take_census

@@ -133,31 +133,31 @@ def test_the_store_is_bounded_by_bytes_and_keeps_what_a_page_shows(monkeypatch):
     showing, other = Reader(SumLab(), "size=50"), Reader(SumLab())
     for size in range(1, 40):
         other.set(size=size)
-    assert 5 <= sum(total.on(size).ready is not None for size in range(1, 40)) <= 100_000 / 8000
+    assert 5 <= sum(total.on(size).so_far is not None for size in range(1, 40)) <= 100_000 / 8000
     assert "The sum is 1225." in showing.set(theme="dark", wait=False).text and pieces[50] == 50
     showing.set(size=39)
-    assert total.on(50).ready is None
+    assert total.on(50).so_far is None
 
 
 def test_stop_ends_a_thread_and_the_process_is_as_it_was():
     ended, interval = threading.Event(), sys.getswitchinterval()
 
-    @tasks.task("Spinning")
-    def spin():
-        yield tasks.LONG_PIECE
+    def spinning(on_progress):
         try:
             for _ in range(3000):
-                tasks.report(0.5)
+                on_progress(0.5)
                 ended.wait(0.01)
         finally:
             ended.set()
+
+    spin = tasks.task("Spinning")(lambda: tasks.in_one_piece(spinning))
 
     reader = Reader(SumLab(spin.on)).act("spin", wait=False)
     while "50%" not in reader.text:
         reader.act("tick", wait=False)
     assert reader.press("Stop").reply.again is None and ended.wait(10)
     with spin.on()._turn:
-        assert spin.on().ready is None and sys.getswitchinterval() == interval
+        assert spin.on().so_far is None and sys.getswitchinterval() == interval
 
 
 def test_overlapping_pauses_leave_the_collector_on():

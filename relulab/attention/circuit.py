@@ -10,7 +10,7 @@ from relulab.attention.repeats import Performance, Scores, performance, scores_o
 from relulab.attention.toy_checks import INDUCTION
 from relulab.attention.transformer import Head, Layer, embed, forward, layers_from, replacing
 from relulab.kit.store import stored
-from relulab.kit.tasks import SoFar, Steps, task
+from relulab.kit.tasks import Steps, growing_task, task
 
 PREVIOUS = 0.3  # a score from which a head can count as a previous-token head
 _CONTROLS = 5  # sets of other heads
@@ -41,13 +41,13 @@ def measured(model: Model, without: tuple[Head, ...] = ()) -> Measured:
     return Measured(performance(model.transformer, layers[-1].stream, model.repeats), scores_of(layers, model.repeats))
 
 
-@task("Zeroing each head in turn")
-def losses_without(model: Model) -> Steps[dict[Head, float]]:
+@growing_task("Zeroing each head in turn", dict[Head, float])
+def losses_without(losses: dict[Head, float], model: Model) -> Steps[dict[Head, float]]:
     """The heads with the highest scores come first, since those are what the reader waits for."""
-    scores, losses = measured(model, ()).scores, dict[Head, float]()
+    scores = measured(model, ()).scores
     heads = sorted(model.transformer.all_heads, key=lambda head: -max(scores.previous[head], scores.induction[head]))
     for head in heads:
-        yield SoFar(len(losses) / len(heads), losses)
+        yield len(losses) / len(heads)
         losses[head] = measured(model, (head,)).performance.loss
     return losses
 

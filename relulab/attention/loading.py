@@ -17,7 +17,7 @@ from relulab.errors import ModelError
 from relulab.kit import browser
 from relulab.kit.files import user_path
 from relulab.kit.process import IN_BROWSER
-from relulab.kit.tasks import LONG_PIECE, Steps, report, task
+from relulab.kit.tasks import OnProgress, Steps, in_one_piece, task
 
 PYTHIA = "EleutherAI/pythia-14m"
 _PYTHIA_REVISION = "cf967c0a9a04383db6f7b1108d86b2962634b4ac"  # other weights once stood under the same name
@@ -37,7 +37,7 @@ class Files(NamedTuple):
     weights: list[Path]
 
 
-def _find(name: str, file: str, may_download: bool) -> Path | None:
+def _find(name: str, file: str, may_download: bool, on_progress: OnProgress = lambda _: None) -> Path | None:
     """None if the model has no such file."""
     if (folder := user_path(name)).is_dir():
         return folder / file if (folder / file).is_file() else None
@@ -52,7 +52,7 @@ def _find(name: str, file: str, may_download: bool) -> Path | None:
         if not may_download:
             raise NotFetchedError("it has not been fetched yet. Call relulab.load_language_model once.")
         hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))  # fails at once if offline
-        return Path(hub.hf_hub_download(name, file, revision=revision, tqdm_class=_progress_bar(hub)))
+        return Path(hub.hf_hub_download(name, file, revision=revision, tqdm_class=_progress_bar(hub, on_progress)))
     except errors.RemoteEntryNotFoundError:
         return None
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
@@ -64,13 +64,15 @@ def _find(name: str, file: str, may_download: bool) -> Path | None:
         ) from None
 
 
-def _progress_bar(hub: Any) -> Any:
+def _progress_bar(hub: Any, on_progress: OnProgress) -> Any:
     class Reporting(hub.utils.tqdm):  # type: ignore[misc]
         received = 0
 
         def update(self, n: int = 1) -> None:
             self.received += n
-            report(min(1, self.received / max(self.total or 0, 10_000_000)))  # so that small files hardly move the bar
+            on_progress(
+                min(1, self.received / max(self.total or 0, 10_000_000))
+            )  # small files hardly move it
             super().update(n)
 
     return Reporting
@@ -101,9 +103,9 @@ def checked_config(name: str, may_download: bool) -> Config:
     return config
 
 
-def files_of(name: str, may_download: bool) -> Files:
+def files_of(name: str, may_download: bool, on_progress: OnProgress = lambda _: None) -> Files:
     def found(*files: str) -> list[Path]:
-        paths = [path for file in files if (path := _find(name, file, may_download))]
+        paths = [path for file in files if (path := _find(name, file, may_download, on_progress))]
         return paths if len(paths) == len(files) else []
 
     config = checked_config(name, may_download)
@@ -188,18 +190,16 @@ def _from_the_site() -> Steps[Model]:
 def fetch(name: str) -> Steps[None]:
     """Only a button starts this."""
     if IN_BROWSER:
-        yield from opened.on(name).steps()
+        yield from opened.on(name)
     else:
-        yield LONG_PIECE
-        files_of(name, may_download=True)
+        yield from in_one_piece(lambda on_progress: files_of(name, may_download=True, on_progress=on_progress))
 
 
 @task("Opening the model")
 def opened(name: str) -> Steps[Model]:
     if IN_BROWSER:
         return (yield from _from_the_site())
-    yield LONG_PIECE
-    return load(name, may_download=False)
+    return (yield from in_one_piece(lambda _: load(name, may_download=False)))
 
 
 def at_hand(name: str) -> Model:

@@ -12,9 +12,9 @@ from relulab.attention.parts import Array, Attended, HeadFunction, Linear, atten
 from relulab.attention.repeats import Repeats, Scores, scores_of, surprise
 from relulab.attention.transformer import Block, Transformer, forward, logits
 from relulab.errors import EditError
-from relulab.kit.adam import Adam
 from relulab.kit.store import stored
-from relulab.kit.tasks import SoFar, Steps, task
+from relulab.kit.tasks import Steps, growing_task
+from relulab.nets.adam import Adam
 
 TOKENS, PLACES, STREAM, HEADS = 16, 16, 32, 2
 STEPS, BATCH, RATE, WARM_UP = 200, 32, 0.01, 20
@@ -94,13 +94,13 @@ def loss_and_slopes(
     return float(loss), backward(np.float32(1)), scores_of(layers, batch)
 
 
-@task("Training the toy")
-def train(setup: Setup) -> Steps[History]:
+@growing_task("Training the toy", lambda: History([]))
+def train(history: History, setup: Setup) -> Steps[History]:
     generator = RandomState(setup.seed)
     shapes = [(TOKENS, STREAM), (PLACES, STREAM), (TOKENS, STREAM), *[(STREAM, STREAM)] * 4 * setup.layers]
     sizes = [0.5, 0.5, *[STREAM**-0.5] * (len(shapes) - 2)]
     weights = [(size * generator.randn(*shape)).astype(np.float32) for size, shape in zip(sizes, shapes, strict=True)]
-    adam, history = Adam(weights, square_decay=0.99), History([])
+    adam = Adam(weights, square_decay=0.99)
     for step in range(STEPS + 1):
         batch = draw_repeats(generator, BATCH, setup.periods)
         try:
@@ -115,5 +115,5 @@ def train(setup: Setup) -> Steps[History]:
             raise EditError(f"With the edited head, the loss is no longer a number at step {step}.")
         history.moments.append(Moment(_assembled([each.copy() for each in weights], setup.head_function), loss, scores))
         adam.step([np.array(each, np.float32) for each in slopes], [RATE * min(1, (step + 1) / WARM_UP)] * len(weights))
-        yield SoFar(step / STEPS, history)
+        yield step / STEPS
     return history

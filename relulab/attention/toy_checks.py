@@ -9,7 +9,7 @@ from relulab.attention import toy
 from relulab.attention.repeats import Scores, performance, scores_of
 from relulab.attention.transformer import Head, Transformer, forward, logits, replacing
 from relulab.kit.store import stored
-from relulab.kit.tasks import Steps, part, task
+from relulab.kit.tasks import Steps, growing_task, part
 
 GOOD = 0.9  # an accuracy
 INDUCTION = 0.4  # a score from which a head counts as an induction head
@@ -72,13 +72,12 @@ class Seed(NamedTuple):
         return self.report.outcome == "circuit" and max(self.alone) >= GOOD
 
 
-@task("Training the toy from many seeds")
-def census(setup: toy.Setup) -> Steps[list[Seed]]:
-    rows: list[Seed] = []
+@growing_task("Training the toy from many seeds", list[Seed])
+def census(rows: list[Seed], setup: toy.Setup) -> Steps[list[Seed]]:
     for seed in CENSUS_SEEDS:
         # Not through the store, which would keep every step of every seed.
         steps = toy.train.begin(setup._replace(seed=seed))
-        history = yield from part(steps, seed / len(CENSUS_SEEDS), (seed + 1) / len(CENSUS_SEEDS), so_far=rows)
+        history = yield from part(steps, seed / len(CENSUS_SEEDS), (seed + 1) / len(CENSUS_SEEDS))
         model = history.moments[-1].model
         others = [tuple(Head(0, other) for other in range(toy.HEADS) if other != kept) for kept in range(toy.HEADS)]
         alone = [accuracy(model, setup.periods, without) for without in others]

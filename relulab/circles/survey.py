@@ -31,7 +31,7 @@ def studied_setups(setup: Setup) -> list[Setup]:
 def ready_survey(setup: Setup) -> Survey | None:
     """None if it would take long work."""
     work = survey_of(setup)
-    return work.result() if setup.updates <= _QUICK_UPDATES else work.ready
+    return work.result() if setup.updates <= _QUICK_UPDATES else work.so_far
 
 
 def survey_of(setup: Setup) -> Work[Survey]:
@@ -42,7 +42,7 @@ def survey_of(setup: Setup) -> Work[Survey]:
 def _survey(*setups: Setup) -> Steps[Survey]:
     survey = {}
     for done, setup in enumerate(setups):  # another survey may share most of its widths with this one
-        survey[setup.width] = yield from part(_finding.on(setup).steps(), done / len(setups), (done + 1) / len(setups))
+        survey[setup.width] = yield from part(_finding.on(setup), done / len(setups), (done + 1) / len(setups))
     return survey
 
 

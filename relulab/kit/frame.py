@@ -8,7 +8,7 @@ from relulab.errors import EditError
 from relulab.kit import controls, page
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import State
-from relulab.kit.tasks import UnfinishedError, Work
+from relulab.kit.tasks import Work, if_ready
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,7 @@ def topic_section(topic: Topic, scene: Any) -> str:
 def when_ready(name: str, draw: Callable[[], str]) -> str:
     """A named part, which the rest of the page need not wait for."""
     try:
-        return page.named(name, draw())
-    except UnfinishedError:
-        return waiting(name)
+        return if_ready(lambda: page.named(name, draw())) or waiting(name)
     except EditError as error:
         return page.named(name, page.problem("Your edit does not work here.", str(error)))
 

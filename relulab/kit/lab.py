@@ -10,7 +10,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 from urllib.parse import parse_qsl
@@ -23,7 +23,7 @@ from relulab.kit.messages import Action, Download, Reply, Request
 from relulab.kit.numbers import joined, shortened
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import State, changed, link
-from relulab.kit.tasks import Desk, UnfinishedError, Work, however_long
+from relulab.kit.tasks import Desk, Work, however_long, if_ready
 
 S = TypeVar("S", bound=State)
 
@@ -108,7 +108,7 @@ class Lab(Generic[S]):
     def settle(self, state: S, before: S | None) -> S:
         """Make the choices fit each other and the data. `before` is None when the state comes from a link.
 
-        Skip a check that raises `UnfinishedError`. The page will ask again.
+        Put a check that needs long work in `if_ready`. The page will ask again.
         """
         return state
 
@@ -227,8 +227,7 @@ class Lab(Generic[S]):
                 state = self._read_address(request)
                 state = self._advance(state, request, content, goes_on=is_tick and not was_waiting)
                 state, body = self._draw(state)
-                with suppress(UnfinishedError):
-                    edition = self.edition(state)
+                edition = if_ready(lambda: self.edition(state))
         except Exception as error:  # the page must answer, also when an edited cell is at fault
             if not isinstance(error, RelulabError):
                 logging.getLogger("relulab").exception("The page could not be drawn.")
@@ -335,10 +334,9 @@ class Lab(Generic[S]):
         self._job.value = None
 
     def _draw(self, state: S) -> tuple[S, str]:
-        with suppress(UnfinishedError):
-            if not self._desk.waiting_for:  # or `settle` skipped a check, and the choices may not fit yet
-                return self._draw_page(state)
-        return state, frame.waiting("page", frame.header(self.title, "", state))
+        # If `settle` had to skip a check, the choices may not fit yet.
+        drawn = None if self._desk.waiting_for else if_ready(lambda: self._draw_page(state))
+        return drawn or (state, frame.waiting("page", frame.header(self.title, "", state)))
 
     def _draw_page(self, state: S) -> tuple[S, str]:
         scene = self.scene(state)

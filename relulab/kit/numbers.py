@@ -1,4 +1,4 @@
-"""Numbers and lists as people read them."""
+"""Numbers and lists as people read them. These are plain text, and `page` has the forms for HTML."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,16 +1,17 @@
 """The pieces that pages are made of. Arguments are HTML unless they are called `text`."""
 
 import ast
-import html
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+import markupsafe
+
 from relulab.kit import numbers
 
 STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
-_COMMENT = re.compile(r'(?s)""".*?"""|#[^\n]*')
+_COMMENT = re.compile(r'(?s)(""".*?"""|#[^\n]*)')
 _TURNS_TEXT = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _RTL = "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ ,.'-]+[{_RTL}]+)*")  # a phrase in Hebrew, Arabic or the like
@@ -22,9 +23,13 @@ def script() -> str:
     return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
 
 
+def _escaped(text: str) -> str:
+    return str(markupsafe.escape(text))  # a plain string, since Markup would also escape what is added to it
+
+
 def verbatim(text: str) -> str:
     """Text that stays text, character for character. For a box's value, an address, or a block of its own."""
-    return html.escape(text.encode(errors="replace").decode()).replace("\n", "&#10;").replace("\r", "&#13;")
+    return _escaped(text.encode(errors="replace").decode()).replace("\n", "&#10;").replace("\r", "&#13;")
 
 
 def escape(text: str) -> str:
@@ -61,6 +66,14 @@ def coloured(content: str, sign: float) -> str:
 
 def signed(value: float, digits: int = 2) -> str:
     return coloured(numbers.signed(value, digits), round(value, digits))
+
+
+def percent(share: float, digits: int = 1) -> str:
+    return _escaped(numbers.percent(share, digits))  # it can begin with < or >
+
+
+def probability(value: float) -> str:
+    return _escaped(numbers.probability(value))
 
 
 def score(value: float) -> str:
@@ -148,7 +161,8 @@ def source(file: Path, *names: str) -> str:
     code = file.with_suffix(".py").read_text(encoding="utf-8")
     definitions = [node for node in ast.parse(code).body if getattr(node, "name", "") in names]
     text = "\n\n\n".join(ast.get_source_segment(code, node) or "" for node in definitions)
-    shown = _COMMENT.sub(lambda match: f'<span class="rl-muted">{match[0]}</span>', html.escape(text, quote=False))
+    pieces = map(_escaped, _COMMENT.split(text))  # code and comments in turn
+    shown = "".join(f'<span class="rl-muted">{piece}</span>' if at % 2 else piece for at, piece in enumerate(pieces))
     return f'<pre class="rl-panel">{shown}</pre>'
 
 

@@ -1,8 +1,8 @@
 """Long work. A task is a generator that yields its progress, and its result goes into the store.
 
-A view calls a task as it calls any function. When the time for a reply is up, the call raises `UnfinishedError`, and
-that part of the page waits. The page asks again, and the task goes on from where it was. A button gives the same task
-to `Lab.start`. Outside a page, a call just runs to its end.
+A view calls a task as it calls any function. When the time for a reply is up, the kit leaves the view, and that part of
+the page waits. The page asks again, and the task goes on from where it was. A button gives the same task to
+`Lab.start`. Outside a page, a call just runs to its end.
 """
 
 import math
@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from relulab.kit import store
 from relulab.kit.process import IN_BROWSER, short_turns
@@ -20,20 +20,10 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Steps = Generator[float | None, None, T]  # yields its progress from 0 to 1, or None where that is not known
 
-# Yield this before work that cannot pause. It then runs in a thread, or in a browser once a control has its answer.
-LONG_PIECE = math.inf
+OnProgress = Callable[[float], object]
+
+_LONG_PIECE = math.inf  # what `in_one_piece` yields
 _PAUSED_BYTES = 10_000_000  # a guess at what unfinished work holds
-
-
-class SoFar(float):
-    """Progress that brings along what there is to show so far, for a view that draws while the task runs."""
-
-    value: Any
-
-    def __new__(cls, progress: float, value: Any) -> "SoFar":
-        self = super().__new__(cls, progress)
-        self.value = value
-        return self
 
 
 class UnfinishedError(Exception):
@@ -44,29 +34,51 @@ class _StoppedError(Exception):
     """Unwinds a long piece whose result nobody waits for."""
 
 
-def finish(steps: Steps[T], on_progress: Callable[[float], object] = lambda _: None) -> T:
+def finish(steps: Steps[T], on_progress: OnProgress = lambda _: None) -> T:
     """Run to the end."""
     while True:
         try:
             progress = next(steps)
         except StopIteration as stop:
             return stop.value
-        if progress not in (None, LONG_PIECE):
-            on_progress(progress or 0)
+        if progress is not None and progress != _LONG_PIECE:
+            on_progress(progress)
 
 
-def part(steps: Steps[T], start: float, end: float, so_far: object = None) -> Steps[T]:
-    """These steps as one stretch of a longer task."""
+def part(work: "Steps[T] | Work[T]", start: float = 0, end: float = 1) -> Steps[T]:
+    """Other steps, or another task's work, as one stretch of a longer task."""
+    steps = iter(work)
     try:
         while True:
             progress = next(steps)
-            yield (
-                progress
-                if progress is None or progress == LONG_PIECE
-                else SoFar(start + (end - start) * progress, so_far)
-            )
+            yield progress if progress is None or progress == _LONG_PIECE else start + (end - start) * progress
     except StopIteration as stop:
         return stop.value
+
+
+def in_one_piece(compute: Callable[[OnProgress], T]) -> Steps[T]:
+    """Steps for a call that cannot pause. It gets a thread or, in a browser, waits until a control has its answer.
+
+    `compute` may pass its progress to the function that it is given. That is also where Stop takes effect.
+    """
+    yield _LONG_PIECE
+    work = _in_this_thread.get()
+
+    def on_progress(progress: float) -> None:
+        if work:
+            if not work.buttons:
+                raise _StoppedError
+            work.progress = progress
+
+    return compute(on_progress)
+
+
+def if_ready(compute: Callable[[], T]) -> T | None:
+    """The result, or None while a task that it calls is still at work. The page then asks again."""
+    try:
+        return compute()
+    except UnfinishedError:
+        return None
 
 
 class Work(store.Entry, Generic[T]):
@@ -78,13 +90,9 @@ class Work(store.Entry, Generic[T]):
         self.error: Exception | None = None
         self.buttons = 0  # presses that wait for it
         self._steps: Steps[T] | None = None
+        self._growing: T | None = None
         self._next_is_long = False
         self._turn = threading.Lock()  # held while a piece runs
-
-    @property
-    def ready(self) -> T | None:
-        """Starts nothing."""
-        return self.value
 
     @property
     def is_over(self) -> bool:
@@ -99,20 +107,10 @@ class Work(store.Entry, Generic[T]):
 
     @property
     def so_far(self) -> T | None:
-        """The result, or what the task has given of it. Starts nothing."""
-        return self.value if self.has_value else getattr(self.progress, "value", None)
+        """The result, or as much of it as a growing task has made. It starts nothing, and never waits."""
+        return self.value if self.has_value else self._growing
 
-    def result_so_far(self) -> T:
-        """The page goes on asking until it is whole."""
-        try:
-            return self.result()
-        except UnfinishedError:
-            if (part := self.so_far) is None:
-                raise
-            return part
-
-    def steps(self) -> Steps[T]:
-        """As a part of another task."""
+    def __iter__(self) -> Steps[T]:
         while not self.is_over:
             with self._turn:
                 self._do_a_piece()
@@ -144,10 +142,11 @@ class Work(store.Entry, Generic[T]):
         if self.is_over:
             return
         steps, self._steps, self._next_is_long = self._steps, None, False  # whatever it raises ends a generator
+        growing, self._growing = self._growing, self._growing if steps else None
         try:
             if steps is None:
                 store.hold(self, _PAUSED_BYTES)
-                steps = self._task.begin(*self._arguments)
+                steps, growing = self._task.started(self._arguments)
             progress = next(steps)
         except StopIteration as finished:
             store.fill(self, finished.value, self._arguments)
@@ -158,23 +157,15 @@ class Work(store.Entry, Generic[T]):
         except Exception as error:
             self.error = error
         else:
-            self._steps, self._next_is_long = steps, progress == LONG_PIECE
+            self._steps, self._growing, self._next_is_long = steps, growing, progress == _LONG_PIECE
             self.progress = self.progress if self._next_is_long else progress
         if self.is_over:
-            self._arguments = ()  # or they could never go
+            self._arguments, self._growing = (), None  # or they could never go
             if self.error or not self._task.is_kept:
                 store.forget(self)
 
 
 _in_this_thread: ContextVar[Work[Any] | None] = ContextVar("work", default=None)
-
-
-def report(progress: float) -> None:
-    """A long piece's way to give its progress. It is also where Stop takes effect."""
-    if work := _in_this_thread.get():
-        if not work.buttons:
-            raise _StoppedError
-        work.progress = progress
 
 
 class Task(Generic[P, T]):
@@ -189,10 +180,35 @@ class Task(Generic[P, T]):
     def __call__(self, *arguments: P.args, **by_name: P.kwargs) -> T:
         return self.on(*arguments, **by_name).result()
 
+    def started(self, arguments: Any) -> tuple[Steps[T], T | None]:
+        """The steps, and the result if it can be seen to grow."""
+        return self.begin(*arguments), None  # type: ignore[call-arg]
+
+
+class _GrowingTask(Task[P, T]):
+    def __init__(self, title: str, fill: Callable[..., Steps[T]], empty: Callable[[], T]) -> None:
+        super().__init__(title, lambda *arguments, **_: self.started(arguments)[0], is_kept=True)
+        self._fill, self._empty = fill, empty
+
+    def started(self, arguments: Any) -> tuple[Steps[T], T]:
+        growing = self._empty()
+        return self._fill(growing, *arguments), growing
+
 
 def task(title: str, is_kept: bool = True) -> Callable[[Callable[P, Steps[T]]], Task[P, T]]:
     """`title` says what the page waits for. One that saves its own result need not be kept."""
     return lambda begin: Task(title, begin, is_kept)
+
+
+def growing_task(title: str, empty: Callable[[], T]) -> Callable[[Callable[Concatenate[T, P], Steps[T]]], Task[P, T]]:
+    """A task that fills in its result, which it gets as its first argument. A view can draw `so_far` meanwhile."""
+    return lambda fill: _GrowingTask(title, fill, empty)
+
+
+def as_it_grows(work: Work[T]) -> T:
+    """Work on a growing task, and give what there is. The page asks again until it is whole."""
+    if_ready(work.result)
+    return work.result() if (so_far := work.so_far) is None else so_far
 
 
 class Desk:

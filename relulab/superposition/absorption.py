@@ -14,9 +14,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relulab.superposition.autoencoder import Weights, encode, unit_columns
+from relulab.nets.arrays import Array
+from relulab.nets.autoencoder import Weights, encode, unit_columns
 from relulab.superposition.geometry import kept
-from relulab.superposition.network import Array
 from relulab.superposition.settings import Dependence
 
 Verdict = Literal["separate", "merged", "absorbed", "mistaken", "unclear"]

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from relulab.errors import SettingsError
 from relulab.kit.tasks import Steps, finish, part
+from relulab.nets.arrays import Array
+from relulab.nets.autoencoder import Weights, across, gradients, unit_columns
 from relulab.superposition import checks
-from relulab.superposition.autoencoder import Weights, across, gradients, unit_columns
 from relulab.superposition.inputs import training_batches
-from relulab.superposition.network import Array
 from relulab.superposition.pieces import Adam, generators, groups
 from relulab.superposition.recovery import Recovery, Usage, measure_usage, recovery
 from relulab.superposition.settings import AutoencoderSetup, Data

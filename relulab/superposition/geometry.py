@@ -6,7 +6,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from relulab.superposition.network import Array
+from relulab.nets.arrays import Array
 
 KEPT_LENGTH = 0.5
 ANGLE_TOLERANCE = 15  # degrees

@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from relulab.superposition.network import Array, relu
+from relulab.nets.arrays import Array, relu
 from relulab.superposition.settings import Data
 
 EXTRA_PRESENT = 2.0  # about this many more features in a drawn input: many pairs, and still some lone features

@@ -7,12 +7,9 @@ same direction reads it out again. With more features than dimensions, the direc
 so each feature leaks into the others' outputs. A negative bias and the ReLU cut small leaks off.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[np.floating[Any]]  # 32 bits while training, and 64 in every result
+from relulab.nets.arrays import Array, relu, sum_over_inputs
 
 
 class Forward(NamedTuple):
@@ -57,13 +54,3 @@ def gradients(W: Array, bias: Array, x: Array, costs: Array, use_relu: bool = Tr
     # hidden = W x
     d_W_writing = d_hidden @ x.T
     return d_W_reading + d_W_writing, d_bias
-
-
-def relu(values: Array, in_place: bool = False) -> Array:
-    """NumPy compares with an array of zeros about twice as quickly as with the number 0."""
-    return np.maximum(values, np.zeros(values.shape[-2:], values.dtype), out=values if in_place else None)
-
-
-def sum_over_inputs(values: Array) -> Array:
-    """The sum along the last axis, as a matrix product, which is quicker for many short rows."""
-    return values @ np.ones(values.shape[-1], values.dtype)

@@ -16,8 +16,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from relulab.kit.tasks import Steps
+from relulab.nets.arrays import Array
 from relulab.superposition.geometry import kept
-from relulab.superposition.network import Array, forward, gradients
+from relulab.superposition.network import forward, gradients
 from relulab.superposition.pieces import Adam, groups
 from relulab.superposition.training import Schedule
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from relulab.kit import adam
+from relulab.nets import adam
 
 VALUES_IN_A_GROUP = 100_000
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from relulab.kit.tasks import Steps
-from relulab.superposition.autoencoder import Weights, encode, unit_columns
+from relulab.nets.arrays import Array
+from relulab.nets.autoencoder import Weights, encode, unit_columns
 from relulab.superposition.geometry import kept, lengths
 from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches
-from relulab.superposition.network import Array
 from relulab.superposition.pieces import generators, groups
 from relulab.superposition.settings import AutoencoderSetup
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from relulab.errors import SettingsError
+from relulab.nets.arrays import Array
 from relulab.superposition import checks
-from relulab.superposition.network import Array
 
 
 class Dependence(NamedTuple):

@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from relulab.superposition.autoencoder import Weights, encode
+from relulab.nets.arrays import Array
+from relulab.nets.autoencoder import Weights, encode
 from relulab.superposition.geometry import kept, overlaps
-from relulab.superposition.network import Array, forward, read
+from relulab.superposition.network import forward, read
 from relulab.superposition.recovery import FOUND_COSINE, nearest_features
 
 CLEAN = 0.1  # an output this near its input counts as right

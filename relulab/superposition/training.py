@@ -7,9 +7,10 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from relulab.kit.tasks import Steps, finish, part
+from relulab.nets.arrays import Array
 from relulab.superposition import checks
 from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches, training_batches
-from relulab.superposition.network import Array, forward, gradients
+from relulab.superposition.network import forward, gradients
 from relulab.superposition.pieces import Adam, generators, groups
 from relulab.superposition.settings import Data, ToySetup
 

@@ -18,7 +18,7 @@ from relulab.errors import ModelError, SettingsError
 from relulab.kit.edits import Cell
 from relulab.kit.lab import Lab
 from relulab.kit.messages import Action
-from relulab.kit.tasks import UnfinishedError
+from relulab.kit.tasks import if_ready
 
 _DEFAULTS = AttentionState()
 _THE_TOY = ("seed", "layers", "period", "mask")
@@ -78,8 +78,8 @@ class AttentionLab(Lab[AttentionState]):
         if state.model == "toy":
             known = [Head(layer, index) for layer in range(state.layers) for index in range(toy.HEADS)]
         elif not scene.is_toy:
-            with suppress(ModelError, UnfinishedError):
-                known = scene.model.transformer.all_heads
+            with suppress(ModelError):
+                known = if_ready(lambda: scene.model.transformer.all_heads)
         for name, chosen in (("head", [state.head] if state.head else []), ("off", state.off)):
             if known and (missing := [head for head in chosen if head not in known]):
                 state = self.refuse(state, name, f"This model has no {heads.named(missing)}. Its last is {known[-1]}.")

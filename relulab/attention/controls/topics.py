@@ -20,7 +20,7 @@ from relulab.attention.views import training as training_views
 from relulab.errors import SettingsError
 from relulab.kit import controls, numbers, page
 from relulab.kit.frame import when_ready
-from relulab.kit.tasks import UnfinishedError
+from relulab.kit.tasks import as_it_grows, if_ready
 
 _METHODS = {"zero": "zero", "mean": "its mean on random tokens", "patch": "that from the corrupted text"}
 
@@ -34,7 +34,7 @@ def _toy_settings(scene: Scene, *more: str) -> str:
 
 
 def _trained_so_far(scene: Scene) -> str:
-    history = toy.train.on(scene.setup).result_so_far()
+    history = as_it_grows(toy.train.on(scene.setup))
     last = len(history.moments) - 1
     step = last if scene.state.step is None else min(scene.state.step, last)
     transformer, text = history.moments[step].model, TOY_EXAMPLES["a longer one"].text
@@ -78,7 +78,7 @@ def _prediction(scene: Scene) -> str:
     outcome = change(scene.before[best], after[best])
     mark = "<b>Right.</b> " if outcome == state.guess else f"<b>You guessed that it {state.guess}.</b> "
     moves = f"stays within {STAYS * 100:.0f} points" if outcome == "stays" else outcome
-    old, new = (numbers.probability(each[best]) for each in (scene.before, after))
+    old, new = (page.probability(each[best]) for each in (scene.before, after))
     return f"{mark * state.predict}The probability of {name} {moves}: from {old} to {new}."
 
 
@@ -130,10 +130,7 @@ def shares(scene: Scene) -> str:
 @gives_effects_away
 def heads(scene: Scene) -> str:
     before, now = scene.measured(()), scene.measured(scene.off)
-    try:
-        losses = circuits.losses_without.on(scene.model).result_so_far()
-    except UnfinishedError:
-        losses = {}
+    losses = if_ready(lambda: as_it_grows(circuits.losses_without.on(scene.model))) or {}
     rows = []
     for head in head_views.largest(np.maximum(*before.scores[:2]), 6):
         scores = (numbers.fixed(each[head]) for each in now.scores[:2])

@@ -18,7 +18,7 @@ def next_table(model: Model, before: Array, after: Array | None) -> str:
     chosen = dict.fromkeys([*likeliest(before, 3), *(likeliest(before, 4) if after is None else likeliest(after, 1))])
     rows = []
     for each in chosen:
-        chances = numbers.probability(before[each]), "–" if after is None else numbers.probability(after[each])
+        chances = page.probability(before[each]), "–" if after is None else page.probability(after[each])
         rows.append([token(model.token(each)), *chances])
     return page.named("next", page.table([page.caption("next token"), "before", "after"], rows))
 
@@ -73,6 +73,6 @@ def after_each_layer(model: Model, streams: Sequence[Array], wanted: int) -> str
     """`streams` are one place's: the embedding, and then as each layer leaves it."""
     rows = []
     for at, chances in enumerate(softmax(logits(model.transformer, np.stack(streams)))):
-        shown = map(numbers.probability, (chances.max(), chances[wanted]))
+        shown = map(page.probability, (chances.max(), chances[wanted]))
         rows.append([f"layer {at - 1}" if at else "the embedding", token(model.token(chances.argmax())), *shown])
     return page.table(["If it stopped after", "it would say", "with", token(model.token(wanted))], rows, "rl-short")

@@ -33,7 +33,7 @@ def patching_verdict(patched: Patched, right: str, wrong: str) -> str:
     )
     (head,) = largest(patched.effects, 1)
     way = "towards the clean lead" if patched.effects[head] > 0 else "further from the clean lead"
-    share = numbers.percent(abs(patched.effects[head]), 0)
+    share = page.percent(abs(patched.effects[head]), 0)
     said += f"Head {head} has the largest effect: it moves the lead {way}, by {share} of the gap."
     caveat = " The model does not favour the right answer on the clean text, so this is not how it gets it right."
     return page.named("patching-verdict", said + caveat * (patched.clean_lead <= 0))
@@ -57,7 +57,7 @@ def diagram(circuit: Circuit) -> str:
         return shown + f" and {len(best) - 3} more" * (len(best) > 3)
 
     right, without_them = (
-        numbers.percent(each.performance.accuracy, 0) for each in (circuit.before, circuit.induction.after)
+        page.percent(each.performance.accuracy, 0) for each in (circuit.before, circuit.induction.after)
     )
     previous, induction = (
         listed(circuit.previous.heads, scores.previous),
@@ -86,11 +86,11 @@ def diagram(circuit: Circuit) -> str:
 
 def experiment(circuit: Circuit) -> str:
     before = circuit.before.performance
-    rows = [["nothing", numbers.fixed(before.loss), numbers.percent(before.accuracy, 0), "–"]]
+    rows = [["nothing", numbers.fixed(before.loss), page.percent(before.accuracy, 0), "–"]]
     for title, cut in zip(("the previous-token heads", "the induction heads", "both"), circuit[1:], strict=True):
         loss, accuracy = cut.after.performance
         ends = dict.fromkeys(numbers.fixed(pick(cut.controls)) for pick in (min, max) if cut.controls)
-        figures = f"<b>{numbers.fixed(loss)}</b>", numbers.percent(accuracy, 0), " to ".join(ends) or "too few others"
+        figures = f"<b>{numbers.fixed(loss)}</b>", page.percent(accuracy, 0), " to ".join(ends) or "too few others"
         rows.append([f"{title} ({len(cut.heads)})", *figures])
     return page.table(["Set to zero", "loss", "right", "loss with as many other heads cut instead"], rows, "rl-short")
 

@@ -33,7 +33,7 @@ def charts(history: toy.History, step: int) -> tuple[str, str]:
 
 
 def verdict(report: Report, is_fixed: bool) -> str:
-    trained, other, honest = (numbers.percent(each, 0) for each in (report.trained, report.other, report.honest))
+    trained, other, honest = (page.percent(each, 0) for each in (report.trained, report.other, report.honest))
     others = f"period{'s' * (len(report.other_periods) > 1)} {numbers.joined(list(map(str, report.other_periods)))}"
     measured = (
         f"It predicts {trained} of the repeated tokens in new sequences, and {other} with {others}, which it never met."
@@ -79,10 +79,10 @@ def census_table(rows: Sequence[Seed], names: Sequence[str]) -> str:
             name,
             _OUTCOMES.get(report.outcome, "unclear"),
             "–" if step is None else step,
-            numbers.percent(report.trained, 0),
+            page.percent(report.trained, 0),
         ]
         + [numbers.fixed(scores.max()) for scores in report.scores[:2]]
-        + [numbers.percent(each, 0) for each in alone]
+        + [page.percent(each, 0) for each in alone]
         for name, (_, step, report, alone) in zip(names, rows, strict=True)
     ]
     return f'<div style="overflow-x:auto;contain:inline-size">{page.table(header, cells, "rl-short")}</div>'

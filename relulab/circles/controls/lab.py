@@ -1,7 +1,6 @@
 """How the circles lab answers its reader."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from relulab.circles.controls import topics
@@ -16,7 +15,7 @@ from relulab.kit.edits import Cell
 from relulab.kit.lab import Lab
 from relulab.kit.messages import Action
 from relulab.kit.numbers import named
-from relulab.kit.tasks import UnfinishedError
+from relulab.kit.tasks import if_ready
 
 
 class CirclesLab(Lab[CirclesState]):
@@ -37,11 +36,11 @@ class CirclesLab(Lab[CirclesState]):
         if missing := [neuron for neuron in state.remove if neuron >= state.neurons]:
             why = f"This network has no {named('neuron', missing)} to remove. Its last is neuron {state.neurons - 1}."
             state = self.refuse(state, "remove", why, before)
-        with suppress(UnfinishedError):
-            if state.step is not None and state.step >= (last := train(state.setup).last_step):
-                if state.step > last:
-                    self.notify(f"This training has no step {state.step}. You see its last, step {last}.", "step")
-                state = replace(state, step=None)
+        training = None if state.step is None else if_ready(lambda: train(state.setup))
+        if training and state.step is not None and state.step >= (last := training.last_step):
+            if state.step > last:
+                self.notify(f"This training has no step {state.step}. You see its last, step {last}.", "step")
+            state = replace(state, step=None)
         return state
 
     def scene(self, state: CirclesState) -> Scene:

@@ -90,7 +90,7 @@ def study(scene: Scene) -> str:
         return _study_offer(scene)
 
     def load_button(ending: Ending) -> str:
-        words = f"start {ending.start} ({numbers.percent(ending.accuracy)})"
+        words = f"start {ending.start} ({page.percent(ending.accuracy)})"
         return controls.setter(words, {"start": ending.start}, "link", pressed=ending.start == state.start)
 
     history, finding, slower = scene.history, survey[state.neurons], patient(state)

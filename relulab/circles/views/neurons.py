@@ -14,8 +14,7 @@ _CHANGES |= {"opened": " A side of the boundary has opened.", "unclear": ""}
 def removal(weights: Weights, removed: Sequence[int], points: Points) -> str:
     reduced = without(weights, removed)
     before, after = (
-        numbers.percent(accuracy(forward(each, points.coordinates).logits, points.labels))
-        for each in (weights, reduced)
+        page.percent(accuracy(forward(each, points.coordinates).logits, points.labels)) for each in (weights, reduced)
     )
     finding = f"With every neuron, accuracy is {before}."
     if removed:

@@ -26,7 +26,7 @@ def start_name(setup: Setup) -> str:
 def verdict(history: History, study: Study) -> str:
     luck = judge_luck(study, history.setup.start, reached := history.accuracies[-1])
     sentences = (
-        f"{start_name(history.setup)} {'succeeds' if luck.succeeds else 'fails'}, with {numbers.percent(reached)}. "
+        f"{start_name(history.setup)} {'succeeds' if luck.succeeds else 'fails'}, with {page.percent(reached)}. "
         f"<b>{_LUCK.get(luck.verdict, f'It was {luck.verdict}')}:</b> {luck.other_successes} of {luck.others} other "
         f"starts succeed{'s' * (luck.other_successes == 1)}."
     )
@@ -65,7 +65,7 @@ def outcomes(finding: Finding, width: int, load_button: Callable[[Ending], str])
 def successes(study: Study, width: int) -> str:
     title = page.heading(f"The successes with {numbers.counted(width, 'neuron')}")
     if not study.succeeded.any():
-        return page.panel(title, f"No start succeeds. The best reaches {numbers.percent(study.accuracies.max())}.")
+        return page.panel(title, f"No start succeeds. The best reaches {page.percent(study.accuracies.max())}.")
     angles, bin_width = study.successful_gaps(), 5
     counts, edges = np.histogram(angles, np.arange(0, max(180, angles.max()) + bin_width, bin_width))
     low, middle, high = np.percentile(angles, [5, 50, 95])

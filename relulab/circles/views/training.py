@@ -44,8 +44,8 @@ def _readout(history: History, step: int) -> str:
     rows = [
         ["updates made", f"{step:,}"],
         ["loss", numbers.significant(history.losses[step], 4)],
-        ["accuracy", numbers.percent(history.accuracies[step])],
-        [f"on {POINTS:,} fresh points, never trained on", numbers.percent(fresh_accuracy)],
+        ["accuracy", page.percent(history.accuracies[step])],
+        [f"on {POINTS:,} fresh points, never trained on", page.percent(fresh_accuracy)],
     ]
     if history.setup.width <= 3:
         for (one, other), angle in pair_angles(weights.w1).items():

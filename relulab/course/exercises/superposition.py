@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from relulab.course.trying import Case, Exercise, Function, drawn, usual
+from relulab.nets.arrays import Array
 from relulab.superposition.controls.scene import Scene
 from relulab.superposition.inputs import scoring_batches
-from relulab.superposition.network import Array, forward
+from relulab.superposition.network import forward
 from relulab.superposition.training import Model
 
 
@@ -72,7 +73,7 @@ def _by_autoencoder(function: Function) -> dict[str, Any]:
             explained = np.where(np.arange(len(trained.seeds)) == row, 1 - error / size, trained.usage.explained)
             return replace(trained, usage=trained.usage._replace(explained=explained))
 
-        return SimpleNamespace(ready=work.ready, result=result)
+        return SimpleNamespace(so_far=work.so_far, result=result)
 
     return {"autoencoders": autoencoders}
 

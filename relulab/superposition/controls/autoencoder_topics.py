@@ -48,7 +48,7 @@ def _sparsity_controls(state: SuperpositionState, prefix: str = "") -> list[str]
 def _when_trained(scene: Scene, of_pair: bool, draw: Callable[[Scene, AutoencoderTraining], str]) -> str:
     state, work = scene.state, scene.autoencoders(of_pair)
     top_k, latents = (state.pair_top_k, state.pair_latents) if of_pair else (state.top_k, state.latents)
-    if top_k and latents > 10 and work.ready is None:  # top-k has to sort
+    if top_k and latents > 10 and work.so_far is None:  # top-k has to sort
         button = scene.train_button("Train the autoencoders", "pair" if of_pair else "autoencoders")
         return page.stack(page.note("Top-k with this many latents takes a moment to train."), button)
     return when_ready("trained", lambda: draw(scene, work.result()))
@@ -85,7 +85,7 @@ def autoencoder(scene: Scene) -> str:
 
 def _scored(scene: Scene, trained: AutoencoderTraining) -> str:
     state, W, row = scene.state, scene.model.W, scene.start_shown(trained)
-    many = scene.autoencoders(starts=MANY_STARTS).ready
+    many = scene.autoencoders(starts=MANY_STARTS).so_far
     counted, random = many or trained, random_recovery(W, state.latents)
     return page.stack(
         _superposition_note(scene),

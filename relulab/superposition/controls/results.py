@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, Work, finish, part, task
+from relulab.nets.arrays import Array
 from relulab.superposition import autoencoder_training, geometry, phases, training
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.census import Census, take_census
-from relulab.superposition.network import Array
 from relulab.superposition.settings import AutoencoderSetup, Data, ToySetup
 from relulab.superposition.training import Model
 
@@ -70,9 +70,7 @@ def sweep(setup: ToySetup) -> Work[dict[float, Census]]:
 def _sweep(*setups: ToySetup) -> Steps[dict[float, Census]]:
     censuses = {}
     for done, each in enumerate(setups):
-        censuses[each.data.probability] = yield from part(
-            census.on(each).steps(), done / len(setups), (done + 1) / len(setups)
-        )
+        censuses[each.data.probability] = yield from part(census.on(each), done / len(setups), (done + 1) / len(setups))
     return censuses
 
 

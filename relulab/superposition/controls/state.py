@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from relulab.kit.state import Choice, Flag, Number, State, key, whole
+from relulab.nets.arrays import Array
 from relulab.superposition import checks
-from relulab.superposition.network import Array
 from relulab.superposition.settings import Data, ToySetup
 
 FEATURES, HIDDEN = 5, 2  # of the model that can be drawn

@@ -142,7 +142,7 @@ def larger(scene: Scene) -> str:
         controls.action(f"{features} in {hidden}", "larger", f"{features},{hidden}") for features, hidden in _SIZES
     ]
     toolbar = page.toolbar(controls.number(state, "features"), controls.number(state, "hidden"), *sizes)
-    if state.features > 32 and results.larger.on(setup).ready is None:
+    if state.features > 32 and results.larger.on(setup).so_far is None:
         wait = page.note("A model of this size takes some seconds to train.")
         return page.stack(toolbar, wait, scene.train_button("Train this model", "larger"))
     return page.stack(toolbar, when_ready("trained", lambda: _larger(state, setup, results.larger(setup))))
@@ -162,7 +162,7 @@ def _larger(state: SuperpositionState, setup: ToySetup, model: Model) -> str:
 
 def census(scene: Scene) -> str:
     state = scene.state
-    taken, sweep = results.census(state.setup), results.sweep(state.setup).ready
+    taken, sweep = results.census(state.setup), results.sweep(state.setup).so_far
 
     def load_button(seed: int) -> str:
         return controls.setter(f"Load seed {seed}", {"seed": seed, "topic": None}, pressed=seed == state.seed)

@@ -4,11 +4,11 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from relulab.nets.arrays import Array
+from relulab.nets.autoencoder import Weights
 from relulab.superposition import geometry
-from relulab.superposition.autoencoder import Weights
 from relulab.superposition.controls import results
 from relulab.superposition.controls.scene import Scene
-from relulab.superposition.network import Array
 
 
 @dataclass(frozen=True, eq=False)

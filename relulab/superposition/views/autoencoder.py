@@ -4,10 +4,10 @@ import numpy as np
 
 from relulab.kit import numbers, page, svg
 from relulab.kit.charts import Series, histogram
+from relulab.nets.arrays import Array
 from relulab.superposition import geometry
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.inputs import plain_inputs
-from relulab.superposition.network import Array
 from relulab.superposition.recovery import FOUND_COSINE, Finding, Recovery, nearest_features
 from relulab.superposition.views import words
 from relulab.superposition.views.plane import Plane
@@ -57,10 +57,10 @@ def directions(W: Array, trained: AutoencoderTraining, row: int) -> str:
 
 def verdict(finding: Finding) -> str:
     scores = (
-        f"This autoencoder rebuilds <b>{numbers.percent(finding.explained)}</b> of the hidden values, and finds "
+        f"This autoencoder rebuilds <b>{page.percent(finding.explained)}</b> of the hidden values, and finds "
         f"<b>{finding.found} of {finding.to_find}</b> features."
     )
-    price = f" The price: what it rebuilds is {numbers.percent(finding.shrinkage, 0)} too short."
+    price = f" The price: what it rebuilds is {page.percent(finding.shrinkage, 0)} too short."
     lessons = {
         "finds all": "Every feature with a long arrow has a latent that points its way."
         + price * (finding.shrinkage > 0.02),
@@ -80,7 +80,7 @@ def scores(trained: AutoencoderTraining, row: int) -> str:
         return [f"{name} {page.small(meaning)}", f'<b style="white-space:nowrap">{value}</b>']
 
     measurable = [
-        line("Reconstruction", "the share of ‖h‖² that it rebuilds", numbers.percent(usage.explained[row])),
+        line("Reconstruction", "the share of ‖h‖² that it rebuilds", page.percent(usage.explained[row])),
         line(
             "Active latents",
             f"on at once, in inputs that hold {numbers.fixed(usage.true_active)} features on average",
@@ -116,7 +116,7 @@ def against_chance(trained: AutoencoderTraining, random: Recovery) -> str:
 
     rows = [line("trained", recovery), line("random directions", random)]
     remarks = (
-        f"The worst of the {starts} starts rebuilds {numbers.percent(trained.usage.explained.min())}. Directions drawn "
+        f"The worst of the {starts} starts rebuilds {page.percent(trained.usage.explained.min())}. Directions drawn "
         f"at random have learnt nothing, and still score a mean cosine of {numbers.fixed(random.mean_cosine.mean())}. "
         "So judge a cosine against that, and not against 0."
     )

@@ -26,7 +26,7 @@ def verdict(census: Census) -> str:
     if census.verdict == "commonest is best":
         return words.finding("verdict", common, "The start with the lowest loss has that shape too.")
     lowest = (
-        f"The lowest loss, {numbers.percent(census.gain)} lower, belongs to the shape <b>{best.name}</b>, which "
+        f"The lowest loss, {page.percent(census.gain)} lower, belongs to the shape <b>{best.name}</b>, which "
         f"{best.starts} {words.agreeing(best.starts, 'start finds', 'starts find')}."
     )
     if census.verdict == "unclear":
@@ -43,7 +43,7 @@ def cards(census: Census, load_button: Callable[[int], str]) -> str:
         content = page.panel(
             plane.thumbnail(f"seed-{shape.best.seed}", shape.best.W, pick=f"load-{shape.best.seed}"),
             f"<b>{shape.name}</b>{badge}<br>{numbers.counted(shape.starts, 'start')}, "
-            f"{numbers.percent(shape.share)}"
+            f"{page.percent(shape.share)}"
             + page.small(f"lowest loss {words.loss(shape.best.loss)}<br>median {words.loss(shape.typical.loss)}"),
             load_button(shape.best.seed),
         )

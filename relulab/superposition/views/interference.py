@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from relulab.kit import numbers, page, svg
+from relulab.nets.arrays import Array
 from relulab.superposition import geometry
-from relulab.superposition.network import Array, forward
+from relulab.superposition.network import forward
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.steering import CLEAN, Fault
 from relulab.superposition.training import Model

@@ -4,8 +4,8 @@ import numpy as np
 
 from relulab.kit import numbers, page, svg
 from relulab.kit.heat_map import heat_map
+from relulab.nets.arrays import Array
 from relulab.superposition import geometry
-from relulab.superposition.network import Array
 from relulab.superposition.packing import COMES_BACK, Packing
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model

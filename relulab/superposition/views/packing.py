@@ -5,8 +5,8 @@ import numpy as np
 from relulab.kit import numbers, page, svg
 from relulab.kit.charts import Bar, bar_chart
 from relulab.kit.heat_map import heat_map
+from relulab.nets.arrays import Array
 from relulab.superposition import geometry
-from relulab.superposition.network import Array
 from relulab.superposition.packing import (
     COMES_BACK,
     SAME_LOSS,
@@ -82,7 +82,7 @@ def costs(setup: ToySetup, model: Model) -> str:
 
 
 def odds(setup: ToySetup) -> str:
-    chance = numbers.percent(collision_chance(setup.data), 0)
+    chance = page.percent(collision_chance(setup.data), 0)
     return (
         f"A feature is present in {100 * setup.data.probability:g}% of inputs. When it is, another is there too "
         f"<b>{chance}</b> of the time. The less often features meet, the cheaper it is to share."
@@ -125,13 +125,13 @@ def meaning(setup: ToySetup, found: Packing, detail: str = "") -> str:
 
 
 def _price(setup: ToySetup, model: Model, found: Packing) -> str:
-    compared = f"{numbers.percent(abs(found.change), 0)} {'less' if found.change < 0 else 'more'} than"
+    compared = f"{page.percent(abs(found.change), 0)} {'less' if found.change < 0 else 'more'} than"
     compared = "about the same as" if abs(found.change) <= SAME_LOSS else compared
     share = model.feature_losses[found.is_kept].sum() / model.loss
     causes = {
-        "no sharing": f"Dropped features cause {numbers.percent(1 - share, 0)} of it.",
+        "no sharing": f"Dropped features cause {page.percent(1 - share, 0)} of it.",
         "superposition": "The price is <b>interference</b>: kept features disturb each other's outputs. "
-        f"Their errors are {numbers.percent(share, 0)} of that loss.",
+        f"Their errors are {page.percent(share, 0)} of that loss.",
     }
     total = f"Its loss is <b>{words.loss(model.loss)}</b>, {compared} if it ignored all but {setup.hidden}."
     return f"{total} {causes.get(found.verdict, '')}"

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from relulab.kit import numbers, page, svg
+from relulab.nets.arrays import Array
+from relulab.nets.autoencoder import unit_columns
 from relulab.superposition.absorption import BLEND, CHILD, PARENT, PROBE_VALUE, PairReport, Verdict
-from relulab.superposition.autoencoder import unit_columns
 from relulab.superposition.autoencoder_training import AutoencoderTraining
-from relulab.superposition.network import Array
 from relulab.superposition.settings import AutoencoderSetup, Dependence
 from relulab.superposition.views import autoencoder, words
 from relulab.superposition.views.plane import Plane

@@ -3,7 +3,7 @@
 import numpy as np
 
 from relulab.kit import numbers, page, svg
-from relulab.superposition.network import Array
+from relulab.nets.arrays import Array
 from relulab.superposition.phases import BOTH, PHASES, PhaseGrid, boundaries, candidate_losses, judge_phase
 from relulab.superposition.views import words
 

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from relulab.kit import svg
+from relulab.nets.arrays import Array
 from relulab.superposition import geometry
-from relulab.superposition.network import Array
 
 FAINT = 'opacity=".35"'
 _USUAL_REACH = 1.25  # holds a pentagon, so the scale stays still under the slider

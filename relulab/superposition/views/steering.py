@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from relulab.kit import numbers, page, svg
+from relulab.nets.arrays import Array
 from relulab.superposition.autoencoder_training import AutoencoderTraining
-from relulab.superposition.network import Array
 from relulab.superposition.steering import MOVED, Steered
 from relulab.superposition.views import autoencoder, interference, words
 from relulab.superposition.views.plane import Plane

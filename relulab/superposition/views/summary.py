@@ -1,9 +1,10 @@
 """The lab's three questions, answered from a few of its own experiments."""
 
-from relulab.kit import numbers
+from relulab.kit import numbers, page
+from relulab.nets.arrays import Array
 from relulab.superposition import geometry
 from relulab.superposition.autoencoder_training import AutoencoderTraining
-from relulab.superposition.network import Array, forward
+from relulab.superposition.network import forward
 from relulab.superposition.packing import loss_without_sharing
 from relulab.superposition.settings import ToySetup
 from relulab.superposition.training import Model
@@ -11,7 +12,7 @@ from relulab.superposition.training import Model
 
 def why(dense: Model, sparse: Model, setup: ToySetup) -> str:
     """`setup` is that of the sparse model."""
-    gain = numbers.percent(1 - sparse.loss / loss_without_sharing(setup), 0)
+    gain = page.percent(1 - sparse.loss / loss_without_sharing(setup), 0)
     return (
         "<b>Because rare features seldom meet.</b> A dropped feature is an error whenever it is present. A shared "
         "dimension goes wrong mostly when two are present at once. With features always present, the model keeps "
@@ -37,7 +38,7 @@ def trust(lax: AutoencoderTraining, strict: AutoencoderTraining) -> str:
         recovery = trained.recovery
         explained, successes = trained.usage.explained.mean(), (recovery.found == recovery.to_find).sum()
         return (
-            f"With a penalty of {trained.setup.penalty:g}, it rebuilds {numbers.percent(explained)} on average, and "
+            f"With a penalty of {trained.setup.penalty:g}, it rebuilds {page.percent(explained)} on average, and "
             f"{successes} of {len(trained.seeds)} starts find every feature."
         )
 

@@ -1,8 +1,8 @@
 """How the SMS lab answers its reader."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from relulab.kit.lab import Lab, quoted_for_python
 from relulab.kit.messages import Action
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Text, spelled
-from relulab.kit.tasks import UnfinishedError
+from relulab.kit.tasks import if_ready
 from relulab.text.controls import models, new_run, privacy, settling, uploads
 from relulab.text.controls.library import FIRST, FULL, AbsentRunError, Library
 from relulab.text.controls.scene import Scene, donor_number
@@ -156,20 +156,25 @@ class SmsLab(Lab[SmsState]):
             if (before.weights or before.edits) and state.run != before.run:
                 self.notify("Your edits belong to the other run, so they are gone. The browser's Back restores them.")
             state = settling.with_consequences(state, before)
+        return if_ready(lambda: self._fitted_to_the_run(state, before)) or state
+
+    def _first_misfit(self, state: SmsState) -> tuple[str, str] | None:
+        return next(settling.misfits(self.scene(state)), None)
+
+    def _fitted_to_the_run(self, state: SmsState, before: SmsState | None) -> SmsState:
         try:
             self._notice_a_change_on_disk(state)
             privacy.prepare(self.scene(state))
-        except (RelulabError, UnfinishedError):
+        except RelulabError:
             return state  # drawing the page meets the same, and shows it
         if state.word is not None:
             state = replace(state, word=settling.counted_word(self.scene(state), state.word))
         earlier = before if before and before.run == state.run else None
-        with suppress(UnfinishedError):
-            while misfit := next(settling.misfits(self.scene(state)), None):
-                name, why = misfit
-                # The earlier value can stay, unless it is what no longer fits.
-                can_go_back = earlier and spelled(earlier, name) != spelled(state, name)
-                state = self.refuse(state, name, why, earlier if can_go_back else None)
+        while misfit := if_ready(partial(self._first_misfit, state)):
+            name, why = misfit
+            # The earlier value can stay, unless it is what no longer fits.
+            can_go_back = earlier and spelled(earlier, name) != spelled(state, name)
+            state = self.refuse(state, name, why, earlier if can_go_back else None)
         return settling.tidied(self.scene(state))
 
     def _notice_a_change_on_disk(self, state: SmsState) -> None:

@@ -9,7 +9,7 @@ from relulab.errors import ArchiveError
 from relulab.kit import browser
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.store import stored
-from relulab.kit.tasks import LONG_PIECE, Steps, task
+from relulab.kit.tasks import Steps, in_one_piece, task
 from relulab.labs import shipped_folder
 from relulab.text.data import corpus, dataset
 from relulab.text.results import encoding, folders, locations, saving, training, zips
@@ -35,8 +35,8 @@ def _key(name: str) -> str:
 
 @task("Verifying the run")
 def _verified(folder: Path, _fingerprint: Hashable) -> Steps[Run]:
-    yield LONG_PIECE
-    return (taken_as_verified if IN_BROWSER and folder == shipped_folder() else verified)(read_archives(folder))
+    check = taken_as_verified if IN_BROWSER and folder == shipped_folder() else verified
+    return (yield from in_one_piece(lambda _: check(read_archives(folder))))
 
 
 @stored
@@ -52,8 +52,7 @@ def _results_of(source: Path | Run) -> Results | None:
 def _full_preset() -> Steps[Run]:
     """Training it takes no longer than verifying its archives would."""
     settings = Settings.from_preset("full", sweep=0)
-    yield LONG_PIECE
-    messages = dataset.from_corpus(corpus.bundled(), settings)
+    messages = yield from in_one_piece(lambda _: dataset.from_corpus(corpus.bundled(), settings))
     return (yield from training.Experiment.plan(settings, messages, training.quiet).without_torch())
 
 
@@ -98,7 +97,9 @@ class Library(NamedTuple):
 
     def add(self, run: Run) -> Steps[tuple[str, str]]:
         """Its key, and a sentence on where it is kept."""
-        yield LONG_PIECE  # seconds of work for a large sweep, after which the run opens at once
+        return in_one_piece(lambda _: self._save(run))  # seconds of work for a large sweep
+
+    def _save(self, run: Run) -> tuple[str, str]:
         if IN_BROWSER:
             name = saving.run_name(run.archives.results)
             content = zips.zipped(encoding.encode(run.archives))

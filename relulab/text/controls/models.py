@@ -32,7 +32,7 @@ def is_quick_to_train(run: Run) -> bool:
 
 def has_history(run: Run, seed: int) -> bool:
     """The archive holds only the saved model's epochs. Another seed's must be trained again."""
-    return seed == run.settings.seed or is_quick_to_train(run) or training_of.on(run, seed).ready is not None
+    return seed == run.settings.seed or is_quick_to_train(run) or training_of.on(run, seed).so_far is not None
 
 
 @task("Training a seed")
@@ -72,7 +72,7 @@ def subject_of(run: Run, census: Census | None, seed: int, epoch: int | None = N
 
 
 def census_of(run: Run, size: int | None) -> Census | None:
-    return run.census if size is None else training.take_census.on(run, size).ready
+    return run.census if size is None else training.take_census.on(run, size).so_far
 
 
 def larger_census_size(run: Run) -> int:

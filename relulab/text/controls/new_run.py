@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ from relulab.errors import RelulabError, SettingsError
 from relulab.kit.files import check_writable
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Number, keys_of, whole
-from relulab.kit.tasks import LONG_PIECE, Steps, report, task
+from relulab.kit.tasks import Steps, in_one_piece, task
 from relulab.text.controls import uploads
 from relulab.text.controls.library import Library
 from relulab.text.controls.state import SmsState
@@ -166,9 +167,8 @@ def _from_open_run(run: Run, values: dict[str, Any]) -> tuple[Settings, Dataset]
 
 def _trained(experiment: Experiment) -> Steps[Run]:
     if not IN_BROWSER:
-        yield LONG_PIECE
         with suppress(ImportError):  # there may be no torch here either
-            return experiment.with_torch(report)
+            return (yield from in_one_piece(experiment.with_torch))
     return (yield from experiment.without_torch())
 
 
@@ -177,22 +177,26 @@ class Trained(NamedTuple):
     remarks: str  # where it is kept, and any warnings
 
 
+def _planned(form: Form, say: Callable[[str], None]) -> Experiment:
+    """Read and count the messages."""
+    values = _settings(form)
+    if not IN_BROWSER:
+        check_writable(form.library.workspace / RUNS_FOLDER)
+    if is_upload(form):
+        settings, dataset = _from_upload(form.state, values, say)
+    elif source(form) == CORPUS:
+        dataset = from_corpus(corpus.bundled(), settings := Settings(**values))
+    else:
+        settings, dataset = _from_open_run(form.run, values)
+    return Experiment.plan(settings, dataset, say)
+
+
 @task("Training", is_kept=False)
 def train(form: Form) -> Steps[Trained]:
     """Train, and add the run to the library."""
     said: list[str] = []
-    yield LONG_PIECE  # reading and counting the messages
     try:
-        values = _settings(form)
-        if not IN_BROWSER:
-            check_writable(form.library.workspace / RUNS_FOLDER)
-        if is_upload(form):
-            settings, dataset = _from_upload(form.state, values, said.append)
-        elif source(form) == CORPUS:
-            dataset = from_corpus(corpus.bundled(), settings := Settings(**values))
-        else:
-            settings, dataset = _from_open_run(form.run, values)
-        run = yield from _trained(Experiment.plan(settings, dataset, said.append))
+        run = yield from _trained((yield from in_one_piece(lambda _: _planned(form, said.append))))
         key, where = yield from form.library.add(run)
     except RelulabError as error:
         raise RelulabError(in_form_words(str(error))) from None
@@ -203,13 +207,13 @@ def train(form: Form) -> Steps[Trained]:
 
 @task("Training", is_kept=False)
 def train_on_the_corpus(settings: Settings, library: Library) -> Steps[Trained]:
-    yield LONG_PIECE
-    run = yield from _trained(Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet))
+    plan = yield from in_one_piece(lambda _: Experiment.plan(settings, from_corpus(corpus.bundled(), settings), quiet))
+    run = yield from _trained(plan)
     return Trained(*(yield from library.add(run)))
 
 
 @task("Verifying the run", is_kept=False)
 def open_download(upload: str, library: Library) -> Steps[Trained]:
-    yield LONG_PIECE
     name, content = uploads.file(upload)
-    return Trained(*(yield from library.add(verified(parse(zips.unzipped(io.BytesIO(content), name))))))
+    run = yield from in_one_piece(lambda _: verified(parse(zips.unzipped(io.BytesIO(content), name))))
+    return Trained(*(yield from library.add(run)))

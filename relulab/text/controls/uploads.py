@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from relulab.errors import DataError
 from relulab.kit import store
-from relulab.kit.tasks import LONG_PIECE, Steps, task
+from relulab.kit.tasks import Steps, in_one_piece, task
 from relulab.text.settings import Settings
 
 if TYPE_CHECKING:  # the reader's libraries are slow to import, and most visits need none
@@ -43,9 +43,8 @@ def source(key: str) -> "Upload":
 
 @task("Reading the file")
 def survey(key: str, encoding: str, text_column: str, label_column: str) -> Steps["Survey"]:
-    yield LONG_PIECE
     from relulab.text.data.reader import messages
 
     upload, chosen = source(key), {"encoding": encoding, "text_column": text_column, "label_column": label_column}
     settings = Settings.from_preset(None, data=upload.name, **{name: value or None for name, value in chosen.items()})
-    return messages.survey(upload, settings)
+    return (yield from in_one_piece(lambda _: messages.survey(upload, settings)))

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from relulab.kit.adam import Adam
+from relulab.nets.adam import Adam
 from relulab.text.data.counts import Array
 from relulab.text.network.batches import Batch
 from relulab.text.network.weights import Network

@@ -76,7 +76,7 @@ def _comparison(subject: Subject) -> str:
 
     def line(name: str, correct: int, cross_entropy: float | None = None) -> list[str]:
         loss = "–" if cross_entropy is None else numbers.fixed(cross_entropy, 4)
-        return [name, f"{correct:,}", numbers.percent(correct / metrics.count), loss]
+        return [name, f"{correct:,}", page.percent(correct / metrics.count), loss]
 
     rows = [line(f"always {classes[metrics.majority_label]}", round(metrics.baseline_accuracy * metrics.count))]
     agreement = ""

@@ -50,7 +50,7 @@ def tally(atlas: Atlas, seed_link: Callable[[int], str] = str) -> str:
     for group in atlas.groups:
         low, high = share_interval(len(group.rows), total)
         name = page.swatch(KIND_COLOURS[group.kind]) + kind_name(group.kind, census.saved.hidden, classes)
-        share = f"{numbers.percent(len(group.rows) / total)} {page.coloured(f'({100 * low:.1f}–{100 * high:.1f})', 0)}"
+        share = f"{page.percent(len(group.rows) / total)} {page.coloured(f'({100 * low:.1f}–{100 * high:.1f})', 0)}"
         routes = [f"{group.routes[route]:,}" if group.routes[route] else "–" for route in ("fires", "released")]
         rows.append([name, f"{len(group.rows):,}", share, *routes, seed_link(group.typical_seed)])
     header = ["the neurons add to", "seeds", "share (95% range)", "switch on", "switch off", "typical seed"]
@@ -83,7 +83,7 @@ def disputes(atlas: Atlas, message_link: Callable[[str], str] = page.quoted) -> 
     rows = [
         [
             message_link(saved.vocabulary.spell(dispute.bag)),
-            numbers.percent(dispute.spam_share),
+            page.percent(dispute.spam_share),
             f"{dispute.occurrences:,}×" if dispute.occurrences else "never",
         ]
         for dispute in split
@@ -120,14 +120,14 @@ def failures(census: Census) -> str:
     if alive := found.count - found.end_silent:
         cause += f"In {alive:,} a neuron is still alive, but has not learned enough to change the result."
     rows = [
-        [name, f"{seeds:,}", numbers.percent(failed / seeds)]
+        [name, f"{seeds:,}", page.percent(failed / seeds)]
         for name, (seeds, failed) in zip(("none", "one", "two or more"), found.by_head_starts, strict=True)
         if seeds
     ]
     foretold = "A neuron has a <i>head start</i> if, before training, it is on for the class that it adds to."
     if found.auc is not None:
         foretold += (
-            f" Take one failure and one success: in {numbers.percent(found.auc, 0)} of such pairs, "
+            f" Take one failure and one success: in {page.percent(found.auc, 0)} of such pairs, "
             "the success began with the larger head start."
         )
     table = page.table(["neurons with a head start", "seeds", "fail"], rows)

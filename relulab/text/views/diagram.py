@@ -161,7 +161,7 @@ def _output(subject: Subject, after: Pass, span: tuple[int, int]) -> str:
         label(x, y - 39, f"bias {numbers.signed(float(subject.network.output_bias), 3)}", "rl-muted"),
         label(x, y - 13, numbers.score(logit), extra=f'font-size="21" {BOLD}'),
         label(x, y + 12, positive if logit > 0 else negative, page.sign_class(logit or -1), f'font-size="15" {BOLD}'),
-        label(x, y + 40, numbers.probability(after.probability.item()), extra=BOLD),
+        label(x, y + 40, page.probability(after.probability.item()), extra=BOLD),
         label(x, y + 56, f"P({positive})", "rl-muted"),
     ]
     return "".join([*parts, label(x, y + 88, "an exact tie", "rl-muted") if logit == 0 else ""])

@@ -35,7 +35,7 @@ def on_message(classes: ClassNames, before: Pass, after: Pass | None) -> str:
         logit = passed.logit.item()
         return [
             f"<b>{page.score(logit)}</b>",
-            numbers.probability(passed.probability.item()),
+            page.probability(passed.probability.item()),
             names.verdict(classes, logit),
         ]
 
@@ -47,8 +47,8 @@ def metrics_table(
     classes: ClassNames, title: str, columns: Mapping[str, Metrics | None], extra: Sequence[Sequence[str]] = ()
 ) -> str:
     measures: dict[str, Callable[[Metrics], str]] = {
-        "accuracy": lambda metrics: numbers.percent(metrics.accuracy),
-        f"{names.classes(classes).positive} recall": lambda metrics: numbers.percent(metrics.spam_recall),
+        "accuracy": lambda metrics: page.percent(metrics.accuracy),
+        f"{names.classes(classes).positive} recall": lambda metrics: page.percent(metrics.spam_recall),
         "false alarms": lambda metrics: f"{metrics.false_positives:,}",
         "cross-entropy": lambda metrics: numbers.fixed(metrics.cross_entropy, 4),
     }

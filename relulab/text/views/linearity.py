@@ -64,9 +64,7 @@ def _likeness(found: Linearity) -> str:
         if found.one_direction > 0.8
         else "So the neurons read different sums of words."
     )
-    return (
-        f"<b>{numbers.percent(found.one_direction, 0)}</b> of the squared input weights lie in one direction. {meaning}"
-    )
+    return f"<b>{page.percent(found.one_direction, 0)}</b> of the squared input weights lie in one direction. {meaning}"
 
 
 def _scatter(subject: Subject, found: Linearity) -> str:

@@ -89,4 +89,4 @@ def vote(census: Census, text: str) -> str:
     """How the whole census classes a message."""
     share = (census.scores([census.saved.vocabulary.bag(text)]) > 0).mean()
     positive = names.classes(census.saved.class_names).positive
-    return f"{numbers.percent(share)} of the {len(census.seeds):,} models in the census call it {positive}."
+    return f"{page.percent(share)} of the {len(census.seeds):,} models in the census call it {positive}."

@@ -34,7 +34,7 @@ def overview_table(subject: Subject, neurons: Sequence[int], name: Callable[[int
         [
             name(neuron),
             page.signed(subject.network.write[neuron]),
-            *(numbers.percent(rate, 0) for rate in found.firing_rates[::-1, neuron]),
+            *(page.percent(rate, 0) for rate in found.firing_rates[::-1, neuron]),
             *(numbers.signed(values[neuron]) for values in shown.values()),
             numbers.fixed(found.sway[neuron]),
         ]
@@ -86,7 +86,7 @@ def _reading(subject: Subject, found: NeuronCard) -> str:
     if others := len(subject.vocabulary) - len(found.reads):
         sentences.append(
             f"<b>It also reads {numbers.counted(others, 'other word')}</b>, which together do "
-            f"{numbers.percent(1 - found.reads_share, 0)} of the turning on the training messages."
+            f"{page.percent(1 - found.reads_share, 0)} of the turning on the training messages."
         )
         weights = subject.network.read[found.neuron]
         heaviest = names.with_values(subject.vocabulary, [(at, weights[at]) for at in largest(np.abs(weights), 4)])
@@ -121,7 +121,7 @@ def _importance(found: NeuronCard, split: str) -> str:
         f"{outcome(found.zeroed)} when it is zeroed, and to {outcome(found.at_mean)} at its mean."
     )
     if found.verdict == "nearly a bias" and found.resting_share > 0.5:
-        facts = f"{numbers.percent(found.resting_share, 0)} of training messages give it the same value. {facts}"
+        facts = f"{page.percent(found.resting_share, 0)} of training messages give it the same value. {facts}"
     return f"<b>{_HEADLINES[found.verdict].format(split=split)}</b> {facts}"
 
 

@@ -105,8 +105,8 @@ def _ablations(run: Run) -> str:
     rows = [
         [
             (f"neuron {row.neurons[0]}" if len(row.neurons) == 1 else "all neurons") + f" at {row.method}",
-            numbers.percent(row.held_out.accuracy),
-            numbers.percent(row.held_out.spam_recall),
+            page.percent(row.held_out.accuracy),
+            page.percent(row.held_out.spam_recall),
             numbers.fixed(row.held_out.cross_entropy, 4),
             f"{row.predictions_changed:,}",
         ]

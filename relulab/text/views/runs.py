@@ -54,9 +54,9 @@ def headline(run: Run, badge: str = VERIFIED) -> str:
     return page.named(
         "headline",
         f"{badge} &nbsp;"
-        f"<b>{numbers.percent(held_out.accuracy)} right</b> on {held_out.count:,} {run.subject.test_name} messages, "
+        f"<b>{page.percent(held_out.accuracy)} right</b> on {held_out.count:,} {run.subject.test_name} messages, "
         "against "
-        f"{numbers.percent(held_out.baseline_accuracy)} for always saying {classes[held_out.majority_label]}. "
+        f"{page.percent(held_out.baseline_accuracy)} for always saying {classes[held_out.majority_label]}. "
         f"It catches <b>{held_out.true_positives:,} of {held_out.positives:,} {classes.positive}</b>, "
         f"with {numbers.counted(held_out.false_positives, 'false alarm')}.",
     )

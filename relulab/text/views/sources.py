@@ -29,7 +29,7 @@ def holders(subject: Subject, word: int, quote: Quote, each: int = 3) -> str:
         of_class, total = rows[train.labels[rows] == label], int(train.class_counts[label].sum())
         title = (
             f"In <b>{len(of_class):,}</b> of the {total:,} {names.coloured_class(subject.class_names, label)} "
-            f"training messages ({numbers.percent(len(of_class) / total)})"
+            f"training messages ({page.percent(len(of_class) / total)})"
         )
         examples = [[quote(row)] for row in islice(presentable(train, of_class), each)]
         parts.append(title + (page.table([], examples) if examples else ""))
@@ -49,7 +49,7 @@ def pushers(subject: Subject, text: str, chosen: Sequence[int], pushes: Array, q
             quote(row),
             shared(row),
             names.coloured_class(subject.class_names, subject.train.labels[row]),
-            numbers.percent(pushes[row] / total),
+            page.percent(pushes[row] / total),
         ]
         for row in chosen[:_MOST_LISTED]
     ]

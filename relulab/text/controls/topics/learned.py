@@ -44,7 +44,7 @@ def _from_the_score(scene: Scene) -> str:
     if not chosen:
         return "No training message pushed this score through a shared word. It comes from the biases."
     towards = names.coloured_class(subject.class_names, int(subject.score(scene.text) > 0))
-    result = models.retraining_of.on(scene.run, scene.seed, chosen).ready
+    result = models.retraining_of.on(scene.run, scene.seed, chosen).so_far
     button = controls.action(f"Retrain without these {len(chosen):,}", "retrain", look="primary")
     promise = f"Same start and batch order. {RANDOM_DRAWS} more trainings each leave out as many random messages."
     return page.stack(

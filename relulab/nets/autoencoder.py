@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relulab.superposition.network import Array, relu, sum_over_inputs
+from relulab.nets.arrays import Array, relu, sum_over_inputs
 
 
 class Weights(NamedTuple):
