@@ -40,9 +40,9 @@ def free_port():
 
 @contextmanager
 def serving(command, cwd=None, port=None, **environment):
-    """Start `command --port N --headless`, and give its address once it listens."""
+    """Start `command --port N --headless --no-token`, and give its address once it listens."""
     port = port or free_port()
-    command = [*map(str, command), "--port", str(port), "--headless"]
+    command = [*map(str, command), "--port", str(port), "--headless", "--no-token"]
     environment = os.environ | {"RELULAB_OFFLINE": "1"} | {name: str(value) for name, value in environment.items()}
     server = subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.DEVNULL, stdin=subprocess.DEVNULL)
     try:
@@ -60,7 +60,7 @@ def serving(command, cwd=None, port=None, **environment):
 
 
 def notebook(path, mode="run", cwd=None, **environment):
-    options = ["--no-token", "--skip-update-check"] if mode == "edit" else []
+    options = ["--skip-update-check"] if mode == "edit" else []
     return serving([sys.executable, "-m", "marimo", mode, ROOT / path, *options], cwd, **environment)
 
 

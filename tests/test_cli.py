@@ -228,13 +228,13 @@ def test_on_windows_a_message_is_not_expanded_and_commands_get_double_quotes(com
 
 @pytest.mark.parametrize(
     ("flags", "has_token", "warns"),
-    [((), True, False), (("--headless",), False, True), (("--headless", "--token"), True, False)],
+    [((), True, False), (("--headless",), True, False), (("--token",), True, False), (("--no-token",), False, True)],
 )
 def test_open_keeps_other_accounts_out_or_warns(command, small_run, monkeypatch, flags, has_token, warns):
     served = []
     monkeypatch.setattr(cli.opening, "_serve", lambda _, options, __: served.extend(options))
     relulab.save_run(small_run, "runs/mine")
-    assert ("Add --token" in command("open", *flags).err) == warns and ("--token" in served) == has_token
+    assert ("any account" in command("open", *flags).err) == warns and ("--token" in served) == has_token
 
 
 def test_explain_gives_word_credit_and_the_flip_and_points_a_file_to_predict(command, tmp_path):

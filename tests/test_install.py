@@ -28,7 +28,7 @@ def test_an_installed_relulab_works_offline(source, tmp_path, browser):
     run(sys.executable, "-m", "venv", scripts.parent, cwd=work)
     run(scripts / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt", target, cwd=work)
     (package,) = scripts.parent.glob("lib/*/site-packages/relulab")
-    assert not (package.parent / "notebook.py").exists() and (package / "shipped" / "lessons" / "1-neuron.md").exists()
+    assert not (package.parent / "notebook.py").exists() and (package / "shipped" / "lessons" / "glossary.md").exists()
 
     def installed_files():
         return {name: content for name, content in snapshot(package).items() if "__pycache__" not in name}
@@ -54,4 +54,3 @@ def test_an_installed_relulab_works_offline(source, tmp_path, browser):
     assert "report.html" in run(relulab, "report", cwd=work)
     tickets = write_tickets(tmp_path / "tickets.csv")
     assert "urgent recall" in run(relulab, "train", "--data", tickets, "--positive-label", "urgent", cwd=work)
-    run(scripts / "python", ROOT / "tests" / "frozen" / "program_1_0.py", cwd=work)

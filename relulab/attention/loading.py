@@ -70,9 +70,7 @@ def _progress_bar(hub: Any, on_progress: OnProgress) -> Any:
 
         def update(self, n: int = 1) -> None:
             self.received += n
-            on_progress(
-                min(1, self.received / max(self.total or 0, 10_000_000))
-            )  # small files hardly move it
+            on_progress(min(1, self.received / max(self.total or 0, 10_000_000)))  # small files hardly move it
             super().update(n)
 
     return Reporting

@@ -37,7 +37,11 @@ def _lab_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 )
 @click.option("--port", type=click.IntRange(1, 65535), help="The port on 127.0.0.1.  [default: a free one]")
 @click.option("--headless", is_flag=True, help="Print the address, and start no browser.")
-@click.option("--token", is_flag=True, help="With --headless: let in only who has the printed address.")
+@click.option(
+    "--token/--no-token",
+    default=True,
+    help="Let in only who has the printed address. With --no-token, any account on this machine can read the lab.",
+)
 def open_lab(
     folder: Path | None,
     model: str | None,
@@ -57,7 +61,7 @@ def open_lab(
     if folder is not None and not holds_run(folder):
         read_archives(folder)  # raises, and says what a run's folder holds
     # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
-    needs_token, environment = token or not headless, {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ}
+    environment = {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ}
     if which is not None:
         from relulab.course import answers, shelf
 
@@ -73,8 +77,8 @@ def open_lab(
     if lab is _FIRST_LAB:
         run, workspace = run_folder(folder).resolve(), locations.workspace_of(folder or Path()).resolve()
         environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}
-        if not needs_token and any(map(locations.holds_own_messages, [run, *locations.runs_under(workspace)])):
-            say("Warning: any account on this machine can read your messages through this lab. Add --token.", err=True)
+        if not token and any(map(locations.holds_own_messages, [run, *locations.runs_under(workspace)])):
+            say("Warning: with --no-token, any account on this machine can read your messages in this lab.", err=True)
     if model is not None:
         if lab.name != "attention":
             raise click.UsageError("--model is for the attention lab. Add --attention.")
@@ -83,7 +87,7 @@ def open_lab(
         with suppress(loading.NotFetchedError):  # the toy needs no connection
             loading.checked_config(model, may_download=True)  # a refusal should not wait for the browser
         environment[loading.MODEL_VARIABLE] = str(user_path(model).resolve()) if user_path(model).is_dir() else model
-    options = [flag for flag, wanted in (("--token", needs_token), ("--headless", headless)) if wanted]
+    options = ["--token" if token else "--no-token", *(["--headless"] if headless else [])]
     options += ["--port", str(port)] if port else []
     sys.exit(_serve(lab, options, environment))
 
