@@ -1,4 +1,4 @@
-"""The Adam optimizer of Kingma and Ba (2015)."""
+"""The Adam optimizer of Kingma and Ba (2015), with the weight decay of Loshchilov and Hutter's AdamW (2019)."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +13,8 @@ _MEAN_DECAY = 0.9
 class Adam:
     """Moves each weight by its recent mean slope over its recent typical slope. The defaults are torch's.
 
-    So every weight moves at about its rate, however faint its slopes are.
+    So every weight moves at about its rate, however faint its slopes are. With `weight_decay`, each step first
+    shrinks every weight by that times the rate, so a weight lasts only while the slopes keep asking for it.
     """
 
     def __init__(
@@ -22,8 +23,10 @@ class Adam:
         square_decay: float = 0.999,
         epsilon: float = 1e-8,
         zeros_like: Callable[[Array], Array] = np.zeros_like,
+        weight_decay: float = 0.0,
     ) -> None:
         self.layers, self._square_decay, self._epsilon, self._steps_taken = layers, square_decay, epsilon, 0
+        self._weight_decay = weight_decay
         # Adam keeps two averages. These are the sums behind them, and the constant factors join the rate.
         self.sums = [(zeros_like(layer), zeros_like(layer)) for layer in layers]
 
@@ -41,4 +44,6 @@ class Adam:
             work += self._epsilon / to_root
             np.divide(total, work, out=work)
             work *= rate * to_mean / to_root
+            if self._weight_decay:
+                layer *= 1 - rate * self._weight_decay
             layer -= work

@@ -10,6 +10,7 @@ from relulab.errors import SettingsError
 from relulab.kit.tasks import Steps, finish, part
 from relulab.nets.arrays import Array
 from relulab.nets.autoencoder import Weights, across, gradients, unit_columns
+from relulab.nets.trainer import Slopes, descend
 from relulab.superposition import checks
 from relulab.superposition.inputs import training_batches
 from relulab.superposition.pieces import Adam, generators, groups
@@ -92,21 +93,28 @@ def train(setup: AutoencoderSetup, W: Array, starts: Iterable[int]) -> Steps[Aut
 
     weights = initial_weights(len(W), setup.latents, seeds)
     slopes = Weights(*(np.zeros_like(layer) for layer in weights))
-    optimizer, rate = Adam(weights), RATE / len(W) ** 0.5
+    rate = RATE / len(W) ** 0.5
     seed_groups = groups(len(seeds), max(setup.latents, len(W)) * BATCH_SIZE)
     training_share = 0.9  # of the time; the rest is scoring
+    batches = training_batches(setup.data, STEPS, BATCH_SIZE)
 
-    for step, (x, input_weights) in enumerate(training_batches(setup.data, STEPS, BATCH_SIZE)):
+    def slopes_at(_step: int) -> Steps[Slopes]:
+        x, input_weights = next(batches)
         hidden = scaled_W @ x
         for group in seed_groups:
             found = gradients(weights.select(group), hidden, input_weights, penalty, setup.top_k)
             slopes.encoder[group], slopes.bias[group] = found.encoder, found.bias
             slopes.decoder[group] = across(weights.decoder[group], found.decoder)
-            yield training_share * (step + group.start / len(seeds)) / STEPS
-        remaining = 1 - step / STEPS
-        optimizer.step(slopes, [rate * remaining, BIAS_RATE * remaining, rate * remaining])
+            yield group.start / len(seeds)
+        return slopes
+
+    def rates_at(step: int) -> list[float]:
+        return [each * (1 - step / STEPS) for each in (rate, BIAS_RATE, rate)]
+
+    def keep_unit_length(_taken: int) -> None:
         weights.decoder[:] = unit_columns(weights.decoder)
 
+    yield from part(descend(Adam(weights), STEPS, slopes_at, rates_at, keep_unit_length), 0, training_share)
     trained = Weights(weights.encoder.astype(float), weights.bias.astype(float) * scale, weights.decoder.astype(float))
     usage = yield from part(measure_usage(setup, W, trained), training_share, 1)
     return AutoencoderTraining(setup, seeds, trained, usage, recovery(W, trained.decoder * ~usage.dead[:, None, :]))

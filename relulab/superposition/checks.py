@@ -3,34 +3,21 @@
 import reprlib
 from collections.abc import Iterable
 from itertools import islice
-from numbers import Integral, Real
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from relulab.errors import SettingsError
+from relulab.kit.checks import MAX_SEED, whole_number
 
 MAX_FEATURES = 400
 MAX_HIDDEN = 100
 MAX_LATENTS = 1_000
 MAX_SEEDS = 10_000
-MAX_SEED = 2**32 - 1  # the largest that RandomState takes
 MAX_WEIGHTS = 2_000_000  # over all seeds, which takes some minutes
 MAX_PENALTY = 100
 MAX_MAGNITUDE = 1_000_000  # of an importance or a weight: training uses 32-bit floats
 MIN_PROBABILITY = 0.001  # below this, interference is too faint for training to settle
-
-
-def whole_number(name: str, value: object, low: int, high: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise SettingsError(f"{name} must be a whole number from {low:,} to {high:,}, not {reprlib.repr(value)}.")
-    return int(value)
-
-
-def number(name: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or value < low or not value <= high:  # NaN fails too
-        raise SettingsError(f"{name} must be a number from {low:,} to {high:,}, not {reprlib.repr(value)}.")
-    return float(value)
 
 
 def number_array(name: str, value: ArrayLike, axes: tuple[str, ...], low: float, high: float) -> NDArray[np.float64]:

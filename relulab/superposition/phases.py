@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from relulab.kit.tasks import Steps
+from relulab.kit.tasks import Steps, part
 from relulab.nets.arrays import Array
+from relulab.nets.trainer import Slopes, descend
 from relulab.superposition.geometry import kept
 from relulab.superposition.network import forward, gradients
 from relulab.superposition.pieces import Adam, groups
@@ -105,16 +106,18 @@ def train_grid(rows: ArrayLike, columns: ArrayLike) -> Steps[PhaseGrid]:
     W = np.stack([np.cos(angle), np.sin(angle)], axis=1)[:, None, :].astype(np.float32)
     bias = np.zeros((len(W), 2), np.float32)
     d_W, d_bias = np.zeros_like(W), np.zeros_like(bias)
-    optimizer = Adam([W, bias])
     training_share = 0.9  # of the time; the rest is scoring
 
     x = _points(TRAINING_POINTS)
     costs = _costs(x, p, importance)
-    for step in range(SCHEDULE.steps):
+
+    def slopes_at(_step: int) -> Steps[Slopes]:
         for group in groups(len(W), x.size):
             d_W[group], d_bias[group] = gradients(W[group], bias[group], x, costs[group])
-            yield training_share * (step + group.start / len(W)) / SCHEDULE.steps
-        optimizer.step([d_W, d_bias], SCHEDULE.rates(step))
+            yield group.start / len(W)
+        return d_W, d_bias
+
+    yield from part(descend(Adam([W, bias]), SCHEDULE.steps, slopes_at, SCHEDULE.rates), 0, training_share)
 
     x, loss = _points(SCORING_POINTS), np.zeros(len(W))
     for group in groups(len(W), x.size):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relulab.errors import SettingsError
+from relulab.kit.checks import number, whole_number
 from relulab.nets.arrays import Array
 from relulab.superposition import checks
 
@@ -27,8 +28,8 @@ class Data:
     dependence: Dependence | None = None
 
     def __post_init__(self) -> None:
-        features = checks.whole_number("features", self.features, 1, checks.MAX_FEATURES)
-        probability = checks.number("probability", self.probability, checks.MIN_PROBABILITY, 1)
+        features = whole_number("features", self.features, 1, checks.MAX_FEATURES)
+        probability = number("probability", self.probability, checks.MIN_PROBABILITY, 1)
         _store(self, features=features, probability=probability)
 
 
@@ -41,9 +42,9 @@ class ToySetup:
     use_relu: bool = True
 
     def __post_init__(self) -> None:
-        _store(self, hidden=checks.whole_number("hidden", self.hidden, 1, checks.MAX_HIDDEN))
+        _store(self, hidden=whole_number("hidden", self.hidden, 1, checks.MAX_HIDDEN))
         if not isinstance(self.importance, tuple | list | np.ndarray):
-            _store(self, importance=checks.number("importance", self.importance, 0, 1))
+            _store(self, importance=number("importance", self.importance, 0, 1))
             return
         listed = checks.number_array("importance", self.importance, ("feature",), 0, checks.MAX_MAGNITUDE)
         if len(listed) != self.data.features:
@@ -68,10 +69,10 @@ class AutoencoderSetup:
     top_k: int | None = None  # keeps this many latents for each input, and takes the place of the penalty
 
     def __post_init__(self) -> None:
-        _store(self, latents=checks.whole_number("latents", self.latents, 1, checks.MAX_LATENTS))
-        _store(self, penalty=checks.number("penalty", self.penalty, 0, checks.MAX_PENALTY))
+        _store(self, latents=whole_number("latents", self.latents, 1, checks.MAX_LATENTS))
+        _store(self, penalty=number("penalty", self.penalty, 0, checks.MAX_PENALTY))
         if self.top_k is not None:
-            _store(self, top_k=checks.whole_number("top_k", self.top_k, 1, self.latents), penalty=0.0)
+            _store(self, top_k=whole_number("top_k", self.top_k, 1, self.latents), penalty=0.0)
 
 
 def _store(record: object, **checked: object) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from relulab.kit.tasks import Steps, finish, part
 from relulab.nets.arrays import Array
+from relulab.nets.trainer import Slopes, descend
 from relulab.superposition import checks
 from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches, training_batches
 from relulab.superposition.network import forward, gradients
@@ -139,7 +140,6 @@ def train(setup: ToySetup, starts: Iterable[int] = QUICK_SEEDS, keep_history: bo
     schedule = schedule_for(setup)
     W, bias = initial_weights(setup, seeds)
     d_W, d_bias = np.zeros_like(W), np.zeros_like(bias)
-    optimizer = Adam([W, bias])
     # Adam ignores the loss's scale, so choose the one that keeps slopes well inside the range of 32-bit floats.
     importances = (setup.importances / setup.importances.max() / setup.data.probability).astype(np.float32)[:, None]
     seed_groups = groups(len(seeds), max(setup.data.features, setup.hidden) * schedule.batch_size)
@@ -148,19 +148,24 @@ def train(setup: ToySetup, starts: Iterable[int] = QUICK_SEEDS, keep_history: bo
     frame_steps = sorted({round(schedule.steps * (frame / (FRAMES - 1)) ** 2) for frame in range(FRAMES)})
     W_frames, bias_frames = [W.copy()], [bias.copy()]
     training_share = 0.85  # of the time; the rest is scoring
+    batches = training_batches(setup.data, schedule.steps, schedule.batch_size)
 
-    for step, (x, weights) in enumerate(training_batches(setup.data, schedule.steps, schedule.batch_size)):
+    def slopes_at(_step: int) -> Steps[Slopes]:
+        x, weights = next(batches)
         costs = importances * weights
         for group in seed_groups:
             d_W[group], d_bias[group] = gradients(W[group], bias[group], x, costs, setup.use_relu)
-            yield training_share * (step + group.start / len(seeds)) / schedule.steps
+            yield group.start / len(seeds)
         if not setup.use_bias:
             d_bias[:] = 0
-        optimizer.step([d_W, d_bias], schedule.rates(step))
-        if keep_history and step + 1 in frame_steps:
+        return d_W, d_bias
+
+    def keep_frame(taken: int) -> None:
+        if keep_history and taken in frame_steps:
             W_frames.append(W.copy())
             bias_frames.append(bias.copy())
 
+    yield from part(descend(Adam([W, bias]), schedule.steps, slopes_at, schedule.rates, keep_frame), 0, training_share)
     feature_losses = yield from part(score(setup, W, bias), training_share, 1)
     history = History(frame_steps, np.stack(W_frames, 1, dtype=float), np.stack(bias_frames, 1, dtype=float))
     return Training(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from relulab.kit.checks import MAX_SEED
 from relulab.kit.state import Choice, Flag, Number, State, key, whole
 from relulab.nets.arrays import Array
 from relulab.superposition import checks
@@ -28,7 +29,7 @@ class SuperpositionState(State):
     importance: float = key(0.9, Number(0.1, 1, step=0.05), "Importance")
     bias: bool = key(True, Flag(), "Bias")
     relu: bool = key(True, Flag(), "ReLU")
-    seed: int | None = key(None, whole(0, checks.MAX_SEED), "Seed")  # None is the best of a few
+    seed: int | None = key(None, whole(0, MAX_SEED), "Seed")  # None is the best of a few
     step: int | None = key(None, whole(0, 10_000), "Training step")  # None is the last
 
     # Interference
