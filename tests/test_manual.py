@@ -54,7 +54,7 @@ def test_every_command_in_the_manual_exists_with_its_flags():
     shown = [(name, rest) for name, rest in shown if name in commands.commands or "--" in rest]
     assert {name for name, _ in shown} == commands.commands.keys()
     for name, rest in shown:
-        assert set(re.findall(r"--[\w-]+", rest)) <= flags_of(commands.commands[name]) | {"--help"}, (name, rest)
+        assert set(re.findall(r"--[a-z-]+", rest)) <= flags_of(commands.commands[name]) | {"--help"}, (name, rest)
 
 
 def test_all_that_is_offered_is_in_the_manual():
