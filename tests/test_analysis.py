@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 
 import relulab
+from relulab.reader.messages import Message
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.ceiling import best_next_words, ceiling, has_ceiling, one_line_rule
 from relulab.text.analysis.editing import Place, edited, hand_chosen_edits
@@ -23,7 +24,6 @@ from relulab.text.analysis.neurons import neuron_card, overview
 from relulab.text.analysis.probes import probe
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Split
-from relulab.text.data.messages import Message
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary, most_telling_words
 from relulab.text.network.module import module_of

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import strategies as st
 from test_user_files import delimited, parquet, repacked, sheet, task, workbook
 
-from relulab import RelulabError, Settings
+from relulab import RelulabError
+from relulab.reader.choices import Choices
+from relulab.reader.messages import SPAM_CLASSES
+from relulab.reader.reading import read_for_training, read_new_messages
 from relulab.text.controls import uploads
-from relulab.text.data.messages import SPAM_CLASSES
-from relulab.text.data.reader.messages import read_for_training, read_new_messages
 
 PIECES = [
     *["see", "you", "at", "win", "a", "free", "prize", "text", "label", "spam", "12", "£5", "é", "日本", "🎉"],
@@ -62,8 +63,8 @@ def test_every_caller_gets_the_messages(form, data):
         content = TABLES[form]([*title, *rows], data.draw(st.sampled_from(",;\t|")))
     source, expected = uploads.source(key := uploads.keep("mine", content)), sorted(zip(texts, classes, strict=True))
     try:
-        trained = read_for_training(source, Settings(data="mine"))
-        scored = read_new_messages(source, Settings(), SPAM_CLASSES)
+        trained = read_for_training(source, Choices())
+        scored = read_new_messages(source, Choices(), SPAM_CLASSES)
     except RelulabError as error:  # only text that is cut from lines can be ambiguous
         assert form in list(TABLES)[:5] and any(cause in str(error) for cause in ("a quote on line", "--text-column"))
         assert not has_header or "a quote" in str(error)

@@ -8,7 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from relulab.text.data import corpus, download
+from relulab import corpus
+from relulab.corpus import download
 
 CORPUS = corpus.bundled()
 

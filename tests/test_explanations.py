@@ -16,10 +16,10 @@ from support import write_csv
 
 import relulab
 from relulab.kit.tasks import finish
+from relulab.nets.sparse import Counts
 from relulab.text.analysis import flipping, influence, regression
 from relulab.text.analysis.examples import has_outcome
 from relulab.text.analysis.linearity import linearity
-from relulab.text.data.counts import Counts
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.module import module_of

@@ -25,8 +25,8 @@ from support import RESULTS
 from torch import nn
 
 import relulab
-from relulab.text.data import corpus
-from relulab.text.data.withheld import is_withheld
+from relulab import corpus
+from relulab.corpus.withheld import is_withheld
 from relulab.text.results import encoding, reading, verifying
 from relulab.text.views import message
 

@@ -7,10 +7,11 @@ import pytest
 from test_user_files import FORMS, ROWS, SAMPLES, delimited, parquet, unquoted, workbook
 
 from relulab import RelulabError, Settings
-from relulab.text import limits
-from relulab.text.data.messages import SPAM_CLASSES, ClassNames
-from relulab.text.data.reader.files import Upload
-from relulab.text.data.reader.messages import read_new_messages
+from relulab.reader import limits
+from relulab.reader.files import Upload
+from relulab.reader.messages import SPAM_CLASSES, ClassNames
+from relulab.reader.reading import read_new_messages
+from relulab.text.settings import choices_of
 
 TEXTS = [text for _, text in ROWS]
 LABELS = [int(label == "spam") for label, _ in ROWS]
@@ -21,7 +22,7 @@ def read(content, names=SPAM_CLASSES, trained=None, **options):
     trained_with = Settings(data="a.csv", **trained) if trained else Settings()
     source = content.encode() if isinstance(content, str) else content
     source = Upload("standard input", source) if isinstance(source, bytes) else source
-    return read_new_messages(source, trained_with, ClassNames(*names), **options)
+    return read_new_messages(source, choices_of(trained_with), ClassNames(*names), **options)
 
 
 @pytest.mark.parametrize("form", sorted(set(FORMS) - {"title and empty rows", "class folders"}))

@@ -19,8 +19,9 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import relulab
 import train_sms
-from relulab.text.data import messages
-from relulab.text.data.counts import Counts, count_words
+from relulab.nets.sparse import Counts
+from relulab.reader import messages
+from relulab.text.data.counts import count_words
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
 from relulab.text.network import batches, randomness

@@ -2,7 +2,7 @@
 
 from support import HOSTILE_TEXTS, RESULTS, ROOT, write_csv
 
-from relulab.text.results.encoding import sha256
+from relulab.kit.records import sha256
 
 
 def opened(browser, path):

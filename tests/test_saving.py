@@ -11,7 +11,7 @@ from support import ACTIVATIONS, FILES, RESULTS, snapshot
 
 import relulab
 from relulab import RelulabError
-from relulab.text.results import folders
+from relulab.kit.swapping import Layout
 from relulab.text.results.saving import save_under_runs
 
 # Copies the run in argv[1] to argv[2], and before each step that changes the disk runs the Python in argv[3].
@@ -87,11 +87,11 @@ def test_a_reader_who_cannot_finish_a_killed_save_is_told_where_the_run_is(sourc
     for name in FILES:
         ((tmp_path if name == RESULTS else new) / name).write_bytes((sources[1] / name).read_bytes())
 
-    def refused(_):
+    def refused(*_):
         raise PermissionError
 
     with monkeypatch.context() as patch, pytest.raises(RelulabError, match=r"cut short.*\.saving-x"):
-        patch.setattr(folders, "locked", refused)
+        patch.setattr(Layout, "locked", refused)
         relulab.load_run(tmp_path)
     assert relulab.load_run(tmp_path).settings.seed == 1
 

@@ -17,12 +17,12 @@ from labs import Reader, lab_of, text_of
 from support import FILES, HOSTILE_TEXTS, INTERPRETATION, RESULTS, ticket_rows, write_csv
 
 import relulab
+from relulab import corpus
+from relulab.corpus.withheld import is_withheld
 from relulab.kit.state import keys_of
 from relulab.text.analysis import lexicon
 from relulab.text.controls import library, splices
 from relulab.text.controls.state import SmsState
-from relulab.text.data import corpus
-from relulab.text.data.withheld import is_withheld
 from relulab.text.results import saving
 from relulab.text.views.report import report_page
 

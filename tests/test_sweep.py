@@ -14,10 +14,10 @@ from sklearn.metrics import roc_auc_score
 import relulab
 import train_sms
 from relulab.kit.tasks import finish
+from relulab.reader.messages import SPAM_CLASSES
 from relulab.text.analysis.atlas import Atlas
 from relulab.text.analysis.failures import explain_failures, head_starts
 from relulab.text.analysis.mechanisms import kind_name, kind_of, roles_and_routes, share_interval
-from relulab.text.data.messages import SPAM_CLASSES
 from relulab.text.network.batches import epochs, reduced_batches
 from relulab.text.network.block import Block
 from relulab.text.network.module import module_of

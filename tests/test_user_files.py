@@ -26,9 +26,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relulab import RelulabError, Settings
-from relulab.text import limits
+from relulab.reader import limits
+from relulab.reader.choices import Choices
+from relulab.reader.reading import Survey, survey
 from relulab.text.data.dataset import from_user_files
-from relulab.text.data.reader.messages import Survey, survey
 
 SAMPLES = Path(__file__).parent / "samples"
 ROWS = [
@@ -625,7 +626,7 @@ def test_class_names_replace_the_labels():
 def test_a_survey_offers_columns_and_labels(tmp_path):
     def surveyed(content, **options):
         (tmp_path / "a.csv").write_text(content)
-        return survey(tmp_path / "a.csv", Settings(data="a.csv", **options))
+        return survey(tmp_path / "a.csv", Choices(**options))
 
     assert surveyed(delimited([*HEADED, ("SPAM", "one more"), ("", "and another")])) == Survey(
         [("Category", "Category"), ("Message", "Message")], "Message", "Category", [("spam", 6), ("ham", 5)]

@@ -15,7 +15,7 @@ from relulab.errors import ArchiveError
 from relulab.kit import shell
 from relulab.kit.files import is_open_as, is_standard_output, write_whole
 from relulab.kit.numbers import MINUS, counted
-from relulab.text import limits
+from relulab.reader import limits
 from relulab.text.settings import check_encoding
 
 
@@ -66,11 +66,12 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
 @click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: UTF-8 if it fits]")
 def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any) -> None:
     """Score a file of new messages, or - for standard input, and write CSV."""
-    from relulab.text.data.reader.files import Upload
-    from relulab.text.data.reader.messages import read_new_messages
+    from relulab.reader.files import Upload
+    from relulab.reader.reading import read_new_messages
     from relulab.text.results import outputs
     from relulab.text.results.predicting import Predictions
     from relulab.text.results.reading import read_archives
+    from relulab.text.settings import choices_of
     from relulab.text.views import terminal
 
     folder, is_piped = run_folder(folder), str(file) == "-"
@@ -84,7 +85,7 @@ def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any
     results = read_archives(folder).results
     outputs.check_not_data_of(results, [output] if output else [])
     source = Upload("standard input", sys.stdin.buffer.read(limits.FILE_BYTES + 1)) if is_piped else file
-    new = read_new_messages(source, results.settings, results.dataset.class_names, **reading)
+    new = read_new_messages(source, choices_of(results.settings), results.dataset.class_names, **reading)
 
     predictions, to_stderr = Predictions.of(results, new.texts), output is None  # standard output may hold the CSV
     say_all(new.notes, to_stderr)

@@ -5,11 +5,11 @@ from typing import Any, get_args
 
 import click
 
+from relulab import corpus
 from relulab.cli.common import PATH, say, say_all
 from relulab.kit import shell
 from relulab.kit.files import check_writable, is_same_file, user_path, write_whole
 from relulab.labs import shipped_folder
-from relulab.text.data import corpus
 from relulab.text.settings import DEFAULT_SWEEP, DEFAULT_WORDS, PRESETS, Settings, Tokenizer, split_words
 
 _DEFAULTS = Settings()
@@ -87,11 +87,12 @@ def _settings(preset: str | None, fields: dict[str, Any]) -> Settings:
 def _check_before_work(settings: Settings, output_dir: Path, copy: Path | None) -> None:
     from relulab.text.data.tokens import Cutter
     from relulab.text.data.words import Vocabulary
-    from relulab.text.results import outputs, schema
+    from relulab.text.results import outputs, saving, schema
 
     Vocabulary.of(settings.words or (), Cutter(settings.tokenizer))  # refuses words that can never match
     inputs = [user_path(name) for name in (settings.data, settings.test_data) if name]
     check_writable(output_dir)
+    saving.check_not_a_record(output_dir)
     for name in schema.FILES:
         outputs.check_not_input(output_dir / name, inputs)
     outputs.check_outputs([copy] if copy else [], output_dir, inputs)

@@ -1,11 +1,14 @@
 """Writing a file completely or not at all."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
 
 from relulab.errors import ArchiveError
+
+_ANSWER_KEY = "a homework's answer key"
 
 
 def user_path(name: str | os.PathLike[str]) -> Path:
@@ -60,7 +63,35 @@ def write_to_disk(path: Path, content: bytes, like: Path) -> None:
         os.fsync(file.fileno())  # some file systems report a full disk only now
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def _homework_in(file: Path) -> str | None:
+    """By its content, since such files get renamed, and saved again by a spreadsheet or an editor."""
+    if file.name.lower().startswith("answer-key"):  # a workbook shows nothing of its cells
+        return _ANSWER_KEY
+    with file.open("rb") as opened:
+        head = opened.read(65_536).replace(b"\0", b"").lower()  # UTF-16 puts a zero beside each letter
+    head = head.lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")  # any byte order mark
+    if head.startswith(b"{") and b'"relulab_homework"' in head:
+        return "a student's homework"
+    for line in head.splitlines()[:20]:
+        cells = {cell.strip(b'" ') for cell in re.split(rb"[,;\t]", line)}
+        if {b"seed", b"link", b"marking"} <= cells:
+            return _ANSWER_KEY
+        if {b"student", b"mark", b"out_of"} <= cells:
+            return "a homework's marks"
+    return None
+
+
+def check_replaceable(path: Path, may_replace_key: bool = False) -> None:
+    """No output replaces a homework's key, hand-in or marks, which could not be made again."""
+    try:
+        held = _homework_in(real(path)) if real(path).is_file() and not is_stream(path) else None
+    except OSError as error:
+        raise ArchiveError(f"{path} is there, and cannot be read ({error.strerror}). Choose another name.") from None
+    if held and not (may_replace_key and held == _ANSWER_KEY):
+        raise ArchiveError(f"{path} holds {held}. Choose another name.")
+
+
+def write_whole(path: Path, content: bytes, *, may_replace_key: bool = False) -> None:
     """Replace one file. A link stays a link, and the file behind it is replaced."""
     try:
         if is_stream(path):
@@ -68,6 +99,8 @@ def write_whole(path: Path, content: bytes) -> None:
                 stream.write(content)
             return
         target = real(path)
+        if not (target.is_file() and target.stat().st_size == len(content) and target.read_bytes() == content):
+            check_replaceable(path, may_replace_key)
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=target.parent) as staging:
             write_to_disk(Path(staging, "new"), content, like=target)

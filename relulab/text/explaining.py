@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from relulab.errors import RelulabError
+from relulab.nets.sparse import Array
+from relulab.reader.messages import ClassNames
 from relulab.text.analysis.attribution import credit_by_word
 from relulab.text.analysis.flipping import Change, fewest_words
-from relulab.text.data.counts import Array, count_words
-from relulab.text.data.messages import ClassNames
+from relulab.text.data.counts import count_words
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, forward, network_of
 from relulab.text.results.run import Run

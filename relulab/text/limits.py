@@ -1,13 +1,7 @@
 """How large an experiment may be. Input past a limit is refused before memory is spent on it.
 
-These apply to new work only. A saved run opens whatever they are today.
+These apply to new work only. A saved run opens whatever they are today. `reader/limits.py` has those on files.
 """
-
-FILE_BYTES = 200_000_000  # also once unpacked
-ROWS = 1_000_000
-COLUMNS = 1_000
-MESSAGE_CHARACTERS = 100_000
-ROW_CHARACTERS = 10_000_000  # a line, a cell or a JSON object
 
 # Sizes that multiply.
 MESSAGES_TIMES_NEURONS = 10_000_000  # the archive holds three numbers for each

@@ -9,6 +9,7 @@ import msgspec
 
 from relulab.errors import SettingsError
 from relulab.kit import shell
+from relulab.reader.choices import Choices
 
 Tokenizer = Literal["words", "shapes"]
 
@@ -214,3 +215,8 @@ def _strings(field: str, values: object) -> tuple[str, ...] | None:
     if any(string != string.encode(errors="replace").decode() for string in strings):
         raise SettingsError(f"{flag(field)} holds bytes that are not text. Set your terminal to UTF-8.")
     return strings
+
+
+def choices_of(settings: Settings) -> Choices:
+    """What the settings tell the reader about a file."""
+    return Choices(*(getattr(settings, name) for name in Choices._fields))

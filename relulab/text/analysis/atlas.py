@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
+from relulab.nets.sparse import Array
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.disagreement import Dispute, find_disputes, tied_models
 from relulab.text.analysis.mechanisms import Kind, Route
-from relulab.text.data.counts import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from relulab.text.data.counts import Array, count_words
+from relulab.nets.sparse import Array
+from relulab.text.data.counts import count_words
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, forward
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, task
+from relulab.nets.sparse import Array
 from relulab.text.analysis.lexicon import lexicon_of
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Split
+from relulab.text.data.counts import Split
 from relulab.text.data.phrases import Phrases
 from relulab.text.network.metrics import Metrics, measure
 

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from relulab.nets.sparse import Array, Counts
 from relulab.text.analysis.mechanisms import Kind, Role, Route, kind_of, roles_and_routes
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Counts
 from relulab.text.data.words import Bag
 from relulab.text.network.metrics import beats_baseline, measure_each
 from relulab.text.network.weights import Network, forward

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relulab.nets.sparse import Array
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.ranking import leading_words
-from relulab.text.data.counts import Array
 from relulab.text.data.words import Bag
 
 _WORDS_SEARCHED = 8

@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from relulab.corpus.withheld import is_withheld
 from relulab.kit.store import stored
+from relulab.nets.sparse import Array
 from relulab.text.analysis.lexicon import holds_all, lexicon_of
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Split
-from relulab.text.data.withheld import is_withheld
+from relulab.text.data.counts import Split
 
 Outcome = Literal["caught", "missed", "false-alarm", "passed"]
 OUTCOMES: dict[Outcome, tuple[int, bool]] = {  # the label, and whether it is called spam

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from relulab.nets.sparse import Array
 from relulab.text.analysis.census import Census
-from relulab.text.data.counts import Array, Split
+from relulab.text.data.counts import Split
 from relulab.text.network.randomness import initial_networks
 from relulab.text.network.weights import Network, forward
 

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from relulab.nets.sparse import Array
 from relulab.text.analysis.attribution import credit_by_word
 from relulab.text.analysis.rewording import Rewording
-from relulab.text.data.counts import Array, count_words
+from relulab.text.data.counts import count_words
 from relulab.text.data.phrases import Phrases
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, forward, unchanged, write_out

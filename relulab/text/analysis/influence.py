@@ -12,8 +12,8 @@ import numpy as np
 
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps
+from relulab.nets.sparse import Array
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 from relulab.text.network.sweep import train_without
 from relulab.text.network.weights import Network, forward
 from relulab.text.settings import Settings

@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from relulab.kit.store import stored
+from relulab.nets.sparse import Array
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Split
+from relulab.text.data.counts import Split
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.randomness import generator, permutation
 from relulab.text.network.weights import Replace, write_out

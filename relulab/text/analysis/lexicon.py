@@ -9,8 +9,9 @@ from itertools import count
 import numpy as np
 
 from relulab.kit.tasks import Steps, task
+from relulab.nets.sparse import Array, Counts
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Counts, Split
+from relulab.text.data.counts import Split
 from relulab.text.data.tokens import Cutter
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from relulab.kit.tasks import Steps, task
-from relulab.text.analysis.regression import least_squares, logistic
+from relulab.nets.regression import least_squares, logistic
+from relulab.nets.sparse import Array
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 from relulab.text.network.metrics import Metrics, measure
 
 NEARLY_LINEAR = 0.9  # R²

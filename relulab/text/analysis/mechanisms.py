@@ -10,8 +10,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from relulab.text.data.counts import Array, Split
-from relulab.text.data.messages import ClassNames
+from relulab.nets.sparse import Array
+from relulab.reader.messages import ClassNames
+from relulab.text.data.counts import Split
 from relulab.text.network.weights import Network, forward
 
 Role = Literal["positive", "negative", "silent"]

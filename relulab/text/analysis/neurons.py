@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from relulab.kit.store import stored
+from relulab.nets.sparse import Array
 from relulab.text.analysis.examples import presentable
 from relulab.text.analysis.interventions import Intervention, SplitEffect, effect_on_split
 from relulab.text.analysis.ranking import largest, sway
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 
 Verdict = Literal["silent", "nearly a bias", "dispensable", "replaceable", "needed", "moves decisions", "sharpens"]
 

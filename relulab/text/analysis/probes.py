@@ -12,10 +12,11 @@ import numpy as np
 
 from relulab.errors import RelulabError
 from relulab.kit.tasks import Steps, task
+from relulab.nets.regression import Features, balanced_accuracy, balanced_logistic
+from relulab.nets.sparse import Array
 from relulab.text.analysis.lexicon import holds_all
-from relulab.text.analysis.regression import Features, logistic
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Split
+from relulab.text.data.counts import Split
 
 Property = Literal["label", "word", "length", "digit"]
 Verdict = Literal["nothing", "unclear", "lost", "gained", "kept"]
@@ -76,12 +77,10 @@ def probe(subject: Subject, wanted: Property, word: str = "") -> Steps[ProbeScor
             raise RelulabError(f"{'Every' if truth.any() else 'No'} {name} message has this property. Choose another.")
 
     def score(features: dict[Split, Features], targets: list[Array]) -> Steps[Array]:
-        # Messages with one vector are one row, and each class gets half of the total weight.
+        # Messages with one vector are one row.
         having = np.stack([np.bincount(train.vector_of, target, len(train.bags)) for target in targets])
-        share = train_truth.mean()
-        lines = yield from logistic(features[train], (train.sizes - having) / (2 * (1 - share)), having / (2 * share))
-        said = (lines.scores(features[test]) > 0)[:, test.vector_of]
-        return (said[:, test_truth].mean(axis=1) + (~said[:, ~test_truth]).mean(axis=1)) / 2
+        lines = yield from balanced_logistic(features[train], having, train.sizes)
+        return balanced_accuracy((lines.scores(features[test]) > 0)[:, test.vector_of], test_truth)
 
     # A neuron's scale is arbitrary and must not sway the penalty, so each feature's largest value becomes 1.
     top = subject.on_vectors(train).activations.max(axis=0)

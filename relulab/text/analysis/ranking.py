@@ -3,8 +3,8 @@
 import numpy as np
 
 from relulab.kit.store import stored
+from relulab.nets.sparse import Array
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 
 
 def largest(values: Array, count: int) -> list[int]:

@@ -6,8 +6,9 @@ from math import comb
 
 import numpy as np
 
+from relulab.nets.sparse import Array
 from relulab.text.analysis.ranking import largest
-from relulab.text.data.counts import Array, inputs_of
+from relulab.text.data.counts import inputs_of
 from relulab.text.data.phrases import Phrases
 from relulab.text.network.weights import Network, forward
 

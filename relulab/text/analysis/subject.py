@@ -6,8 +6,9 @@ from typing import Literal
 
 from relulab.errors import EditError
 from relulab.kit.store import stored
-from relulab.text.data.counts import Array, Counts, Split, count_words
-from relulab.text.data.messages import SPAM_CLASSES, ClassNames, Message
+from relulab.nets.sparse import Array, Counts
+from relulab.reader.messages import SPAM_CLASSES, ClassNames, Message
+from relulab.text.data.counts import Split, count_words
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.weights import Forward, Network, Pass, Replace, forward, unchanged

@@ -5,13 +5,14 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import NamedTuple
 
+from relulab import corpus
 from relulab.errors import ArchiveError
 from relulab.kit import browser
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, in_one_piece, task
 from relulab.labs import shipped_folder
-from relulab.text.data import corpus, dataset
+from relulab.text.data import dataset
 from relulab.text.results import encoding, folders, locations, saving, training, zips
 from relulab.text.results.reading import read_archives
 from relulab.text.results.run import Run
@@ -45,7 +46,7 @@ def _glanced(folder: Path, _fingerprint: Hashable) -> Results | None:
 
 
 def _results_of(source: Path | Run) -> Results | None:
-    return source.archives.results if isinstance(source, Run) else _glanced(source, folders.fingerprint(source))
+    return source.archives.results if isinstance(source, Run) else _glanced(source, folders.RUNS.fingerprint(source))
 
 
 @task("Training the full preset")
@@ -93,7 +94,7 @@ class Library(NamedTuple):
         source = _full_preset() if key == FULL else self.first if key == FIRST else self._sources().get(key)
         if source is None:
             raise AbsentRunError("The link's run is not here. Its page has a button that trains it.")
-        return _verified(source, folders.fingerprint(source)) if isinstance(source, Path) else source
+        return _verified(source, folders.RUNS.fingerprint(source)) if isinstance(source, Path) else source
 
     def add(self, run: Run) -> Steps[tuple[str, str]]:
         """Its key, and a sentence on where it is kept."""

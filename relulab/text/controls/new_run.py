@@ -7,17 +7,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from relulab import corpus
 from relulab.errors import RelulabError, SettingsError
 from relulab.kit.files import check_writable
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Number, keys_of, whole
 from relulab.kit.tasks import Steps, in_one_piece, task
+from relulab.reader.messages import ClassNames
 from relulab.text.controls import uploads
 from relulab.text.controls.library import Library
 from relulab.text.controls.state import SmsState
-from relulab.text.data import corpus
 from relulab.text.data.dataset import Dataset, from_corpus, from_user_files
-from relulab.text.data.messages import ClassNames
 from relulab.text.results import sizing, zips
 from relulab.text.results.locations import RUNS_FOLDER
 from relulab.text.results.reading import parse

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+from relulab.reader.messages import duplicate_key
 from relulab.text.analysis.examples import nearest_message
 from relulab.text.analysis.lexicon import lexicon_of
 from relulab.text.controls import splices
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.splices import Splice
 from relulab.text.controls.state import SmsState
-from relulab.text.data.messages import duplicate_key
 
 _TELLING_WORDS = 4  # this many words of a message, in its order, begin to give it away
 

@@ -7,9 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
+from relulab.corpus.withheld import is_withheld
 from relulab.kit import controls
 from relulab.kit.edits import Cell, Edit
 from relulab.kit.store import stored
+from relulab.nets.sparse import Array
 from relulab.text.analysis.attribution import by_word, integrated_gradients
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import varied_examples
@@ -20,8 +22,7 @@ from relulab.text.controls import models, new_run
 from relulab.text.controls.library import Library
 from relulab.text.controls.splices import spliced
 from relulab.text.controls.state import SmsState
-from relulab.text.data.counts import Array, Split
-from relulab.text.data.withheld import is_withheld
+from relulab.text.data.counts import Split
 from relulab.text.network.weights import Network, Pass, unchanged
 from relulab.text.results.run import Run
 from relulab.text.views import message

@@ -8,7 +8,7 @@ import msgspec
 
 from relulab.errors import SettingsError
 from relulab.kit.state import Choice, Flag, Number, Several, State, Text, key, whole
-from relulab.text import limits
+from relulab.reader import limits
 from relulab.text.analysis.editing import Place
 from relulab.text.analysis.examples import OUTCOMES
 from relulab.text.analysis.interventions import Method

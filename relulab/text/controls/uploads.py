@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 from relulab.errors import DataError
 from relulab.kit import store
 from relulab.kit.tasks import Steps, in_one_piece, task
-from relulab.text.settings import Settings
+from relulab.text.settings import Settings, choices_of
 
 if TYPE_CHECKING:  # the reader's libraries are slow to import, and most visits need none
-    from relulab.text.data.reader.files import Upload
-    from relulab.text.data.reader.messages import Survey
+    from relulab.reader.files import Upload
+    from relulab.reader.reading import Survey
 
 
 def _entry(key: str) -> store.Entry:
@@ -36,15 +36,15 @@ def file(key: str) -> tuple[str, bytes]:
 
 
 def source(key: str) -> "Upload":
-    from relulab.text.data.reader.files import Upload
+    from relulab.reader.files import Upload
 
     return Upload(*file(key))
 
 
 @task("Reading the file")
 def survey(key: str, encoding: str, text_column: str, label_column: str) -> Steps["Survey"]:
-    from relulab.text.data.reader import messages
+    from relulab.reader import reading
 
     upload, chosen = source(key), {"encoding": encoding, "text_column": text_column, "label_column": label_column}
     settings = Settings.from_preset(None, data=upload.name, **{name: value or None for name, value in chosen.items()})
-    return (yield from in_one_piece(lambda _: messages.survey(upload, settings)))
+    return (yield from in_one_piece(lambda _: reading.survey(upload, choices_of(settings))))

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from relulab.corpus.withheld import is_withheld
+from relulab.nets.sparse import Array
 from relulab.text.analysis.subject import Subject
 from relulab.text.controls.scene import Scene
-from relulab.text.data.counts import Array
-from relulab.text.data.withheld import is_withheld
 from relulab.text.results.export import record_columns
 from relulab.text.results.run import Run
 

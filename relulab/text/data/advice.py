@@ -1,7 +1,7 @@
 """Warnings about a vocabulary that cannot work on these messages."""
 
+from relulab.reader.labels import listing
 from relulab.text.data.counts import Split
-from relulab.text.data.labels import listing
 from relulab.text.data.tokens import is_unspaced
 from relulab.text.data.words import Vocabulary
 from relulab.text.settings import Settings

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from relulab import corpus
 from relulab.errors import DataError
 from relulab.kit.files import user_path
-from relulab.text.data import corpus
-from relulab.text.data.labels import LabelUse, choose_positive, name_classes, quoted
-from relulab.text.data.messages import (
+from relulab.reader.labels import LabelUse, choose_positive, name_classes, quoted
+from relulab.reader.messages import (
     SPAM_CLASSES,
     ClassNames,
     Message,
@@ -17,10 +17,10 @@ from relulab.text.data.messages import (
     hold_out,
     without_duplicates,
 )
-from relulab.text.settings import Settings, check_encoding
+from relulab.text.settings import Settings, check_encoding, choices_of
 
 if TYPE_CHECKING:
-    from relulab.text.data.reader.messages import Source
+    from relulab.reader.reading import Source
 
 
 @dataclass(frozen=True)
@@ -46,16 +46,14 @@ def from_corpus(content: bytes, settings: Settings) -> Dataset:
 def from_user_files(
     data: "Source", settings: Settings, say: Callable[[str], None], held_out: "Source | None" = None
 ) -> Dataset:
-    from relulab.text.data.reader.messages import naming, read_for_training  # only users' files need its libraries
+    from relulab.reader.reading import naming, read_for_training  # only users' files need its libraries
 
     if settings.encoding is not None:
         check_encoding(settings.encoding)
-    main = read_for_training(data, settings)
+    main = read_for_training(data, choices_of(settings))
     files = [main]
     if settings.test_data is not None:
-        files.append(
-            read_for_training(held_out or user_path(settings.test_data), settings, training_labels=main.labels)
-        )
+        files.append(read_for_training(held_out or user_path(settings.test_data), choices_of(settings), main.labels))
     notes = [note for file in files for note in file.notes]
     for note in notes:  # said now, because they help most when a later step fails
         say(note)
@@ -77,7 +75,7 @@ def from_user_files(
 def load_dataset(settings: Settings, url: str, offline: bool, say: Callable[[str], None]) -> Dataset:
     if settings.data is not None:
         return from_user_files(user_path(settings.data), settings, say)
-    from relulab.text.data import download  # its libraries are slow to import, and a browser lacks them
+    from relulab.corpus import download  # its libraries are slow to import, and a browser lacks them
 
     dataset = from_corpus(download.fetch(url, offline, say), settings)
     for note in dataset.notes:

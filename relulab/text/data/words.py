@@ -9,7 +9,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from relulab.errors import DataError, SettingsError
-from relulab.text.data.messages import Message
+from relulab.reader.messages import Message
 from relulab.text.data.tokens import WORD_RULE, Cutter, WordRule
 from relulab.text.settings import Settings, in_fixed_order
 

@@ -9,7 +9,8 @@ import torch
 from torch import nn
 
 from relulab.errors import DataError, ModelError
-from relulab.text.data.counts import Array, count_words
+from relulab.nets.sparse import Array
+from relulab.text.data.counts import count_words
 from relulab.text.data.phrases import Phrases, Vectorizer
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary

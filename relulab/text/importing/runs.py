@@ -8,14 +8,16 @@ import numpy as np
 
 from relulab.errors import DataError, ModelError
 from relulab.kit.numbers import joined, shortened
+from relulab.nets.sparse import Array
+from relulab.reader.labels import spelled_class
+from relulab.reader.limits import MESSAGE_CHARACTERS, ROWS
+from relulab.reader.messages import ClassNames, Message, duplicate_key
+from relulab.reader.rows import as_text
 from relulab.text import limits
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array, Split
+from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset
-from relulab.text.data.labels import spelled_class
-from relulab.text.data.messages import ClassNames, Message, duplicate_key
 from relulab.text.data.phrases import Phrases
-from relulab.text.data.reader.rows import as_text
 from relulab.text.data.words import listed_texts
 from relulab.text.network.weights import Network, forward
 from relulab.text.results import schema
@@ -78,10 +80,8 @@ def _messages(
         raise DataError(f"There are {len(listed):,} {what} texts and {len(given):,} labels. Give one label for each.")
     if strangers := [label for label in given if label not in known]:
         raise DataError(f"The {what} label {strangers[0]!r} is none of the model's classes, such as {known[0]!r}.")
-    if len(listed) > limits.ROWS or max(map(len, listed), default=0) > limits.MESSAGE_CHARACTERS:
-        raise DataError(
-            f"The limits are {limits.ROWS:,} texts, of {limits.MESSAGE_CHARACTERS:,} characters each. Give a sample."
-        )
+    if len(listed) > ROWS or max(map(len, listed), default=0) > MESSAGE_CHARACTERS:
+        raise DataError(f"The limits are {ROWS:,} texts, of {MESSAGE_CHARACTERS:,} characters each. Give a sample.")
     sides = [known[at] for at in pair]
     messages = [
         Message(as_text(text), sides.index(label)) for text, label in zip(listed, given, strict=True) if label in sides

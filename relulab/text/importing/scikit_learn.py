@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from relulab.errors import ModelError
-from relulab.text.data.counts import Array
+from relulab.nets.sparse import Array
 from relulab.text.data.phrases import Phrases, Vectorizer
 from relulab.text.importing.runs import Foreign, imported_run, plain_labels
 from relulab.text.results.run import Run

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relulab.text.data.counts import Array, Split
+from relulab.nets.sparse import Array
+from relulab.text.data.counts import Split
 from relulab.text.network.randomness import epoch_orders
 from relulab.text.settings import Settings
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from relulab.nets.adam import Adam
-from relulab.text.data.counts import Array
+from relulab.nets.sparse import Array
 from relulab.text.network.batches import Batch
 from relulab.text.network.weights import Network
 

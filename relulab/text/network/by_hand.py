@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from relulab.errors import RelulabError
-from relulab.text.data.counts import Array
+from relulab.nets.sparse import Array
 from relulab.text.network.weights import Network
 
 HAND_CHOSEN = Network(np.array([[1, 2, -1], [0, -1, 2]]), np.zeros(2), np.array([1, -1]), np.zeros(()))

@@ -6,6 +6,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from relulab.nets.regression import mcc_of_counts
+
 
 class Metrics(msgspec.Struct, frozen=True):
     """A ratio with nothing to divide by is 0, as in scikit-learn."""
@@ -59,14 +61,13 @@ def measure_each(logits: ArrayLike, class_counts: ArrayLike) -> dict[str, NDArra
     missed, passed = positives.sum() - caught, negatives.sum() - false_alarms
     # logaddexp(0, -score) is -log(sigmoid(score)), and stays finite for any score.
     loss = (positives * np.logaddexp(0, -scores) + negatives * np.logaddexp(0, scores)).sum(-1)
-    margins = (caught + false_alarms) * (missed + passed) * positives.sum() * negatives.sum()
     return {
         "count": np.full(len(scores), int(count)),
         "accuracy": (caught + passed) / count,
         "cross_entropy": loss / count,
         "spam_precision": caught / np.maximum(caught + false_alarms, 1),
         "spam_recall": caught / np.maximum(caught + missed, 1),
-        "mcc": (caught * passed - false_alarms * missed) / np.sqrt(np.maximum(margins, 1)),
+        "mcc": mcc_of_counts(caught, false_alarms, missed, passed),
         "always_nonspam_accuracy": np.full(len(scores), negatives.sum() / count),
         "true_positives": caught.astype(int),
         "false_positives": false_alarms.astype(int),

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 
 from relulab.errors import RelulabError
-from relulab.text.data.counts import Array, count_words
+from relulab.nets.sparse import Array
+from relulab.text.data.counts import count_words
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, explained

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from relulab.text.data.counts import Array
+from relulab.nets.sparse import Array
 from relulab.text.network.weights import Network
 from relulab.text.settings import parameter_count
 

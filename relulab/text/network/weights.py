@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from relulab.errors import RelulabError
-from relulab.text.data.counts import Array, Counts
+from relulab.nets.sparse import Array, Counts
 
 _PASS_CELLS = 2_000_000  # hidden values computed at a time: 16 MB an array
 

@@ -1,20 +1,16 @@
 """A run as the bytes of its three files."""
 
-import hashlib
 import io
 from typing import Any
 
 import msgspec
 
+from relulab.kit.records import sha256
 from relulab.text.results import schema
 from relulab.text.results.schema import ACTIVATIONS_FILE, INTERPRETATION_FILE, RESULTS_FILE
 from relulab.text.settings import changed_fields
 
 _A_ROW_A_LINE = {"records", "examples", "ablations", "history", "fixed_split_initialization_sweep"}
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
 
 
 def encode(archives: schema.Archives) -> dict[str, bytes]:

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 import msgspec
 
+from relulab.reader.messages import Message
 from relulab.text.data.dataset import Dataset
-from relulab.text.data.messages import Message
 from relulab.text.data.tokens import WordRule
 from relulab.text.settings import Settings, parameter_count
 

@@ -1,4 +1,4 @@
-"""Refusing, before any work, an output that would replace a run, a user's data or another output."""
+"""Refusing, before any work, an output that would replace saved work, a user's data or another output."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -6,8 +6,9 @@ from itertools import combinations
 from pathlib import Path
 
 from relulab.errors import ArchiveError
-from relulab.kit.files import check_writable, is_same_file, is_stream, real
-from relulab.text.data.labels import quoted
+from relulab.kit.files import check_replaceable, check_writable, is_same_file, is_stream, real
+from relulab.kit.records import is_part_of_a_record
+from relulab.reader.labels import quoted
 from relulab.text.results import schema
 
 
@@ -21,6 +22,9 @@ def check_outputs(outputs: Sequence[Path], run_folder: Path, inputs: Iterable[Pa
             raise ArchiveError(f"{path} is a folder. Give a file's name.")
         if real(path).name in schema.FILES or any(is_same_file(path, file) for file in run_files):
             raise ArchiveError(f"{path} is a run's file, or has the name of one. Choose another name.")
+        if is_part_of_a_record(real(path)):
+            raise ArchiveError(f"{path} belongs to what is saved in its folder. Choose another name.")
+        check_replaceable(path)
         check_not_input(path, inputs)
         check_writable(real(path).parent)
 

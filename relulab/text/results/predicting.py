@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 
 from relulab.kit.spreadsheet import to_csv
-from relulab.text.data.counts import Array, count_words
-from relulab.text.data.messages import ClassNames
+from relulab.nets.sparse import Array
+from relulab.reader.messages import ClassNames
+from relulab.text.data.counts import count_words
 from relulab.text.network.metrics import Metrics, measure
 from relulab.text.network.weights import forward, sigmoid
 from relulab.text.results.run import saved_network, vocabulary_of

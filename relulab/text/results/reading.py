@@ -10,8 +10,9 @@ import msgspec
 
 from relulab.errors import ArchiveError
 from relulab.kit.process import collector_paused
-from relulab.text.results import folders, format1, schema, zips
-from relulab.text.results.encoding import sha256
+from relulab.kit.records import check_hash
+from relulab.text.results import format1, schema, zips
+from relulab.text.results.folders import RUNS
 from relulab.text.results.schema import ACTIVATIONS_FILE, FILES, FORMAT_VERSION, INTERPRETATION_FILE, RESULTS_FILE
 
 T = TypeVar("T", schema.Results, schema.Activations, schema.Interpretation)
@@ -23,9 +24,7 @@ class _Head(msgspec.Struct):
 
 
 def holds_run(folder: Path) -> bool:
-    return (
-        zips.is_zip(folder) or any((folder / name).exists() for name in FILES) or bool(folders.unfinished_saves(folder))
-    )
+    return zips.is_zip(folder) or any((folder / name).exists() for name in FILES) or bool(RUNS.unfinished_saves(folder))
 
 
 def read_archives(folder: Path) -> schema.Archives:
@@ -36,16 +35,7 @@ def read_run(folder: Path) -> tuple[dict[str, bytes], schema.Archives]:
     """The run in a zip, or in a folder once any save there has finished: its files' bytes, and what they say."""
     if zips.is_zip(folder):
         return (files := zips.unzipped(folder, str(folder))), parse(files)
-    while True:
-        folders.wait_for_saves(folder)
-        seen = folders.fingerprint(folder)
-        try:
-            files = {name: _read(folder, name) for name in FILES}
-            return files, parse(files)  # the hashes show a mixture, so most reads take no lock
-        except ArchiveError as error:
-            if folders.wait_for_saves(folder) and folders.fingerprint(folder) != seen:
-                continue  # a save began while we read
-            raise ArchiveError(folders.where_the_whole_run_is(folder) or str(error)) from None
+    return RUNS.read(folder, lambda: (files := {name: _read(folder, name) for name in FILES}, parse(files)))
 
 
 @collector_paused()
@@ -62,7 +52,7 @@ def parse(contents: Mapping[str, bytes]) -> schema.Archives:
             raise ArchiveError(
                 f"{name} and {INTERPRETATION_FILE} are from two different runs. Copy all three files of one run."
             )
-        _check_hash(name, contents[name], recorded)
+        check_hash(name, contents[name], recorded, INTERPRETATION_FILE, REMEDY)
     archives = schema.Archives(results, activations, interpretation)
     _check_shapes(archives)
     return archives
@@ -108,19 +98,6 @@ def decode(name: str, content: bytes, kind: type[T]) -> T:
         is_cut_off = "truncated" in str(error) or (content.startswith(b"{") and not content.rstrip().endswith(b"}"))
         problem = "is truncated: it ends in mid-file" if is_cut_off else f"is damaged ({error})"
         raise ArchiveError(f"{name} {problem}. {REMEDY}") from None
-
-
-def _check_hash(name: str, content: bytes, recorded: str) -> None:
-    if sha256(content) == recorded:
-        return
-    if sha256(content.replace(b"\r\n", b"\n")) == recorded:
-        raise ArchiveError(
-            f"{name} had its line ends converted to CRLF, most likely by git. "
-            "Put `*.json -text` in .gitattributes, then check the files out again."
-        )
-    raise ArchiveError(
-        f"{name} was changed after it was saved: its SHA-256 is not the one in {INTERPRETATION_FILE}. {REMEDY}"
-    )
 
 
 def _check_imported(results: schema.Results, imported: schema.Imported, misfit: str) -> None:

@@ -10,10 +10,10 @@ import numpy as np
 
 from relulab.errors import RelulabError
 from relulab.kit import numbers, page
+from relulab.nets.sparse import Array
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 from relulab.text.data.phrases import Phrases
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary

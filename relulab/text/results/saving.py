@@ -3,16 +3,16 @@
 import itertools
 import os
 import re
-import shutil
-import tempfile
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 from relulab.errors import ArchiveError
-from relulab.kit.files import user_path, write_to_disk
-from relulab.text.results import folders, schema
+from relulab.kit import records
+from relulab.kit.files import user_path
+from relulab.text.results import schema
 from relulab.text.results.encoding import encode
+from relulab.text.results.folders import RUNS
 from relulab.text.results.locations import RUNS_FOLDER, glance
 from relulab.text.results.run import Run
 from relulab.text.results.schema import FILES
@@ -44,10 +44,13 @@ def save_run(run: Run, folder: str | os.PathLike[str] = ".") -> Path | None:
             stacklevel=2,
         )
     folder, contents = user_path(folder), encode(run.archives)
+    check_not_a_record(folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with folders.locked(folder):
-            return _replace_run(folder, contents, run.archives.results.run_id)
+        with RUNS.locked(folder):
+            kept_as = _place_for_earlier(folder, run.archives.results.run_id)
+            RUNS.swap(folder, contents, FILES, kept_as)
+            return kept_as
     except OSError as error:
         raise ArchiveError(
             f"The run could not be saved in {folder} ({error.strerror}). Any earlier run is untouched. "
@@ -55,14 +58,19 @@ def save_run(run: Run, folder: str | os.PathLike[str] = ".") -> Path | None:
         ) from None
 
 
+def check_not_a_record(folder: Path) -> None:
+    if kind := records.kind_in(folder):
+        raise ArchiveError(f"{folder} holds a record of the kind {kind!r}. Choose another folder for the run.")
+
+
 def save_under_runs(run: Run, workspace: Path) -> Path:
     """Save under `runs/` without changing anything there. A whole copy of this run is used as it is."""
     try:
         workspace.mkdir(parents=True, exist_ok=True)
-        with folders.locked(workspace):  # so that two tabs cannot choose one free name
+        with RUNS.locked(workspace):  # so that two tabs cannot choose one free name
             places = _places(workspace, run_name(run.archives.results))
             while (place := next(places)).exists():
-                if folders.wait_for_saves(place) and _whole_results(place) == run.archives.results:
+                if RUNS.wait_for_saves(place) and _whole_results(place) == run.archives.results:
                     return place
             save_run(run, place)
     except OSError as error:
@@ -71,7 +79,7 @@ def save_under_runs(run: Run, workspace: Path) -> Path:
 
 
 def _whole_results(folder: Path) -> schema.Results | None:
-    return glance(folder) if folders.is_whole(folder) else None
+    return glance(folder) if RUNS.is_whole(folder) else None
 
 
 def _places(workspace: Path, name: str) -> Iterator[Path]:
@@ -84,41 +92,3 @@ def _place_for_earlier(folder: Path, new_run_id: str) -> Path | None:
         return None
     name = run_name(earlier) if earlier else "unreadable"  # it may be another version's run, so it is kept too
     return next(place for place in _places(folder, name) if not place.exists())
-
-
-def _replace_run(folder: Path, contents: Mapping[str, bytes], run_id: str) -> Path | None:
-    staging = Path(tempfile.mkdtemp(prefix=folders.STAGING_PREFIX, dir=folder))
-    written, copied, new, replaced = (staging / name for name in ("written", "copied", "new", "replaced"))
-    kept_as = _place_for_earlier(folder, run_id)
-    try:
-        # All that can fill the disk happens here, before anything in the folder is touched.
-        for place in (written, copied, replaced):
-            place.mkdir()
-        for name in FILES:
-            write_to_disk(written / name, contents[name], like=folder / name)
-            if kept_as and (folder / name).exists():
-                write_to_disk(copied / name, (folder / name).read_bytes(), like=folder / name)
-        if kept_as:
-            kept_as.parent.mkdir(exist_ok=True)
-            copied.rename(kept_as)
-        written.rename(new)  # from here on, a killed save is finished by the next command
-        for name in FILES:
-            if (folder / name).exists():
-                (folder / name).replace(replaced / name)
-            (new / name).replace(folder / name)
-    except BaseException:
-        _undo_swap(folder, new, replaced)  # if this fails too, the staging folder stays for the next command
-        if kept_as and kept_as.exists() and not copied.exists():
-            shutil.rmtree(kept_as)
-        shutil.rmtree(staging)
-        raise
-    shutil.rmtree(staging)
-    return kept_as
-
-
-def _undo_swap(folder: Path, new: Path, replaced: Path) -> None:
-    for name in reversed(FILES if new.exists() else ()):
-        if not (new / name).exists():
-            (folder / name).replace(new / name)
-        if (replaced / name).exists():
-            (replaced / name).replace(folder / name)

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
+from relulab.reader.messages import ClassNames
 from relulab.text.analysis.mechanisms import Role, Route
-from relulab.text.data.messages import ClassNames
 from relulab.text.data.phrases import Vectorizer
 from relulab.text.data.tokens import WordRule
 from relulab.text.network.metrics import Metrics

@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
+from relulab import corpus
 from relulab.kit.process import collector_paused
 from relulab.kit.tasks import Steps, finish, part, task
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
-from relulab.text.data import corpus
 from relulab.text.data.advice import vocabulary_warnings
 from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset, load_dataset

@@ -11,15 +11,15 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from relulab import corpus
 from relulab.errors import ArchiveError, DataError, SettingsError
 from relulab.kit.files import user_path
 from relulab.kit.process import collector_paused
+from relulab.reader.messages import Message
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.subject import Subject
-from relulab.text.data import corpus
 from relulab.text.data.counts import Split
 from relulab.text.data.dataset import Dataset, from_corpus
-from relulab.text.data.messages import Message
 from relulab.text.data.words import Bag, choose_vocabulary
 from relulab.text.network import randomness, sweep
 from relulab.text.results import derive, schema

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from relulab.kit import numbers, page
 from relulab.kit.frame import when_ready
+from relulab.nets.sparse import Counts
 from relulab.text.analysis.ceiling import best_next_words, ceiling, one_line_rule
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Counts
 from relulab.text.network.weights import forward
 from relulab.text.views import names
 

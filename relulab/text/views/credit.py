@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
+from relulab.reader.messages import ClassNames
 from relulab.text.analysis.flipping import Change
-from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
 from relulab.text.views import names
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from relulab.kit import numbers, page
 from relulab.kit.svg import BOLD, LEFT, RIGHT, drawing, label, stroke
+from relulab.nets.sparse import Array
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.ranking import largest
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 from relulab.text.network.weights import Pass
 from relulab.text.views import names
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping
 
 from relulab.kit import page
+from relulab.reader.messages import ClassNames
 from relulab.text.analysis.examples import Outcome
 from relulab.text.analysis.subject import Subject
 from relulab.text.data.counts import Split
-from relulab.text.data.messages import ClassNames
 from relulab.text.views import names
 from relulab.text.views.message import Quote
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from relulab.kit import numbers, page
+from relulab.reader.messages import ClassNames
 from relulab.text.analysis.interventions import Intervention, SplitEffect
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.messages import ClassNames
 from relulab.text.network.metrics import Metrics
 from relulab.text.network.weights import Pass
 from relulab.text.views import names

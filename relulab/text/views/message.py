@@ -6,11 +6,11 @@ from itertools import islice
 
 import numpy as np
 
+from relulab.corpus.withheld import is_withheld
 from relulab.kit import numbers, page
 from relulab.text.analysis.census import Census
 from relulab.text.analysis.examples import numbers_by_text
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.withheld import is_withheld
 from relulab.text.data.words import Vocabulary
 from relulab.text.views import names
 

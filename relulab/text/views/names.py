@@ -1,7 +1,7 @@
 """Classes and words as HTML. They may come from a user's file, so they are always escaped."""
 
 from relulab.kit import numbers, page
-from relulab.text.data.messages import ClassNames
+from relulab.reader.messages import ClassNames
 from relulab.text.data.words import Vocabulary
 
 

@@ -5,10 +5,10 @@ from itertools import islice
 
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
+from relulab.nets.sparse import Array
 from relulab.text.analysis.examples import presentable
 from relulab.text.analysis.influence import Retraining, judge_retraining
 from relulab.text.analysis.subject import Subject
-from relulab.text.data.counts import Array
 from relulab.text.views import names
 from relulab.text.views.message import Quote
 

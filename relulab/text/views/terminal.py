@@ -9,10 +9,10 @@ import numpy as np
 from relulab.kit import numbers
 from relulab.kit.numbers import counted, fixed, percent, signed
 from relulab.kit.shell import safe
+from relulab.reader.messages import ClassNames
 from relulab.text.analysis.ceiling import vectors_repeat
 from relulab.text.analysis.mechanisms import kind_name, kind_of, share_interval
 from relulab.text.analysis.ranking import largest, leading
-from relulab.text.data.messages import ClassNames
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, beats_baseline
 from relulab.text.results import schema

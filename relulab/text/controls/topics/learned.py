@@ -3,13 +3,13 @@
 import numpy as np
 
 from relulab.kit import controls, numbers, page
+from relulab.nets.sparse import Array
 from relulab.text.analysis.influence import RANDOM_DRAWS, pushes
 from relulab.text.analysis.ranking import largest
 from relulab.text.controls import models
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics.replaying import train_again_button
 from relulab.text.controls.topics.why import message_row
-from relulab.text.data.counts import Array
 from relulab.text.views import names
 from relulab.text.views import sources as sources_view
 

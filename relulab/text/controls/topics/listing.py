@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from relulab.kit import controls, numbers, page
+from relulab.nets.sparse import Array
 from relulab.text.analysis.examples import OUTCOMES, Outcome, has_outcome, matching, wrongness
 from relulab.text.analysis.interventions import effect_on_split
 from relulab.text.controls.scene import Scene
 from relulab.text.controls.topics.bench import split_picker
-from relulab.text.data.counts import Array
 from relulab.text.views import errors, intervention, message
 
 _PAGE_SIZE = 10

@@ -5,7 +5,7 @@ from relulab.kit import browser, controls, page
 from relulab.kit.frame import when_ready
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import keys_of
-from relulab.text import limits
+from relulab.reader import limits
 from relulab.text.controls import new_run, uploads
 from relulab.text.controls.library import FIRST, KEPT, NOT_KEPT
 from relulab.text.controls.scene import Scene

@@ -11,13 +11,12 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from relulab.errors import DataError
-from relulab.text import limits
-from relulab.text.data.labels import listing, quoted
-from relulab.text.data.reader import foreign, records, workbook
-from relulab.text.data.reader.columns import Grid, Hints
-from relulab.text.data.reader.lines import from_text
-from relulab.text.data.reader.rows import LimitError, Table, check_row_count, check_size, damaged, printable
-from relulab.text.data.reader.text import Text, decode, encoding_warnings
+from relulab.reader import foreign, limits, records, workbook
+from relulab.reader.columns import Grid, Hints
+from relulab.reader.labels import listing, quoted
+from relulab.reader.lines import from_text
+from relulab.reader.rows import LimitError, Table, check_row_count, check_size, damaged, printable
+from relulab.reader.text import Text, decode, encoding_warnings
 
 _TABLES = {".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl", ".ndjson", ".json"}
 _PACKED_TABLES = {".parquet", ".gz", ".zip"}  # in a zip, these are often a second copy of a plain table

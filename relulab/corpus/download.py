@@ -15,8 +15,8 @@ from pathlib import Path
 
 import platformdirs
 
+from relulab.corpus import MEMBER, SHA256, bundled
 from relulab.errors import DataError
-from relulab.text.data.corpus import MEMBER, SHA256, bundled
 
 TIMEOUT_SECONDS = 10.0
 MAX_BYTES = 5_000_000  # ten times the corpus

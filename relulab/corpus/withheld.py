@@ -3,8 +3,8 @@
 from functools import cache
 from pathlib import Path
 
-from relulab.text.data import corpus
-from relulab.text.data.messages import duplicate_key
+from relulab import corpus
+from relulab.reader.messages import duplicate_key
 
 
 @cache

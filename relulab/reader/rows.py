@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from relulab.errors import DataError
-from relulab.text import limits
+from relulab.reader import limits
 
 TITLE_ROWS = 20  # how far down a header is looked for
 NESTED = "(a nested object)"  # stands in for a value that is no text
@@ -15,6 +15,10 @@ NESTED = "(a nested object)"  # stands in for a value that is no text
 
 class LimitError(DataError):
     """A file that is too large."""
+
+
+class NoTableError(DataError):
+    """Text that shows neither a header nor labels, and so no sure way to cut it into columns."""
 
 
 class Row(NamedTuple):

@@ -10,23 +10,25 @@ from typing import Any, NamedTuple
 
 from relulab.errors import DataError
 from relulab.kit.process import collector_paused
-from relulab.text import limits
-from relulab.text.data.labels import (
+from relulab.reader import limits
+from relulab.reader.choices import Choices
+from relulab.reader.columns import Grid, Hints
+from relulab.reader.files import Upload, name_of, read_table
+from relulab.reader.labels import (
     BLANK,
     MISSING,
     KnownLabels,
     LabelUse,
+    choose_positive,
     describe,
     label_key,
     listing,
     missing_labels,
+    name_classes,
     quoted,
 )
-from relulab.text.data.messages import ClassNames
-from relulab.text.data.reader.columns import Grid, Hints
-from relulab.text.data.reader.files import Upload, name_of, read_table
-from relulab.text.data.reader.rows import NESTED, LimitError, Row, check_row_count
-from relulab.text.settings import Settings
+from relulab.reader.messages import SPAM_CLASSES, ClassNames, Message
+from relulab.reader.rows import NESTED, LimitError, Row, check_row_count
 
 Source = Path | Upload
 
@@ -131,9 +133,9 @@ def _choose_columns(grid: Grid, hints: Hints) -> tuple[int, int | None, list[str
         text = 0 if grid.width == 1 else grid.find_text(label)
     if text == label:
         raise DataError("--text-column and --label-column name the same column. Change one.")
-    choices = listing([grid.name(column) for column in candidates])
-    unsure = f"Several columns could hold the labels, so none was used. Choose --label-column: {choices}."
-    return text, label, [unsure] * (len(candidates) > 1)
+    names = listing([grid.name(column) for column in candidates])
+    unsure = f"Several columns could hold the labels, so none was used. Choose --label-column: {names}."
+    return text, label, [unsure] if len(candidates) > 1 else []
 
 
 def _joined(grid: Grid, row: Row, text: int) -> list[str]:
@@ -167,8 +169,8 @@ def _swallows_rows(text: str, separator: str, label: int, keys: Collection[str])
     return any(found) and all(key in keys for key in found)
 
 
-def _hints_for_training(settings: Settings) -> Hints:
-    return Hints(KnownLabels(settings), True, settings.text_column, settings.label_column, settings.encoding)
+def _hints_for_training(choices: Choices) -> Hints:
+    return Hints(KnownLabels(choices), True, choices.text_column, choices.label_column, choices.encoding)
 
 
 class LabelledFile(NamedTuple):
@@ -181,12 +183,10 @@ class LabelledFile(NamedTuple):
 
 
 @collector_paused()
-def read_for_training(
-    source: Source, settings: Settings, training_labels: Collection[str] | None = None
-) -> LabelledFile:
+def read_for_training(source: Source, choices: Choices, training_labels: Collection[str] | None = None) -> LabelledFile:
     """For a held-out file, `training_labels` settles whether a label such as NA is a class."""
     with naming(name := name_of(source)):
-        read = _read(source, _hints_for_training(settings))
+        read = _read(source, _hints_for_training(choices))
         grid, label_column, keys = read.grid, read.label_column or 0, list(map(cache(label_key), read.labels))
         has_text = [bool(text.strip()) for text in read.texts]
         counts = Counter(key for key, is_kept in zip(keys, has_text, strict=True) if is_kept)
@@ -204,7 +204,7 @@ def read_for_training(
         if not uses:
             raise DataError("its column of messages holds no text. Choose another with --text-column.")
         is_main = training_labels is None
-        missing = missing_labels(uses, settings.positive_label) if is_main else MISSING - set(training_labels or ())
+        missing = missing_labels(uses, choices.positive_label) if is_main else MISSING - set(training_labels or ())
         classes = {key: use for key, use in uses.items() if key not in missing}
         if not classes or (set(classes) <= MISSING and len(uses) == 1 and is_main):
             raise DataError(
@@ -221,13 +221,31 @@ def read_for_training(
         dropped["without a label"] = sum(use.rows for use in unlabelled.values())
         notes.append(f"Rows without a label, which are dropped: {describe(unlabelled)}.")
     if stand_ins := {
-        key: classes[key] for key in sorted(classes.keys() & MISSING - set(map(label_key, settings.positive_label)))
+        key: classes[key] for key in sorted(classes.keys() & MISSING - set(map(label_key, choices.positive_label)))
     }:
         notes.append(f"Rows without a label form the other class, since there is no second one: {describe(stand_ins)}.")
     kept = [
         (text, key) for text, key, is_kept in zip(read.texts, keys, has_text, strict=True) if is_kept and key in classes
     ]
     return LabelledFile(name, read.sha256, kept, classes, dropped, notes)
+
+
+class Labelled(NamedTuple):
+    name: str
+    sha256: str
+    messages: list[Message]  # in the file's order, duplicates too
+    class_names: ClassNames
+    notes: list[str]
+
+
+def read_labelled(source: Source, choices: Choices) -> Labelled:
+    """Texts of two classes, where 1 is the positive one."""
+    file = read_for_training(source, choices)
+    with naming(file.name):
+        positives = choose_positive(file.labels, choices.positive_label)
+        names = name_classes(file.labels, positives, choices.class_names)
+    messages = [Message(text, int(label in positives)) for text, label in file.messages]
+    return Labelled(file.name, file.sha256, messages, names, file.notes)
 
 
 class NewMessages(NamedTuple):
@@ -237,7 +255,7 @@ class NewMessages(NamedTuple):
 
 
 @collector_paused()
-def read_new_messages(source: Source, trained_with: Settings, class_names: ClassNames, **flags: Any) -> NewMessages:
+def read_new_messages(source: Source, trained_with: Choices, class_names: ClassNames, **flags: Any) -> NewMessages:
     """`flags` are those of `relulab predict`."""
     known = KnownLabels(trained_with, class_names)
     hints = Hints(known, False, trained_on=(trained_with.text_column, trained_with.label_column), **flags)
@@ -247,9 +265,11 @@ def read_new_messages(source: Source, trained_with: Settings, class_names: Class
         read = _read(source, hints)
     classes = {} if read.label_column is None else known.classes(read.labels)
     notes = [f"Read {name} ({read.grid.table.form}): {len(read.texts):,} messages."]
-    notes += [f"{read.columns}."] * (read.grid.table.header != [""])
+    if read.grid.table.header != [""]:
+        notes.append(f"{read.columns}.")
     notes += [] if read.label_column is None else _label_notes(read.labels, classes, class_names)
-    notes += [f"Rows skipped because they repeat the header: {read.repeated_headers:,}."] * bool(read.repeated_headers)
+    if read.repeated_headers:
+        notes.append(f"Rows skipped because they repeat the header: {read.repeated_headers:,}.")
     return NewMessages(read.texts, list(map(classes.get, read.labels)) if classes else None, notes + read.notes)
 
 
@@ -260,8 +280,31 @@ def _label_notes(cells: Sequence[str], classes: dict[str, int], class_names: Cla
     unjudged = (
         f"which are scored but not judged: {sum(cell not in classes for cell in cells):,} ({listing(list(unknown))})"
     )
-    notes = [f"Labels were read thus: {listing(known)}."] * bool(known)
-    return notes + [f"Rows without a label that this run knows, {unjudged}."] * bool(unknown)
+    notes = [f"Labels were read thus: {listing(known)}."] if known else []
+    return [*notes, f"Rows without a label that this run knows, {unjudged}."] if unknown else notes
+
+
+class Texts(NamedTuple):
+    name: str
+    sha256: str
+    texts: list[str]  # in the file's order, without empty ones
+    notes: list[str]  # how the file was understood, for the user to check
+
+
+@collector_paused()
+def read_texts(
+    source: Source, text_column: str | None = None, encoding: str | None = None, lines: bool = False
+) -> Texts:
+    """One text a line, or a table's column of texts. Any labels are passed over."""
+    hints = Hints(KnownLabels(Choices(), SPAM_CLASSES), False, text_column, encoding=encoding, lines=lines)
+    with naming(name := name_of(source)):
+        read = _read(source, hints)
+        if not (texts := [text for text in read.texts if text.strip()]):
+            raise DataError("its column of texts is empty. Choose another with --text-column.")
+    notes = [f"Read {name} ({read.grid.table.form}): {len(texts):,} texts."]
+    if read.grid.table.header != [""]:
+        notes.append(f"{read.columns}.")
+    return Texts(name, read.sha256, texts, notes + read.notes)
 
 
 class Survey(NamedTuple):
@@ -274,16 +317,16 @@ class Survey(NamedTuple):
 
 
 @collector_paused()
-def survey(source: Source, settings: Settings) -> Survey:
+def survey(source: Source, choices: Choices) -> Survey:
     """It raises only if the file is no table: what is unclear is left as None."""
-    hints = _hints_for_training(settings)
+    hints = _hints_for_training(choices)
     with naming(name_of(source)):
         grid = Grid.of(read_table(source, hints)[0], hints)
-    text, label = (grid.find(asked) if asked else None for asked in (settings.text_column, settings.label_column))
-    if settings.label_column is None and len(candidates := grid.label_candidates(hints, text)) == 1:
+    text, label = (grid.find(asked) if asked else None for asked in (choices.text_column, choices.label_column))
+    if choices.label_column is None and len(candidates := grid.label_candidates(hints, text)) == 1:
         (label,) = candidates
     with suppress(DataError):
-        text = grid.find_text(label) if settings.text_column is None else text
+        text = grid.find_text(label) if choices.text_column is None else text
     # A column goes by its name, or by its number if that does not single it out. 01 differs from one that is called 1.
     ways = [(heading, str(at + 1), f"0{at + 1}") for at, heading in enumerate(grid.headings)]
     values = [next((way for way in each if way and grid.find(way) == at), each[1]) for at, each in enumerate(ways)]

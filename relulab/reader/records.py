@@ -7,9 +7,9 @@ from itertools import chain
 from typing import Any
 
 from relulab.errors import DataError
-from relulab.text import limits
-from relulab.text.data.reader.rows import LimitError, Table, as_text, check_row_count, check_size, damaged, printable
-from relulab.text.data.reader.text import Text
+from relulab.reader import limits
+from relulab.reader.rows import LimitError, Table, as_text, check_row_count, check_size, damaged, printable
+from relulab.reader.text import Text
 
 _AS_RECORDS = 'Save it as JSON Lines or a JSON list, with one object for each message (in pandas, orient="records").'
 _SPACE = re.compile(r"\s*")

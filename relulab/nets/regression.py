@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from relulab.kit.tasks import Steps
-from relulab.text.data.counts import Array, Counts
+from relulab.nets.sparse import Array, Counts
 
 Features = Counts | Array  # (row, feature)
 
@@ -102,3 +102,31 @@ def logistic(features: Features, negatives: Array, positives: Array) -> Steps[Li
             step[overshoots] /= 2
         weights, costs = weights - step, new_costs
     return Lines(weights)
+
+
+def balanced_logistic(features: Features, truths: Array, sizes: Array | float = 1) -> Steps[Lines]:
+    """A probe: each class gets half of the total weight, however rare it is.
+
+    `truths` is (fit, row): how many of a row's `sizes` texts have the property, so 0 or 1 where a row is one text.
+    """
+    having = np.asarray(truths, dtype=np.float64)
+    lacking = sizes - having
+    share = having.sum(axis=1, keepdims=True) / (having + lacking).sum(axis=1, keepdims=True)
+    return logistic(features, lacking / (2 * (1 - share)), having / (2 * share))
+
+
+def balanced_accuracy(said: Array, truth: Array) -> Array:
+    """The mean of the two classes' recalls, so guessing scores 0.5. (..., row) and (row,) booleans → (...,)."""
+    return (said[..., truth].mean(axis=-1) + (~said[..., ~truth]).mean(axis=-1)) / 2
+
+
+def mcc(said: Array, truth: Array) -> Array:
+    """Matthews correlation: 1 is perfect, and guessing scores 0. (..., row) and (row,) booleans → (...,)."""
+    caught, false_alarms = (said & truth).sum(axis=-1, dtype=float), (said & ~truth).sum(axis=-1, dtype=float)
+    return mcc_of_counts(caught, false_alarms, truth.sum() - caught, (~truth).sum() - false_alarms)
+
+
+def mcc_of_counts(caught: Array, false_alarms: Array, missed: Array, passed: Array) -> Array:
+    """0 where there is nothing to divide by, as in scikit-learn."""
+    margins = (caught + false_alarms) * (missed + passed) * (caught + missed) * (false_alarms + passed)
+    return (caught * passed - false_alarms * missed) / np.sqrt(np.maximum(margins, 1))

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 from xml.parsers import expat
 
 from relulab.errors import DataError
-from relulab.text import limits
-from relulab.text.data.reader.rows import TITLE_ROWS, LimitError, Table, as_text, damaged
+from relulab.reader import limits
+from relulab.reader.rows import TITLE_ROWS, LimitError, Table, as_text, damaged
 
 _MOST_CELLS = 20_000_000  # from A1 to the last row and column in use; an empty one takes memory too
 

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from relulab.errors import DataError
-from relulab.text.data.messages import SPAM_CLASSES, ClassNames
-from relulab.text.settings import Settings
+from relulab.reader.choices import Choices
+from relulab.reader.messages import SPAM_CLASSES, ClassNames
 
 # (negative, positive)
 USUAL_PAIRS = [
@@ -176,7 +176,7 @@ def name_classes(uses: Mapping[str, LabelUse], positives: set[str], asked: tuple
 class KnownLabels:
     """Which class a label in a file stands for, going by a run's settings and, once it is trained, its classes."""
 
-    def __init__(self, trained_with: Settings, class_names: ClassNames | None = None) -> None:
+    def __init__(self, trained_with: Choices, class_names: ClassNames | None = None) -> None:
         self.own: dict[str, int] = {}  # the class of each label that the run itself tells of, by key
         if class_names == SPAM_CLASSES:
             self.own["ham"] = 0

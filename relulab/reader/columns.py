@@ -8,9 +8,9 @@ from statistics import fmean
 from typing import Self
 
 from relulab.errors import DataError
-from relulab.text.data import labels
-from relulab.text.data.labels import MISSING, KnownLabels, distinct_labels, label_key, listing, quoted, spread_sample
-from relulab.text.data.reader.rows import NESTED, TITLE_ROWS, Row, Table, check_row_count, filled
+from relulab.reader import labels
+from relulab.reader.labels import MISSING, KnownLabels, distinct_labels, label_key, listing, quoted, spread_sample
+from relulab.reader.rows import NESTED, TITLE_ROWS, Row, Table, check_row_count, filled
 
 _TEXT_NAMES = {"text", "message", "content", "body", "sms", "msg", "sentence", "review", "comment", "tweet", "v2"}
 _SURE_LABEL_NAMES = {"label", "labels", "class", "target", "sentiment", "spam", "is_spam", "v1"}

@@ -13,8 +13,10 @@ from typing import Any
 
 from relulab.errors import DataError
 from relulab.kit.process import Borrowed
-from relulab.text import limits
-from relulab.text.data.labels import (
+from relulab.reader import limits
+from relulab.reader.columns import Hints, could_be_names, named_cells
+from relulab.reader.foreign import refuse_foreign_text
+from relulab.reader.labels import (
     FASTTEXT_PREFIX,
     MISSING,
     USUAL_LABELS,
@@ -23,11 +25,9 @@ from relulab.text.data.labels import (
     nearly_all,
     quoted,
 )
-from relulab.text.data.reader.columns import Hints, could_be_names, named_cells
-from relulab.text.data.reader.foreign import refuse_foreign_text
-from relulab.text.data.reader.records import from_json
-from relulab.text.data.reader.rows import TITLE_ROWS, LimitError, Table, as_text, filled
-from relulab.text.data.reader.text import Text, bare_lines, lines_of
+from relulab.reader.records import from_json
+from relulab.reader.rows import TITLE_ROWS, LimitError, NoTableError, Table, as_text, filled
+from relulab.reader.text import Text, bare_lines, lines_of
 
 _SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars", " ": "spaces"}
 _HEAD = 300_000  # characters: room for a few of the longest messages
@@ -48,7 +48,7 @@ def from_text(text: Text, hints: Hints) -> Table:
     except DataError as error:
         if hints.needs_labels or isinstance(error, LimitError):
             raise
-        raise DataError(f"{error} If each line is one message, give --lines.") from None
+        raise type(error)(f"{error} If each line is one message, give --lines.") from None
 
 
 def _by_its_form(text: Text, hints: Hints) -> Table:
@@ -78,7 +78,7 @@ def _by_its_form(text: Text, hints: Hints) -> Table:
         )
     for mark, rows in wide.items():
         if len(rows) > 1 and nearly_all(sum(_looks_cut(cells, mark) for cells in rows), len(rows)):
-            raise DataError(
+            raise NoTableError(
                 f"its lines hold {_SEPARATORS[mark]} as a table's do, but no known header or labels. "
                 "If it is a table, name the column of messages with --text-column."
             )
@@ -132,7 +132,7 @@ def _most_even(cuts: dict[str, Cuts]) -> str:
     }
     best, *others = sorted(evenness, key=evenness.__getitem__, reverse=True)
     if others and evenness[others[0]] == evenness[best]:
-        raise DataError(
+        raise NoTableError(
             f"both {_SEPARATORS[best]} and {_SEPARATORS[others[0]]} cut its lines into columns. Give it a first line "
             "that names the columns, and name them with --text-column and --label-column."
         )
@@ -218,7 +218,7 @@ def _start_with_labels(lines: Sequence[str], hints: Hints) -> bool:
         return False
     if hints.asks_for_columns or set(hints.known.classes(words).values()) == {0, 1}:
         return True
-    raise DataError(f"its lines start with {quoted(words[0])}, which may be a label. If so, give --text-column 2.")
+    raise NoTableError(f"its lines start with {quoted(words[0])}, which may be a label. If so, give --text-column 2.")
 
 
 def _spaced(text: Text, is_fasttext: bool) -> Table:

@@ -3,7 +3,7 @@
 import gzip
 from pathlib import Path
 
-from relulab.text.data.messages import Message
+from relulab.reader.messages import Message
 
 NAME = "UCI SMS Spam Collection"
 CREDIT = (

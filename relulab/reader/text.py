@@ -9,9 +9,9 @@ from typing import NamedTuple
 from bs4 import UnicodeDammit
 
 from relulab.errors import DataError
-from relulab.text import limits
-from relulab.text.data.labels import quoted
-from relulab.text.data.reader.rows import LimitError
+from relulab.reader import limits
+from relulab.reader.labels import quoted
+from relulab.reader.rows import LimitError
 
 _NON_ASCII_WORD = re.compile(r"[A-Za-z0-9]{0,20}[^\x00-\x7f][A-Za-z0-9\x80-\U0010ffff]{0,20}")
 _LINE_END = re.compile(r"\r*\n|\r")

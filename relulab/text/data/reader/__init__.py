@@ -1,1 +1,0 @@
-"""Users' files, on one path: bytes (`files`) → rows (`lines`, `records`, `workbook`) → `columns` → `messages`."""
