@@ -10,7 +10,7 @@ from statistics import median
 
 from timing import report
 
-from relulab.text.data import corpus
+from relulab import corpus
 
 ROOT = Path(__file__).resolve().parents[1]
 REPEATS = 5

@@ -16,9 +16,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from timing import alternately, report
 
 import relulab
+from relulab import corpus
 from relulab.kit.tasks import finish
 from relulab.text.analysis.influence import retrain
-from relulab.text.data import corpus
 from relulab.text.network.with_torch import train_by_loop
 from relulab.text.results.predicting import Predictions
 

@@ -4,8 +4,8 @@ from statistics import median
 
 from splits import default_split, paper_split, svm_scores, tuned_svm
 
+from relulab.reader.messages import SPAM_CLASSES
 from relulab.text.data.dataset import Dataset
-from relulab.text.data.messages import SPAM_CLASSES
 from relulab.text.results.training import Experiment
 from relulab.text.settings import Settings
 

@@ -18,8 +18,8 @@ from sklearn.pipeline import make_pipeline
 from timing import alternately, report
 
 import relulab
+from relulab import corpus
 from relulab.kit.spreadsheet import to_csv
-from relulab.text.data import corpus
 from relulab.text.results.predicting import Predictions
 
 MESSAGES = 50_000

@@ -9,7 +9,7 @@ import torch
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
-CORPUS = Path(__file__).resolve().parents[1] / "relulab" / "text" / "data" / "SMSSpamCollection.gz"
+CORPUS = Path(__file__).resolve().parents[1] / "relulab" / "corpus" / "SMSSpamCollection.gz"
 
 
 def training_set() -> TensorDataset:

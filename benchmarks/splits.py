@@ -8,9 +8,9 @@ from sklearn.metrics import matthews_corrcoef
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.svm import LinearSVC
 
-from relulab.text.data import corpus
+from relulab import corpus
+from relulab.reader.messages import Message, duplicate_key
 from relulab.text.data.dataset import from_corpus
-from relulab.text.data.messages import Message, duplicate_key
 from relulab.text.settings import Settings
 
 Splits = tuple[list[Message], list[Message]]

@@ -12,10 +12,10 @@ from packaging.utils import canonicalize_name
 from support import ROOT
 
 import relulab
+from relulab import corpus
 from relulab.cli import commands
 from relulab.kit.state import keys_of
 from relulab.labs import LABS
-from relulab.text.data import corpus
 from relulab.text.settings import command_line
 
 

@@ -147,7 +147,7 @@ def test_no_stray_file_in_the_package_is_packed(monkeypatch, tmp_path):
         (tmp_path / "relulab" / name).write_text("private")
     monkeypatch.setattr(package, "_HOME", tmp_path)
     assert package.files_for(scripts) == clean
-    assert "relulab/text/data/reader/lines.py" in clean and "relulab/site/building.py" not in clean
+    assert "relulab/reader/lines.py" in clean and "relulab/site/building.py" not in clean
 
 
 # The real site in Chromium, with every other host blocked.

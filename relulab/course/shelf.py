@@ -27,7 +27,7 @@ def shipped() -> tuple[Lesson, ...]:
 
 
 def text_of(path: Path) -> str:
-    from relulab.text.data.reader.text import decode  # slow to import, and only for a lecturer's file
+    from relulab.reader.text import decode  # slow to import, and only for a lecturer's file
 
     if path.stat().st_size > _MOST_BYTES:
         raise LessonError(f"{path} has more than the limit of 1 MB for a lesson. Is it the right file?")

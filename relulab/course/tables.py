@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from relulab.errors import DataError
-from relulab.text.data.labels import KnownLabels, label_key, quoted
-from relulab.text.data.reader.columns import Hints
-from relulab.text.data.reader.files import read_table
-from relulab.text.data.reader.rows import TITLE_ROWS, Row, Table
-from relulab.text.settings import Settings
+from relulab.reader.choices import Choices
+from relulab.reader.columns import Hints
+from relulab.reader.files import read_table
+from relulab.reader.labels import KnownLabels, label_key, quoted
+from relulab.reader.rows import TITLE_ROWS, Row, Table
 
 # The surest first, since a learning platform exports several of them side by side.
 _ID_NAMES = (
@@ -34,7 +34,7 @@ def table_in(path: Path, names: Sequence[str]) -> Table:
         text_names = given_names = label_names = spellings | {"e-mailaddress"}
 
     try:
-        table, _ = read_table(path, Named(KnownLabels(Settings()), needs_labels=False))
+        table, _ = read_table(path, Named(KnownLabels(Choices()), needs_labels=False))
     except DataError as error:
         cause = (
             f"it has no header that names a column {quoted(names[0])}."

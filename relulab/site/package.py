@@ -12,7 +12,7 @@ from relulab.labs import LABS
 from relulab.site.packing import Files
 
 _HOME = Path(relulab.__file__).parent.parent
-_READ_BY_MODULES = ("relulab/kit/style.css", "relulab/text/data/SMSSpamCollection.gz", "relulab/text/data/withheld.tsv")
+_READ_BY_MODULES = ("relulab/kit/style.css", "relulab/corpus/SMSSpamCollection.gz", "relulab/corpus/withheld.tsv")
 SHOWN_AS_SOURCE = (
     *("relulab/circles/network.py", "relulab/text/network/module.py", "relulab/text/network/loop.py"),
     *(f"relulab/course/exercises/{lab.name}.py" for lab in LABS),

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from relulab.course.trying import Case, Exercise, Function, drawn, usual
+from relulab.nets.sparse import Array
 from relulab.text.controls.scene import Scene
-from relulab.text.data.counts import Array
 from relulab.text.network.weights import Pass, unchanged, write_out
 
 
