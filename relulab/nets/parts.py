@@ -1,0 +1,208 @@
+"""The parts that a transformer is made of. `autograd.numpy` is NumPy, but can also work out gradients.
+
+A `primitive` is a step that autograd does not look into. Its derivative stands beside it.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import autograd.numpy as np
+import numpy
+from autograd.extend import defvjp, primitive
+from autograd.tracer import getval
+
+from relulab.kit.products import product
+
+Array = Any  # a NumPy array of 32-bit floats, or autograd's stand-in for one
+_PIECE = 32_768  # so many numbers stay in the processor's cache through all the steps of an activation
+
+
+class Attended(NamedTuple):
+    pattern: Array  # (..., query, key) each row adds up to 1
+    moved: Array  # (..., query, channel)
+
+
+HeadFunction = Callable[[Array, Array, Array], Attended]
+
+
+def softmax(scores: Array) -> Array:
+    weights = np.exp(scores - getval(scores).max(axis=-1, keepdims=True))  # the shift only prevents overflow
+    return weights * (1 / np.sum(weights, axis=-1, keepdims=True))
+
+
+def surprise(scores: Array) -> Array:
+    """(..., token) logits → −log of each token's probability."""
+    shifted = scores - getval(scores).max(axis=-1, keepdims=True)
+    return np.log(np.sum(np.exp(shifted), axis=-1, keepdims=True)) - shifted
+
+
+def likeliest(values: Array, count: int) -> list[int]:
+    """Where the largest values stand, the largest first."""
+    count = min(count, len(values))
+    best = numpy.argpartition(values, -count)[-count:]
+    return best[numpy.argsort(-values[best], kind="stable")].tolist()
+
+
+def attend(queries: Array, keys: Array, values: Array, is_masked: bool = True) -> Attended:
+    """Each is (..., place, channel). There may be fewer queries than keys, and then they are the last places'."""
+    scores = queries @ np.swapaxes(keys, -1, -2) * queries.shape[-1] ** -0.5  # (..., query, key)
+    rows, columns = scores.shape[-2:]
+    if is_masked and rows > 1:
+        scores = scores + numpy.triu(numpy.full((rows, columns), -np.inf, np.float32), 1 + columns - rows)
+    pattern = softmax(scores)
+    return Attended(pattern, pattern @ values)
+
+
+def attend_without_mask(queries: Array, keys: Array, values: Array) -> Attended:
+    return attend(queries, keys, values, is_masked=False)
+
+
+def _weighted_sums(rows: Array, weights: Array, bias: Array) -> Array:
+    sums = product(rows, weights.T)
+    if bias is not None:
+        sums += bias
+    return sums
+
+
+_weighted = primitive(_weighted_sums)
+defvjp(
+    _weighted,
+    lambda _, rows, weights, bias: lambda slopes: product(slopes, getval(weights)),
+    lambda _, rows, weights, bias: lambda slopes: product(slopes.T, getval(rows)),
+    lambda _, rows, weights, bias: lambda slopes: slopes.sum(axis=0),
+)
+
+
+class Linear(NamedTuple):
+    weights: Array  # (output, input)
+    bias: Array = None  # (output,), if it has one
+
+    def __call__(self, inputs: Array) -> Array:
+        rows = inputs.reshape((-1, inputs.shape[-1]))  # one large product is quicker than many small ones
+        return _weighted(rows, self.weights, self.bias).reshape((*inputs.shape[:-1], len(self.weights)))
+
+
+def _mean(values: Array) -> Array:
+    """Over the last axis. The gradient of `np.mean` would have 64 bits, and slow all that follows it."""
+    return np.sum(values, axis=-1, keepdims=True) * (1 / values.shape[-1])
+
+
+class Norm(NamedTuple):
+    """LayerNorm: each place's vector gets a mean of 0 and a spread of 1, and then a learned scale and shift.
+
+    RMSNorm has no shift, and leaves the mean in.
+    """
+
+    scale: Array  # (stream,)
+    shift: Array | None  # (stream,), or None for RMSNorm
+    epsilon: float
+
+    def centred(self, stream: Array) -> Array:
+        return stream if self.shift is None else stream - _mean(stream)
+
+    def spread(self, stream: Array) -> Array:
+        """(..., 1): what the centred stream is divided by."""
+        centred = self.centred(stream)
+        return np.sqrt(_mean(centred * centred) + self.epsilon)
+
+    def __call__(self, stream: Array) -> Array:
+        centred = self.centred(stream)
+        scaled = centred * (_mean(centred * centred) + self.epsilon) ** -0.5 * self.scale
+        return scaled if self.shift is None else scaled + self.shift
+
+
+def normed(norm: Norm | None, stream: Array) -> Array:
+    return stream if norm is None else norm(stream)
+
+
+def in_pieces(function: Callable[[Array], Array], values: Array) -> Array:
+    """`function(values)`, for one that treats each number by itself. On a large array this is quicker."""
+    if values.size <= _PIECE:
+        return function(values)
+    flat, results = values.ravel(), numpy.empty(values.size, values.dtype)
+    for first in range(0, len(flat), _PIECE):
+        results[first : first + _PIECE] = function(flat[first : first + _PIECE])
+    return results.reshape(values.shape)
+
+
+class Activation(NamedTuple):
+    """What a neuron does with its weighted sum."""
+
+    function: Callable[[Array], Array]
+    slope: Callable[[Array], Array]
+
+    def __call__(self, sums: Array) -> Array:
+        return _activated(sums, self)
+
+
+_activated = primitive(lambda sums, activation: in_pieces(activation.function, sums))
+defvjp(_activated, lambda _, sums, activation: lambda slopes: slopes * in_pieces(activation.slope, sums))
+
+
+def _below(x: Array) -> Array:
+    """The chance that a normal number lies below x. NumPy has no erf, so this is Abramowitz and Stegun's 7.1.26."""
+    t = 1 / (1 + 0.3275911 * 0.5**0.5 * numpy.abs(x))
+    series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))))
+    return 0.5 + numpy.copysign(0.5 - 0.5 * series * numpy.exp(-0.5 * x * x), x)
+
+
+def _below_by_tanh(x: Array) -> Array:
+    return 0.5 + 0.5 * numpy.tanh(x * (0.7978845608 + 0.0356774081 * x * x))
+
+
+def _gelu_by_tanh_slope(x: Array) -> Array:
+    below = _below_by_tanh(x)
+    return below + 2 * x * below * (1 - below) * (0.7978845608 + 3 * 0.0356774081 * x * x)
+
+
+def _sigmoid(x: Array) -> Array:
+    return 0.5 + 0.5 * numpy.tanh(0.5 * x)  # which cannot overflow
+
+
+def _silu_slope(x: Array) -> Array:
+    share = _sigmoid(x)
+    return share * (1 + x * (1 - share))
+
+
+relu = Activation(lambda x: numpy.maximum(x, 0), lambda x: (x > 0).astype(x.dtype))
+gelu = Activation(lambda x: x * _below(x), lambda x: _below(x) + x * 0.3989422804 * numpy.exp(-0.5 * x * x))
+gelu_by_tanh = Activation(lambda x: x * _below_by_tanh(x), _gelu_by_tanh_slope)
+silu = Activation(lambda x: x * _sigmoid(x), _silu_slope)
+
+
+class Mlp(NamedTuple):
+    """A layer of neurons, as in the other labs. It works on each place by itself."""
+
+    norm: Norm
+    read: Linear  # stream → neuron
+    activation: Activation
+    write: Linear  # neuron → stream
+    gate: Linear | None = None  # a Llama's neuron reads twice, and one sum says how much of the other passes
+
+    def neurons(self, stream: Array) -> Array:
+        inputs = self.norm(stream)
+        if self.gate is None:
+            return self.activation(self.read(inputs))
+        return self.activation(self.gate(inputs)) * self.read(inputs)
+
+
+class Rotation(NamedTuple):
+    """Tells a head where a token stands, by turning pairs of channels through angles that grow with the place."""
+
+    speeds: Array  # (pair,) the angle for each place. Pair i is the channels i and i + len(speeds).
+
+    def __call__(self, vectors: Array, first_place: int, backwards: bool = False) -> Array:
+        """(..., place, channel). Turning backwards undoes it, and so it also carries a gradient back."""
+        return _turned(vectors, -self.speeds if backwards else self.speeds, first_place)
+
+
+def _turn(vectors: Array, speeds: Array, first_place: int) -> Array:
+    half, places = len(speeds), numpy.arange(first_place, first_place + vectors.shape[-2], dtype=np.float32)
+    angles = places[:, None] * speeds  # (place, pair)
+    x, y, rest = vectors[..., :half], vectors[..., half : 2 * half], vectors[..., 2 * half :]
+    cos, sin = numpy.cos(angles), numpy.sin(angles)
+    return numpy.concatenate([x * cos - y * sin, x * sin + y * cos, rest], axis=-1)
+
+
+_turned = primitive(_turn)
+defvjp(_turned, lambda _, vectors, speeds, first_place: lambda slopes: _turn(slopes, -speeds, first_place))
