@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from relulab.kit import numbers, page
-from relulab.kit.svg import BOLD, LEFT, RIGHT, drawing, label, stroke
+from relulab.kit.svg import BOLD, LEFT, RIGHT, drawing, label
+from relulab.kit.wiring import legend, node_box, reading_line, writing_line
 from relulab.nets.sparse import Array
 from relulab.text.analysis.attribution import integrated_gradients
 from relulab.text.analysis.ranking import largest
@@ -21,7 +22,6 @@ from relulab.text.views import names
 _HEIGHT, _LEGEND_HEIGHT = 268, 38
 _MOST_WORDS, _MOST_NEURONS = 6, 4
 _LARGE = f'font-size="18" {BOLD}'
-_STRIPED = 'stroke-dasharray="7 4"'
 
 Node = list[int]  # one word or neuron, or all the others together
 
@@ -73,13 +73,13 @@ def network(subject: Subject, flow: Flow, narrow: bool = False) -> str:
             weights = subject.network.read[np.ix_(neuron, word)]
             inflow = float((weights @ flow.counts[word]).mean())
             start_y = y + 17 * (order - (len(neurons) - 1) / 2) * shows_weights
-            parts.append(_line(columns.lines_start, start_y, columns.neuron[0], neuron_y, inflow, is_reading=True))
+            parts.append(reading_line((columns.lines_start, start_y), (columns.neuron[0], neuron_y), inflow))
             if shows_weights:
                 weight = numbers.signed(weights.item(), 3)
                 parts.append(label(columns.lines_start - 3, start_y, weight, "" if inflow else "rl-muted", RIGHT))
     for neuron, y in zip(neurons, _spread(len(neurons)), strict=True):
         contribution = flow.after.contributions[0, neuron].sum()
-        parts.append(_line(columns.neuron[1], y, columns.output[0], _HEIGHT / 2, contribution, is_reading=False))
+        parts.append(writing_line((columns.neuron[1], y), (columns.output[0], _HEIGHT / 2), contribution))
         parts.append(_neuron(subject, flow, neuron, columns.neuron, y, is_roomy=len(neurons) <= 2))
     if not words:
         parts.append(label(2, _HEIGHT / 2, "no counted word", "rl-muted", LEFT))
@@ -92,24 +92,6 @@ def _spread(count: int) -> list[float]:
     return [_HEIGHT * (at + 0.5) / count for at in range(count)]
 
 
-def _line(x1: float, y1: float, x2: float, y2: float, carried: float, is_reading: bool) -> str:
-    path = f"M{x1} {y1:.0f}C{(x1 + x2) / 2:.0f} {y1:.0f} {(x1 + x2) / 2:.0f} {y2:.0f} {x2} {y2:.0f}"
-    if carried == 0:
-        return stroke(path, "rl-muted", extra='opacity=".3"')
-    width = 1.5 + 18 * abs(carried) / (abs(carried) + 8)  # levels off, so that one scale serves every message
-    if is_reading:  # turning a neuron up favours no class by itself, so these lines have no class's colour
-        return stroke(path, "rl-muted", width, f'opacity=".6" {_STRIPED if carried < 0 else ""}')
-    return stroke(path, page.sign_class(carried), width, 'opacity=".7"')
-
-
-def _box(span: tuple[float, float], y: float, height: float, classes: str, is_lit: bool) -> str:
-    look = 'fill-opacity=".1" stroke-width="2"' if is_lit else 'fill-opacity="0" stroke-opacity=".45"'
-    return (
-        f'<rect x="{span[0]}" y="{y - height / 2:.0f}" width="{span[1] - span[0]}" height="{height}" rx="10" '
-        f'class="{classes}" fill="currentColor" stroke="currentColor" {look}/>'
-    )
-
-
 def _word(subject: Subject, counts: Array, node: Node, y: float, right: float) -> str:
     count = counts[node].sum()
     shown = f"{count:.0f}" if count.is_integer() else numbers.fixed(count)  # an imported model may weigh its counts
@@ -117,7 +99,7 @@ def _word(subject: Subject, counts: Array, node: Node, y: float, right: float) -
     name = names.word(subject.vocabulary, node[0], room) if len(node) == 1 else f"{len(node)} others"
     classes = "" if count else "rl-muted"
     return (
-        _box((1, right), y, 34, "rl-muted", count > 0)
+        node_box((1, right), y, 34, "rl-muted", count > 0)
         + label(7, y, name, classes, LEFT)
         + label(right - 5, y, shown, classes, f'{RIGHT} font-size="15" {BOLD}')
     )
@@ -134,7 +116,7 @@ def _neuron(subject: Subject, flow: Flow, node: Node, span: tuple[int, int], y: 
         title, value = f"neuron {node[0]}", numbers.fixed(activations.item()) if is_on or is_replaced else "off"
         writes = f"× {numbers.fixed(weights.write[node[0]], 3)} = {adds}"
     colour = "rl-warn" if is_replaced else page.sign_class(contribution)
-    parts = [_box(span, y, 118 if is_roomy else 52, colour, is_on or is_replaced)]
+    parts = [node_box(span, y, 118 if is_roomy else 52, colour, is_on or is_replaced)]
     if not is_roomy:
         return "".join([*parts, label(x, y - 10, f"{title}: <tspan {BOLD}>{value}</tspan>"), label(x, y + 11, writes)])
     (neuron,) = node
@@ -156,7 +138,7 @@ def _output(subject: Subject, after: Pass, span: tuple[int, int]) -> str:
         page.escape(numbers.shortened(name, (span[1] - span[0]) // 8)) for name in subject.class_names
     )
     parts = [
-        _box(span, y, 150, page.sign_class(logit), True),
+        node_box(span, y, 150, page.sign_class(logit), True),
         label(x, y - 59, "score", extra=BOLD),
         label(x, y - 39, f"bias {numbers.signed(float(subject.network.output_bias), 3)}", "rl-muted"),
         label(x, y - 13, numbers.score(logit), extra=f'font-size="21" {BOLD}'),
@@ -169,17 +151,7 @@ def _output(subject: Subject, after: Pass, span: tuple[int, int]) -> str:
 
 def _legend(subject: Subject) -> str:
     negative, positive = (page.escape(numbers.shortened(name, 14)) for name in subject.class_names)
-    entries = [
-        ("turns a neuron up", "rl-muted", ""),
-        ("turns it down", "rl-muted", _STRIPED),
-        (f"adds to {positive}", "rl-positive", ""),
-        (f"adds to {negative}", "rl-negative", ""),
-    ]
-    parts = []
-    for number, (words, classes, look) in enumerate(entries):
-        x, y = 2 + 180 * (number // 2), _HEIGHT + 12 + 17 * (number % 2)
-        parts += [stroke(f"M{x} {y}h18", classes, 4, look), label(x + 24, y, words, "rl-muted", LEFT)]
-    return "".join(parts)
+    return legend(_HEIGHT, f"adds to {positive}", f"adds to {negative}")
 
 
 def _description(subject: Subject, after: Pass, neurons: list[Node]) -> str:
