@@ -1,4 +1,4 @@
-"""Controls as plain HTML, drawn from the state. `page.js` reports what the reader does to them.
+"""Controls as plain HTML, drawn from the state. `scripts/page.js` reports what the reader does to them.
 
 A control holds no value of its own, so it cannot show one that is not in use. Labels are text unless noted.
 """
@@ -40,7 +40,7 @@ def box(
     What is typed counts once the reader presses Enter or leaves the box. A live box, such as a search, does not wait.
     """
     attributes = f'{_bound_to(name)} value="{verbatim(text)}" placeholder="{escape(placeholder)}"'
-    attributes += " data-live" * is_live
+    attributes += " data-live" if is_live else ""
     if number:
         attributes += f' data-number="{json.dumps([number.low, number.high, number.step])}"'
         attributes += ' inputmode="numeric"' if number.whole and number.low >= 0 else ""
@@ -82,7 +82,7 @@ def dropdown(name: str, label: str, options: Mapping[str, str], chosen: str) -> 
     """`options` maps each value to its words."""
     listed = options if chosen in options else {chosen: chosen or "–", **options}
     items = "".join(
-        f'<option value="{verbatim(value)}"{" selected" * (value == chosen)}>{escape(words)}</option>'
+        f'<option value="{verbatim(value)}"{" selected" if value == chosen else ""}>{escape(words)}</option>'
         for value, words in listed.items()
     )
     return _field(name, label, f"<select {_bound_to(name)}>{items}</select>")
@@ -125,7 +125,7 @@ def replay(state: State, name: str, steps: Sequence[int], is_playing: bool) -> s
 
 
 def tick(name: str, label: str, is_ticked: bool) -> str:
-    control = f'<input type="checkbox" {_bound_to(name)}{" checked" * is_ticked}>'
+    control = f'<input type="checkbox" {_bound_to(name)}{" checked" if is_ticked else ""}>'
     return f'<label class="rl-check" id="{name}-field">{control}{escape(label)}</label>'
 
 
@@ -137,7 +137,7 @@ def checkboxes(state: State, name: str, options: Mapping[int, str], label: str |
     """A box for each member that a `Several` key may hold."""
     boxes = "".join(
         f'<label class="rl-check"><input type="checkbox" data-key="{name}" data-member="{member}"'
-        f"{' checked' * (member in getattr(state, name))}>{escape(words)}</label>"
+        f"{' checked' if member in getattr(state, name) else ''}>{escape(words)}</label>"
         for member, words in options.items()
     )
     title = escape(_label_of(state, name, label))
@@ -153,14 +153,25 @@ def _button(content: str, attributes: str, look: str) -> str:
     return f'<button type="button" class="rl-button {look and f"rl-{look}"}" {attributes}>{content}</button>'
 
 
+def setting(changes: Mapping[str, object]) -> str:
+    """The attribute that makes an element set these keys. A shape in a drawing also needs a role and a tabindex."""
+    pairs = [[name, None if value is None else str(value)] for name, value in changes.items()]
+    return f'data-set="{verbatim(json.dumps(pairs))}"'
+
+
 def setter(content: str, changes: Mapping[str, object], look: str = "", pressed: bool | None = None) -> str:
     """A button that sets keys, or for None restores their defaults. `content` is HTML.
 
     `look` is "", "primary", "link", "quote" or "cell".
     """
-    pairs = [[name, None if value is None else str(value)] for name, value in changes.items()]
     state = "" if pressed is None else f' aria-pressed="{str(pressed).lower()}"'
-    return _button(content, f'data-set="{escape(json.dumps(pairs))}"{state}', look)
+    return _button(content, setting(changes) + state, look)
+
+
+def choice(state: State, words: str, look: str = "", **values: object) -> str:
+    """A button that sets these keys, and looks pressed while they hold."""
+    holds = all(getattr(state, name) == value for name, value in values.items())
+    return setter(words, {name: keys_of(state)[name].write(value) for name, value in values.items()}, look, holds)
 
 
 def reset(state: State) -> str:

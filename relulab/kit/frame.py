@@ -50,7 +50,7 @@ def navigation(topics: Sequence[Topic], current: Topic, invitation: str) -> str:
     return (
         f'<nav class="rl-nav" id="topics" aria-label="Topics"><div id="groups">{tabs}</div>'
         f'<div id="to-python">{python}</div><div id="invitation">{invitation}</div>'
-        f'<div id="within">{within * (len(siblings) > 1)}</div></nav>'
+        f'<div id="within">{within if len(siblings) > 1 else ""}</div></nav>'
     )
 
 

@@ -208,7 +208,7 @@ class Lab(Generic[S]):
 
     def _as_python(self, state: S) -> str:
         edited = f"  # with the saved network, and not your edit of {self.cell.name}"
-        call = self.from_link_call(state) + edited * self.scene(state).edit.is_in_use
+        call = self.from_link_call(state) + (edited if self.scene(state).edit.is_in_use else "")
         fields = ", ".join(f"shown.{name}" for name in self.shown_in_python.split())
         return f"import relulab\n\nshown = relulab.{call}\nprint({fields})"
 
@@ -262,7 +262,10 @@ class Lab(Generic[S]):
                 self.notify(f"“{request.was_doing}” was cut short, because Python was started again. Start it anew.")
         if request.action == "afresh":
             return self.state_type()
-        return Lab.apply(self, self.state_type(), parse_qsl(request.address, keep_blank_values=True))
+        pairs = parse_qsl(request.address, keep_blank_values=True)
+        if request.opening and "theme" in request.kept:  # the reader's last choice, unless the link has its own
+            pairs.insert(0, ("theme", request.kept["theme"]))
+        return Lab.apply(self, self.state_type(), pairs)
 
     def _advance(self, state: S, request: Request, content: bytes, goes_on: bool) -> S:
         is_from_the_reader = bool(request.changes) or request.action not in _ABOUT_WAITING

@@ -44,7 +44,7 @@ class Reply(NamedTuple):
     edition: str
     is_complete: bool  # no part of it is still being worked out
     job: str  # the title of the work that a button started
-    keep: Mapping[str, str] | None = None
+    keep: Mapping[str, str | None] | None = None  # for the browser to keep. None deletes an entry.
 
     @property
     def file(self) -> bytes:

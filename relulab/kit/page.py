@@ -8,19 +8,12 @@ from pathlib import Path
 
 import markupsafe
 
-from relulab.kit import numbers
+from relulab.kit import assets, numbers
 
-STYLE = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
 _COMMENT = re.compile(r'(?s)(""".*?"""|#[^\n]*)')
 _TURNS_TEXT = re.compile("[\u202a-\u202e\u2066-\u2069]")
 _RTL = "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 _RIGHT_TO_LEFT = re.compile(f"[{_RTL}]+(?:[ ,.'-]+[{_RTL}]+)*")  # a phrase in Hebrew, Arabic or the like
-
-
-def script() -> str:
-    """The browser's half of a lab. Each host adds a script of its own."""
-    names = ("address.js", "morph.js", "save.js", "page.js")
-    return "\n".join(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in names)
 
 
 def _escaped(text: str) -> str:
@@ -51,7 +44,7 @@ def document(text: str, body: str, style: str = "", head: str = "") -> str:
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">{head}'
         '<meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">'
-        f"<title>{escape(text)}</title><style>{STYLE}{style}</style></head><body>{body}</body></html>\n"
+        f"<title>{escape(text)}</title><style>{assets.style()}{style}</style></head><body>{body}</body></html>\n"
     )
 
 
@@ -115,6 +108,13 @@ def panel(*parts: object) -> str:
 def named(name: str, content: str) -> str:
     """A part that links, screen readers and tests can find."""
     return f'<div id="{name}">{content}</div>'
+
+
+def finding(name: str, *sentences: str) -> str:
+    """What a topic's numbers come to, in the same place and look on every screen."""
+    # Room for two lines, so that the pictures below do not jump under a slider.
+    text = f'<div style="min-height:44px;align-content:center">{lead(" ".join(filter(None, sentences)))}</div>'
+    return named(name, panel(text))
 
 
 def group(title: str, content: str) -> str:

@@ -12,7 +12,7 @@ import marimo as mo
 import msgspec
 import numpy.ma  # noqa: F401  (or the first control to take a median would wait for this import)
 
-from relulab.kit import page
+from relulab.kit import assets
 from relulab.kit.messages import Reply, Request
 from relulab.kit.state import HOST_KEYS
 
@@ -45,8 +45,8 @@ class _Connection:
         here = Path(__file__).parent
         state = {
             "_model_module": "anywidget",
-            "_esm": page.script() + (here / "marimo.js").read_text(encoding="utf-8"),
-            "style": page.STYLE,
+            "_esm": f"export default {assets.script(here / 'scripts' / 'marimo.js')};",
+            "style": assets.style(),
             "host_style": (here / "host.css").read_text(encoding="utf-8"),
             "host_keys": HOST_KEYS,
         }

@@ -54,6 +54,7 @@ def wheels(folder: Path) -> list[Path]:
         raise RelulabError("Building a site needs pip, which this Python lacks. Run `python -m ensurepip` first.")
     pinned = ["--requirement", str(PINS / "wheels.txt"), "--require-hashes", "--no-deps"]
     for_browser = ["--only-binary", ":all:", "--python-version", PYODIDE["python"], "--platform", PYODIDE["platform"]]
+    for_browser += ["--platform", "win32"]  # for MarkupSafe: see wheels.txt
     run(
         [sys.executable, "-P", "-m", "pip", "download", "--dest", folder, *pinned, *for_browser],
         "pip could not fetch the browser's packages",

@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import relulab
+from relulab.kit import assets
 from relulab.labs import LABS
 from relulab.site.packing import Files
 
 _HOME = Path(relulab.__file__).parent.parent
-_READ_BY_MODULES = ("relulab/kit/style.css", "relulab/corpus/SMSSpamCollection.gz", "relulab/corpus/withheld.tsv")
+_READ_BY_MODULES = ("relulab/corpus/SMSSpamCollection.gz", "relulab/corpus/withheld.tsv")
 SHOWN_AS_SOURCE = (
     *("relulab/circles/network.py", "relulab/text/network/module.py", "relulab/text/network/loop.py"),
     *(f"relulab/course/exercises/{lab.name}.py" for lab in LABS),
@@ -21,6 +22,7 @@ SHOWN_AS_SOURCE = (
 
 def files_for(scripts: Iterable[str]) -> Files:
     files = {name: (_HOME / name).read_bytes() for name in _READ_BY_MODULES}
+    files |= {path.relative_to(assets.KIT.parents[1]).as_posix(): path.read_bytes() for path in assets.style_files()}
     unread: list[str | bytes] = ["import relulab.site.in_browser", *scripts]
     while unread:
         for name in _imported_files(unread.pop()):

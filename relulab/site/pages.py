@@ -6,7 +6,7 @@ from string import Template
 
 from relulab.course.lessons import Lesson
 from relulab.course.strip import paragraphs
-from relulab.kit import page
+from relulab.kit import assets, page
 from relulab.kit.numbers import counted
 from relulab.kit.state import HOST_KEYS
 from relulab.labs import LABS
@@ -15,7 +15,7 @@ from relulab.site.previews import FirstScreen
 
 # The browser itself refuses any request to another host.
 _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
-_PREVIEW_STYLE = page.STYLE + '.rl[data-theme="system"] { color-scheme: inherit; }'
+_PREVIEW_STYLE = '.rl[data-theme="system"] { color-scheme: inherit; }'
 _OTHER_RUN = (
     "The first lesson was written for the three-word run that comes with relulab. This site holds another run, so "
     "its words, neurons and seeds may not fit."
@@ -27,11 +27,11 @@ def script(plan: Mapping[str, object]) -> str:
     shared = {
         "titles": {lab.name: lab.title for lab in LABS},
         "hostKeys": HOST_KEYS,
-        "style": page.STYLE + packing.template("site.css"),
+        "style": assets.style() + packing.template("site.css"),
     }
-    code = "\n".join([page.script(), *map(packing.template, ("python.js", "editor.js", "pages.js"))])
+    code = assets.script(packing.TEMPLATES / "pages.js")
     edition = packing.fingerprint((json.dumps([plan, shared]) + code).encode())
-    return f"(() => {{\nconst plan = {json.dumps({'edition': edition, **plan, **shared})};\n{code}\n}})();\n"
+    return f"relulab.plan = {json.dumps({'edition': edition, **plan, **shared})};\n{code};\n"
 
 
 def _document(title: str, view: str, to_root: str) -> str:
@@ -45,7 +45,7 @@ def _document(title: str, view: str, to_root: str) -> str:
 
 def lab_page(title: str, screen: FirstScreen) -> str:
     """Its first screen is a preview while Python starts."""
-    wide, narrow = (f"<style>{_PREVIEW_STYLE}</style>{html}" for html in screen)
+    wide, narrow = (f"<style>{assets.style()}{_PREVIEW_STYLE}</style>{html}" for html in screen)
     view = Template(packing.template("lab.html")).substitute(title=page.escape(title), wide=wide, narrow=narrow)
     return _document(title, view, "../")
 

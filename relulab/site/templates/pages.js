@@ -1,11 +1,15 @@
 // The front page and the labs are one document. A link swaps what it shows, so Python need not start again.
 
-const PATIENCE = 45_000; // milliseconds without progress, before the report is offered
-const byId = (id) => document.getElementById(id);
-let python = null; // a promise, once a lab has been asked for
-let isRunning = false;
+import { themeAt } from "../../kit/scripts/address.js";
+import { LabPage } from "../../kit/scripts/page.js";
+import { showHowFarTheStudentIs } from "./front.js";
+import { byId, showNotice } from "./notices.js";
+import { askPython, endPython, endPythonIfStuck, isRunning, runningPython } from "./running.js";
+
+const SILENCE = 20_000; // milliseconds without an answer, before the reader is offered a way to stop Python
+const { relulab } = window; // from start.js
+const { plan } = relulab; // from the builder
 let shown = null; // the open page: its `name`, and for a lab its `lab`
-let impatience;
 
 // "" for the front page, a lab's name, or null for any other address.
 function pageAt(address) {
@@ -14,39 +18,27 @@ function pageAt(address) {
   return name === "" || Object.hasOwn(plan.titles, name) ? name : null;
 }
 
-function showProgress(share, step, detail = "") {
-  clearTimeout(impatience);
-  if (!byId("loading")) return;
-  byId("loading-bar").value = share;
-  if (byId("loading-step").textContent !== step) byId("loading-step").textContent = step; // a screen reader says it
-  byId("loading-detail").textContent = detail;
-  byId("loading-slow").hidden = true;
-  impatience = setTimeout(() => byId("loading-slow")?.removeAttribute("hidden"), PATIENCE);
-}
-
-function showNotice(text) {
-  byId("site-notice")?.remove();
-  const notice = Object.assign(document.createElement("p"), { id: "site-notice", role: "alert", textContent: `${text} ` });
-  notice.append(Object.assign(document.createElement("button"), { textContent: "OK", onclick: () => notice.remove() }));
-  document.body.append(notice);
-}
-
-function runningPython() {
-  python ??= startPython({ progress: showProgress, notice: showNotice });
-  python.then(() => (isRunning = true), () => {});
-  return python;
-}
-
 function showFailure(error) {
-  if (!isRunning) python = null; // so that the next link tries again
   if (byId("failure")) relulab.fail(error.message);
   else showNotice(`${error.message} Reload the page to go on.`);
 }
 
+async function passOn(page, request, file) {
+  let offer;
+  const offerToStop = () => {
+    if (shown === page)
+      offer = showNotice("Python has been busy for a long time. You can wait, or", "stop it", stopPython);
+  };
+  const silence = setTimeout(offerToStop, SILENCE);
+  const answer = await askPython(page.name, request, file).catch(showFailure);
+  clearTimeout(silence);
+  offer?.remove();
+  if (answer && shown === page) page.lab.receive(answer.reply, answer.file);
+}
+
 async function openLab(page) {
   if (byId("loading")) {
-    const theme = new URLSearchParams(location.search).get("theme");
-    if (["light", "dark"].includes(theme)) byId("before").dataset.theme = theme;
+    byId("before").dataset.theme = themeAt(location.search);
     byId("loading").hidden = false;
     byId("loading-link").hidden = !location.search && !location.hash;
     byId("loading-plain").hidden = !byId("loading-link").hidden;
@@ -54,15 +46,11 @@ async function openLab(page) {
   await runningPython();
   if (shown !== page) return;
   const root = Object.assign(document.createElement("main"), { id: "lab" });
-  page.lab = showLab(root, {
+  page.lab = new LabPage(root, {
     keys: new RegExp(plan.hostKeys),
-    async send(request, file) {
-      const answer = await (await runningPython()).ask(page.name, request, file).catch(showFailure);
-      if (answer && shown === page) page.lab.receive(answer.reply, answer.file);
-    },
+    send: (request, file) => passOn(page, request, file),
     drawn() {
       if (root.isConnected) return;
-      clearTimeout(impatience);
       byId("view").replaceChildren(root);
       byId("view").inert = false;
       document.title = plan.titles[page.name];
@@ -72,7 +60,8 @@ async function openLab(page) {
 }
 
 async function fetchView(page) {
-  const answer = await fetch(`${relulab.root}${page.name && `${page.name}/`}index.html`, { cache: "no-cache" }).catch(() => null);
+  const address = `${relulab.root}${page.name && `${page.name}/`}index.html`;
+  const answer = await fetch(address, { cache: "no-cache" }).catch(() => null);
   if (!answer?.ok) return location.reload(); // the browser then says what is wrong
   const other = Document.parseHTMLUnsafe(await answer.text());
   if (shown !== page) return;
@@ -85,35 +74,31 @@ async function followAddress() {
   const name = pageAt(location.href);
   if (shown?.name === name) return; // an open lab follows its own address
   const isFirst = !shown;
+  const page = { name };
   shown?.lab?.close();
-  const page = (shown = { name });
+  shown = page;
   byId("view").inert = !isFirst;
-  if (!isFirst && !(name && isRunning)) await fetchView(page);
-  if (shown !== page) return;
-  if (name) await openLab(page).catch(showFailure);
-  else showHowFarTheStudentIs();
-}
-
-function showHowFarTheStudentIs() {
-  for (const card of document.querySelectorAll("[data-lesson]")) {
-    const done = Object.keys(kept()).filter((name) => name.startsWith(`done ${card.dataset.lesson} `)).length;
-    if (!done) continue;
-    card.querySelector("[data-progress]").textContent = `${done} of ${card.dataset.steps} steps done`;
-    card.querySelector(".site-button span").textContent = done < card.dataset.steps ? "Go on" : "Open again";
-  }
-}
-
-// A student's endless loop can be ended only by ending Python. Their draft is kept by the editor.
-async function stopPython({ target }) {
-  if (!target.matches("[data-stop]") || !isRunning) return;
-  shown.lab.close();
-  isRunning = false;
-  (await python).stop();
-  python = null;
-  byId("view").inert = true;
-  showNotice("Stopped. Your code is kept, and Python is starting again.");
-  await openLab(shown).catch(showFailure);
   byId("site-notice")?.remove();
+  const freeing = endPythonIfStuck();
+  if (name) await freeing;
+  if (!isFirst && !(name && isRunning())) await fetchView(page);
+  if (shown !== page) return;
+  if (name) return openLab(page).catch(showFailure);
+  byId("index").dataset.theme = themeAt(location.search);
+  showHowFarTheStudentIs();
+}
+
+// The student's draft is kept by the editor.
+async function stopPython() {
+  if (!isRunning()) return;
+  shown.lab.close();
+  shown = { name: shown.name };
+  endPython();
+  byId("view").inert = true;
+  const notice = showNotice("Stopped. Your code is kept, and Python is starting again.");
+  await openLab(shown).catch(showFailure);
+  notice.remove();
+  dispatchEvent(new Event("relulab-stopped"));
 }
 
 function followLink(event) {
@@ -122,7 +107,10 @@ function followLink(event) {
   const name = pageAt(link.href);
   if (name === null || (name === shown.name && !shown.lab)) return; // such as a heading of the front page, or "Try again"
   event.preventDefault();
-  history.pushState(null, "", link.href);
+  const next = new URL(link.href);
+  const theme = new URLSearchParams(location.search).get("theme"); // perhaps from a link, and so not kept
+  if (theme && !next.searchParams.has("theme")) next.searchParams.set("theme", theme);
+  history.pushState(null, "", next);
   dispatchEvent(new Event("popstate"));
 }
 
@@ -134,10 +122,11 @@ function begin() {
   }
   addEventListener("popstate", followAddress);
   addEventListener("click", followLink);
-  addEventListener("click", stopPython);
+  addEventListener("click", ({ target }) => target.matches("[data-stop]") && stopPython());
   followAddress();
 }
 
-if (pageAt(location.href)) runningPython(); // before the preview is laid out
+// Before the preview is laid out. A failure is shown once the lab waits for Python.
+if (pageAt(location.href)) runningPython().catch(() => {});
 if (document.readyState === "loading") addEventListener("DOMContentLoaded", begin);
 else begin();

@@ -1,5 +1,7 @@
-// Python, in a worker. It starts once, and then answers for every lab. The builder writes `plan` above this script.
+// Python, in a worker. It starts once, and then answers for every lab.
 
+const { relulab } = window;
+const { plan } = relulab;
 const DOWNLOAD_SHARE = 0.6; // of the bar. The steps of the start fill the rest.
 const TOO_OLD = "This browser cannot run Python. Use a current Chrome, Edge or Firefox, with WebAssembly on.";
 const forbidden = (what, remedy) =>
@@ -7,11 +9,13 @@ const forbidden = (what, remedy) =>
 
 async function checkWhatIsAllowed() {
   if (!window.WebAssembly || !window.DecompressionStream || !Document.parseHTMLUnsafe) throw new Error(TOO_OLD);
-  await WebAssembly.compile(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)).catch(() => { // the empty module
+  await WebAssembly.compile(Uint8Array.of(0, 97, 115, 109, 1, 0, 0, 0)).catch(() => {
+    // the empty module
     throw forbidden("WebAssembly", "'wasm-unsafe-eval' under script-src");
   });
   const trial = Object.assign(document.createElement("div"), { innerHTML: '<i style="width:1px"></i>' });
-  if (!trial.firstChild.style.width) throw forbidden("the styles that draw the figures", "'unsafe-inline' under style-src");
+  if (!trial.firstChild.style.width)
+    throw forbidden("the styles that draw the figures", "'unsafe-inline' under style-src");
 }
 
 // A file that is gone may mean that the site was rebuilt while this page was open.
@@ -27,7 +31,9 @@ async function unpacked({ address, answer }, count) {
   const cannot = (why) => new Error(`The file ${address} ${why}.`);
   const response = await answer;
   if (!response) {
-    throw cannot("could not be fetched. The connection may be down, or a filter or the host's content policy may block it");
+    throw cannot(
+      "could not be fetched. The connection may be down, or a filter or the host's content policy may block it",
+    );
   }
   if (!response.ok) {
     await reloadIfRebuilt();
@@ -45,10 +51,11 @@ async function unpacked({ address, answer }, count) {
   });
 }
 
-const workerFrom = (address) => new Promise((resolve, reject) => {
-  const worker = new Worker(address, { type: "module" });
-  [worker.onmessage, worker.onerror] = [() => resolve(worker), reject];
-});
+const workerFrom = (address) =>
+  new Promise((resolve, reject) => {
+    const worker = new Worker(address, { type: "module" });
+    [worker.onmessage, worker.onerror] = [() => resolve(worker), reject];
+  });
 
 // From a copy in memory, whose type is right whatever the host says. Only a policy that forbids that needs the file.
 async function newWorker(script) {
@@ -61,19 +68,23 @@ async function newWorker(script) {
 }
 
 // `told.progress(share, step, detail)` follows the start, and `told.notice(text)` is for the reader.
-async function startPython(told) {
+export async function startPython(told) {
   const totalBytes = Object.values(plan.downloads).reduce((sum, { size }) => sum + size, 0);
   let [fetchedBytes, nextReport] = [0, 0];
   function count(bytes) {
-    const [done, total] = [(fetchedBytes += bytes), totalBytes].map((amount) => (amount / 1e6).toFixed(1));
+    fetchedBytes += bytes;
+    const [done, total] = [fetchedBytes, totalBytes].map((amount) => (amount / 1e6).toFixed(1));
     if (fetchedBytes === totalBytes) told.progress(DOWNLOAD_SHARE, "Starting Python");
     else if (performance.now() > nextReport) {
       nextReport = performance.now() + 300; // drawing it more often would take the processor from Python
       told.progress((DOWNLOAD_SHARE * fetchedBytes) / totalBytes, "Fetching Python", `${done} of ${total} MB`);
     }
   }
-  const [script, ...others] = Object.entries(plan.downloads).map(([name, { address }]) => (
-    { name, address, answer: fetch(relulab.root + address).catch(() => null) }));
+  const [script, ...others] = Object.entries(plan.downloads).map(([name, { address }]) => ({
+    name,
+    address,
+    answer: fetch(relulab.root + address).catch(() => null),
+  }));
   await checkWhatIsAllowed();
   const worker = await newWorker(await unpacked(script, count));
 

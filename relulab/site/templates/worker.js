@@ -4,7 +4,10 @@
 const PACKAGES = "/lib/python3.14/site-packages";
 const WORKSPACE = "/workspace";
 const arrivals = {};
-const arrival = (name) => (arrivals[name] ??= Promise.withResolvers());
+function arrival(name) {
+  arrivals[name] ??= Promise.withResolvers();
+  return arrivals[name];
+}
 const arrived = (name) => arrival(name).promise;
 
 self.fetch = async (address) =>
@@ -15,7 +18,8 @@ function unpack(files, bundle, folder) {
   const bytes = new Uint8Array(bundle);
   let at = bytes.indexOf(10) + 1;
   for (const [name, size] of Object.entries(JSON.parse(new TextDecoder().decode(bytes.subarray(0, at))))) {
-    write(files, `${folder}/${name}`, bytes.subarray(at, (at += size)));
+    write(files, `${folder}/${name}`, bytes.subarray(at, at + size));
+    at += size;
   }
 }
 
@@ -27,10 +31,11 @@ function write(files, path, bytes) {
   files.writeFile(path, bytes, { canOwn: true });
 }
 
-const outcome = (request) => new Promise((resolve, reject) => {
-  request.onsuccess = request.oncomplete = () => resolve(request.result);
-  request.onerror = request.onabort = reject;
-});
+const outcome = (request) =>
+  new Promise((resolve, reject) => {
+    request.onsuccess = request.oncomplete = () => resolve(request.result);
+    request.onerror = request.onabort = reject;
+  });
 
 // The reader's own files, kept in the browser for this site alone. Null where storage is refused.
 async function openStorage(root) {
@@ -67,7 +72,10 @@ function services({ root, onDemand }, storage) {
     forget: (path) => void change((files) => files.delete(path)),
     tokenizer(description) {
       const cutter = new (loadTokenizers({}).Tokenizer)(JSON.parse(description), {});
-      return { encode: (text) => cutter.encode(text, { add_special_tokens: false }).ids, spelling: (id) => cutter.id_to_token(id) };
+      return {
+        encode: (text) => cutter.encode(text, { add_special_tokens: false }).ids,
+        spelling: (id) => cutter.id_to_token(id),
+      };
     },
     fetch(name) {
       const request = Object.assign(new XMLHttpRequest(), { responseType: "arraybuffer" });
@@ -80,6 +88,8 @@ function services({ root, onDemand }, storage) {
     },
   };
 }
+
+let labs; // Python's `Site`
 
 async function start(site) {
   const opening = openStorage(site.root);
@@ -95,12 +105,12 @@ async function start(site) {
   const storage = await opening;
   for (const [path, bytes] of storage?.files ?? []) write(pyodide.FS, path, bytes);
   pyodide.registerJsModule("relulab_worker", services(site, storage));
-  return Site(WORKSPACE);
+  labs = Site(WORKSPACE);
+  postMessage({ id: "start" });
 }
 
-let site;
 async function answer({ lab, request, file }) {
-  const both = site.respond(lab, JSON.stringify(request), file);
+  const both = labs.respond(lab, JSON.stringify(request), file);
   const [reply, download] = both.toJs();
   both.destroy();
   postMessage({ id: request.id, reply: JSON.parse(reply), file: download });
@@ -110,6 +120,6 @@ const reportAs = (id) => (error) => postMessage({ id, error: String(error.messag
 self.onmessage = ({ data }) => {
   if (data.name) arrival(data.name).resolve(data.content);
   else if (data.request) answer(data).catch(reportAs(data.request.id));
-  else start(data.site).then((started) => ((site = started), postMessage({ id: "start" })), reportAs("start"));
+  else start(data.site).catch(reportAs("start"));
 };
 postMessage("alive");

@@ -1,6 +1,6 @@
 // Handing files and code to the reader.
 
-function download(name, content) {
+export function download(name, content) {
   const link = Object.assign(document.createElement("a"), { download: name });
   link.href = URL.createObjectURL(new Blob([content]));
   link.click();
@@ -8,16 +8,32 @@ function download(name, content) {
 }
 
 // Where the browser refuses, the lines are still there to select.
-function copyPython(root) {
+export function copyPython(root) {
   const lines = root.querySelector("#python")?.textContent;
-  if (lines) navigator.clipboard?.writeText(lines).then(() => root.querySelector("#copied")?.setAttribute("data-done", ""), () => {});
+  if (lines)
+    navigator.clipboard?.writeText(lines).then(
+      () => root.querySelector("#copied")?.setAttribute("data-done", ""),
+      () => {},
+    );
 }
 
-const PAINT = ["fill", "fill-opacity", "stroke", "stroke-opacity", "stroke-width", "stroke-linejoin", "paint-order",
-  "opacity", "font-family", "font-size", "font-weight", "text-anchor"];
+const PAINT = [
+  "fill",
+  "fill-opacity",
+  "stroke",
+  "stroke-opacity",
+  "stroke-width",
+  "stroke-linejoin",
+  "paint-order",
+  "opacity",
+  "font-family",
+  "font-size",
+  "font-weight",
+  "text-anchor",
+];
 
 // A slide has no stylesheet, so each element takes its computed colours along.
-function saveFigure(figure, background) {
+export function saveFigure(figure, background) {
   const drawn = figure.querySelector("svg");
   const copy = drawn.cloneNode(true);
   const copies = [copy, ...copy.querySelectorAll("*")];

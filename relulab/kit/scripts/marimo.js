@@ -1,5 +1,8 @@
 // A lab inside marimo's page.
 
+import { LabPage } from "./page.js";
+import { remember, remembered } from "./storage.js";
+
 // Milliseconds of quiet before the reader's own cells follow. A key has to wait for them, so slow typing is no pause.
 const READER_PAUSE = 750;
 const SUSPICIOUS = 2000; // milliseconds without a reply before the server is looked for
@@ -19,7 +22,8 @@ function announce(text) {
   document.getElementById("relulab-server")?.remove();
   if (!text) return;
   const notice = Object.assign(document.createElement("p"), { id: "relulab-server", role: "alert", textContent: text });
-  notice.style = "position:fixed;z-index:9999;inset:0 0 auto;padding:12px;text-align:center;color:#fff;background:#7a3fa8";
+  notice.style =
+    "position:fixed;z-index:9999;inset:0 0 auto;padding:12px;text-align:center;color:#fff;background:#7a3fa8";
   document.body.append(notice);
 }
 
@@ -28,7 +32,10 @@ async function checkServer() {
   const tokenOf = (page) => page.querySelector("marimo-server-token")?.dataset.token;
   if (!tokenOf(document)) return;
   clearTimeout(window.relulabCheck);
-  const answer = await fetch(location.pathname, { cache: "no-store" }).then((response) => response.text(), () => null);
+  const answer = await fetch(location.pathname, { cache: "no-store" }).then(
+    (response) => response.text(),
+    () => null,
+  );
   if (answer === null) {
     announce("The lab's server has stopped. Start it again, and this page will carry on.");
     window.relulabCheck = setTimeout(checkServer, SUSPICIOUS);
@@ -37,11 +44,12 @@ async function checkServer() {
   const token = tokenOf(new DOMParser().parseFromString(answer, "text/html"));
   if (token === tokenOf(document)) announce("");
   else if (!token) announce("The server was started again. Open the new address that it printed.");
-  else if (document.querySelector(".cm-editor")) announce("The server was started again. Copy any code that you typed since, and reload this page.");
+  else if (document.querySelector(".cm-editor"))
+    announce("The server was started again. Copy any code that you typed since, and reload this page.");
   else location.reload();
 }
 
-function render({ model, el }) {
+export function render({ model, el }) {
   const sheet = (text) => Object.assign(document.createElement("style"), { textContent: text });
   const root = document.createElement("div");
   const hostSheet = sheet(model.get("host_style"));
@@ -59,7 +67,7 @@ function render({ model, el }) {
     model.save_changes();
   }
 
-  const lab = showLab(root, {
+  const lab = new LabPage(root, {
     keys: new RegExp(model.get("host_keys")),
     send(request, file) {
       silence = setTimeout(checkServer, SUSPICIOUS);
@@ -88,5 +96,3 @@ function render({ model, el }) {
     checkServer();
   };
 }
-
-export default { render };
