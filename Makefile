@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NOTEBOOKS := $(wildcard *notebook.py)
 
-.PHONY: train lab circles superposition attention site test test-install test-site browser npm benchmarks pictures
+.PHONY: train lab circles superposition grokking attention language site test test-slow test-install test-site browser firefox npm benchmarks pictures
 
 # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
 export WEBSOCKETS_MAX_LINE_LENGTH := 65536
@@ -13,33 +13,32 @@ train: .venv/.runtime
 lab: .venv/.runtime
 	$(BIN)/marimo edit --skip-update-check notebook.py
 
-circles: .venv/.runtime
-	$(BIN)/marimo edit --skip-update-check circles_notebook.py
-
-superposition: .venv/.runtime
-	$(BIN)/marimo edit --skip-update-check superposition_notebook.py
-
-attention: .venv/.runtime
-	$(BIN)/marimo edit --skip-update-check attention_notebook.py
+circles grokking superposition attention language: .venv/.runtime
+	$(BIN)/marimo edit --skip-update-check $@_notebook.py
 
 site: .venv/.runtime
 	$(BIN)/relulab site --output site
 
-test test-install test-site benchmarks pictures: export RELULAB_OFFLINE := 1
+test test-slow test-install test-site benchmarks pictures: export RELULAB_OFFLINE := 1
 
-test: browser
+test: browser npm
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/marimo check --strict $(NOTEBOOKS)
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
+# Real language models, whole lessons and the manual's examples.
+test-slow: browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m slow --numprocesses 2 --dist worksteal
+
 # Apart from `test` because it installs torch twice. It tests what is committed.
 test-install: browser
 	$(BIN)/pytest -m install
 
-test-site: browser npm
+test-site: browser npm firefox
 	$(BIN)/pytest -m site
 
 benchmarks: browser npm
@@ -57,7 +56,11 @@ browser: .venv/.dev
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq chromium && chromium --version; } \
 		|| $(BIN)/playwright install chromium
 
-# The site's runtime comes from npm.
+firefox:
+	@command -v "$${FIREFOX:-firefox-esr}" || command -v firefox \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq firefox-esr; }
+
+# Biome and the site's runtime come from npm.
 npm:
 	@command -v npm || { [ "$$(id -u)" = 0 ] && apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq npm; }
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import browser as browser_support
 import hypothesis
 import pytest
+from built_site import host, site, site_cache, visit  # noqa: F401
 from support import FILES, ROOT, write_tickets
 
 import relulab
