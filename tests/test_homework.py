@@ -1,30 +1,29 @@
-import csv
-import io
-import json
-import re
+"""Setting homework: the networks, the key and the folder."""
+
+import errno
+import os
+import shutil
+import subprocess
 
 import pytest
+from homework_support import IDS, SITE, lesson_with, rows_of
 from labs import Reader, lab_of, text_of
-from openpyxl import Workbook
 from support import ROOT, snapshot
 
 import relulab
-from relulab.course import shelf, tables
+from relulab.course import shelf
+from relulab.course.formulas import Setting
 from relulab.course.guide import Guided
+from relulab.course.lessons import Written
+from relulab.errors import LessonError
 from relulab.kit.numbers import signed
+from relulab.site.output import CONTENTS
 
-SITE = ("--site", "https://example.org/ai/index.html", "--output", "sheets")
 CLASS_OF_80 = ("homework", "--students", 80, *SITE)
-IDS = ["0071", "=ann", "o'neil~2", "zoë@uni.example"]
-
-
-def rows_of(path):
-    with path.open(encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
 
 
 def test_each_student_gets_another_network_and_the_lab_gives_the_keys_answers(command, tmp_path):
-    assert command(*CLASS_OF_80).status == 0
+    assert command(*CLASS_OF_80, "--secret", "s").status == 0
     key = rows_of(tmp_path / "sheets" / "answer-key.csv")
     assert len({(row["q2_score"], row["q1_activation"], row["q5_score"]) for row in key}) == 80
     assert {row["q5_class"] for row in key} == {"spam", "non-spam"}
@@ -43,10 +42,12 @@ def test_each_student_gets_another_network_and_the_lab_gives_the_keys_answers(co
 
 
 def test_what_cannot_be_done_changes_nothing(command, tmp_path):
-    assert command(*CLASS_OF_80).status == command(*CLASS_OF_80).status == 0
+    assert command(*CLASS_OF_80, "--students", 3).status == 0
+    (tmp_path / "few.md").write_text(lesson_with("seeds: 3\n## q1\nask: ?\nanswer: score"))
     before = snapshot(tmp_path)
-    assert "already holds" in command(*CLASS_OF_80, "--students", 3).err
-    assert "larger --sweep" in command(*CLASS_OF_80, "--students", 1000).err
+    assert "already holds" in command(*CLASS_OF_80, "--lesson", "backpropagation").err
+    assert "another secret" in command(*CLASS_OF_80, "--secret", "other").err
+    assert "larger --sweep" in command(*CLASS_OF_80, "--lesson", "few.md", "--output", "other").err
     assert "front page" in command(*CLASS_OF_80, "--site", "javascript:alert(1)").err
     assert "either --students" in command("homework", *SITE).err
     assert snapshot(tmp_path) == before
@@ -58,79 +59,7 @@ def test_a_labs_address_stands_for_its_site(command, end):
     assert "https://example.org/ai/sms/index.html?" in out
 
 
-@pytest.fixture
-def set_homework(command, tmp_path):
-    def run(*options, ids=IDS, output="sheets"):
-        (tmp_path / "roster.csv").write_text("\n".join(["id", *ids]), encoding="utf-8")
-        outcome = command("homework", ROOT, "--roster", "roster.csv", *SITE, "--output", output, *options)
-        assert outcome.status == 0, outcome.err
-        return rows_of(tmp_path / output / "answer-key.csv")
-
-    return run
-
-
-def test_a_secret_decides_the_networks(set_homework):
-    def seeds(output, *options, **more):
-        return [row["seed"] for row in set_homework(*options, output=output, **more)]
-
-    first = seeds("a", "--secret", "one")
-    assert first == seeds("b", "--secret", "one") == seeds("c", "--secret", "one", ids=[*IDS, "late"])[:-1]
-    assert not set(first) & {*seeds("d", "--secret", "two"), *seeds("e")}
-
-
-def handed_in(row, lesson, answers_of=None):
-    reader = Reader(Guided(lesson.lab.made()), row["link"].partition("?")[2])
-    for name in (question.title.text for question in lesson.questions):
-        assert not reader.act("lesson-set-up", name).notices
-        reader.set(**{f"answer-{name}": (answers_of or row).get(name, "=because <b>\nso")})
-    again = Reader(Guided(lesson.lab.made()), reader.address, kept=reader.kept)  # as after a reload
-    return again.press("Download my answers").reply.download
-
-
-@pytest.mark.parametrize("lesson", shelf.shipped(), ids=lambda lesson: lesson.name)
-def test_from_the_roster_to_the_marks(set_homework, command, tmp_path, lesson):
-    key = set_homework("--lesson", lesson.name, "--secret", "s")
-    (folder := tmp_path / "in").mkdir()
-    for row, answers_of in ((key[0], None), (key[1], None), (key[2], key[0])):
-        name, content = handed_in(row, lesson, answers_of)
-        (folder / name).write_bytes(content)
-    (folder / "again.json").write_bytes(content.decode().encode("utf-16"))
-    (folder / "essay.pdf").write_bytes(b"%PDF")
-    (folder / "stranger.json").write_text(json.dumps(json.loads(content) | {"sheet": "who~1~"}))
-
-    outcome = command("mark", "in", "--key", "sheets/answer-key.csv")
-    marks = rows_of(tmp_path / "marks.csv")
-    assert [row["student"].removeprefix("'") for row in marks] == IDS
-    assert [row["mark"] == row["out_of"] for row in marks] == [True, True, False, False]
-    assert [row["remarks"][:7] for row in marks] == ["", "", "Another", "Missing"] and "'0071'" in marks[2]["remarks"]
-    assert all(
-        words in outcome.err for words in ("Repeated: again.json", "Unreadable: essay.pdf", "Not in this key: stranger")
-    )
-    assert f"Missing: no file from {IDS[3]}." in outcome.err
-    assert "'=because <b>\nso" in marks[0].values()
-
-
-def test_rounding_is_forgiven_and_a_key_may_be_saved_again(set_homework, command, tmp_path):
-    row, lesson = set_homework()[0], shelf.find("1")
-    rounded = {
-        "q1_activation": f"{float(row['q1_activation']) + 0.01:.2f}".replace(".", ","),
-        "q2_score": "99",
-        "q2_class": " SPAM" if row["q2_class"] == "spam" else "Non-Spam",
-    }
-    (tmp_path / "in").mkdir()
-    (tmp_path / "in" / "a.json").write_bytes(handed_in(row, lesson, row | rounded).content)
-    text = io.StringIO()
-    with (tmp_path / "sheets" / "answer-key.csv").open(encoding="utf-8-sig") as file:
-        cells = [[re.sub(r"^(-?\d+)\.(\d+)$", r"\1,\2", cell) for cell in each] for each in csv.reader(file)]
-    csv.writer(text, delimiter=";").writerows([["Key for 2027"], [], *cells])
-    (tmp_path / "key.csv").write_bytes(text.getvalue().encode("cp1252"))
-    for key in ("sheets/answer-key.csv", "key.csv"):
-        assert command("mark", "in", "--key", key).status == 0  # the second would refuse to write other marks
-    first = rows_of(tmp_path / "marks.csv")[0]
-    assert (first["q1_activation"], first["q2_score"], first["q2_class"], first["mark"]) == ("1", "0", "1", "7")
-    assert "already there" in command("mark", "in", "--key", "key.csv", "--output", "key.csv").err
-
-
+@pytest.mark.slow
 def test_a_sheet_knows_its_run(command, tmp_path):
     relulab.save_run(relulab.train_run(relulab.Settings(seed=1, sweep=60), offline=True), tmp_path / "other")
     assert command("homework", "other", "--students", 1, *SITE).status == 0
@@ -139,42 +68,140 @@ def test_a_sheet_knows_its_run(command, tmp_path):
     assert "made from another run" in reader.text and "Download my answers" not in reader.text
 
 
+@pytest.fixture
+def seeds(command, tmp_path):
+    def run(output, *options, ids=IDS):
+        (tmp_path / "class.csv").write_text("\n".join(["id", *ids]), encoding="utf-8")
+        outcome = command("homework", ROOT, "--roster", "class.csv", *SITE, "--output", output, *options)
+        assert outcome.status == 0, outcome.err
+        return {row["student"].lstrip("'"): row["seed"] for row in rows_of(tmp_path / output / "answer-key.csv")}
+
+    return run
+
+
+def test_a_secret_decides_the_networks_and_one_is_made_if_none_is_given(seeds, tmp_path):
+    assert seeds("a", "--secret", "one") == seeds("b", "--secret", "one") != seeds("c", "--secret", "two")
+    made = seeds("d")
+    assert made != seeds("e")
+    secret = rows_of(tmp_path / "d" / "answer-key.csv")[0]["secret"].removeprefix("secret:")
+    assert len(secret) == 32 and seeds("f", "--secret", secret) == made
+    assert not [path for path in (tmp_path / "d").glob("*.html") if secret in path.read_text(encoding="utf-8")]
+
+
+def test_running_again_keeps_every_network_in_any_order_and_adds_late_students(seeds, tmp_path):
+    ids = [f"s{number}" for number in range(40)]
+    first, sheet = seeds("sheets", ids=ids), (tmp_path / "sheets" / "sheet-007.html").read_bytes()
+    second = seeds("sheets", ids=["late1", *(each.upper() for each in ids[:0:-1]), "late2"])  # and s0 has left
+    assert list(second.items())[:40] == list(first.items()) and list(second)[40:] == ["late1", "late2"]
+    assert len(set(second.values())) == 42 and (tmp_path / "sheets" / "sheet-007.html").read_bytes() == sheet
+    assert [path.name for path in (tmp_path / "sheets").glob("*.csv")] == ["answer-key.csv"]
+
+
+def test_a_corrected_key_is_kept_and_another_class_is_refused(seeds, command, tmp_path):
+    seeds("sheets")
+    key = tmp_path / "sheets" / "answer-key.csv"
+    key.write_bytes(corrected := key.read_bytes().replace(b"number:0.02", b"number:0.5"))
+    assert "other ids" in command("homework", ROOT, "--students", 2, *SITE).err
+    seeds("sheets", ids=[*IDS, "late9"])
+    assert key.with_name("answer-key-earlier-1.csv").read_bytes() == corrected
+
+
+@pytest.mark.parametrize("lesson", ["neuron", "backpropagation"])
+def test_a_released_key_keeps_its_networks_and_a_secret_gives_them_again(seeds, tmp_path, lesson):
+    shutil.unpack_archive(ROOT / "tests" / "frozen" / "homework_1_2.zip", tmp_path)
+    released = {row["student"]: row["seed"] for row in rows_of(tmp_path / lesson / "answer-key.csv")}
+    now = seeds(lesson, "--lesson", lesson, ids=["late1", *reversed(released)])
+    assert now.pop("late1") not in released.values() and now == released
+    if lesson == "backpropagation":
+        assert seeds("afresh", "--lesson", lesson, "--secret", "a long phrase", ids=list(released)) == released
+
+
 @pytest.mark.parametrize(
-    "text",
+    "arguments",
     [
-        "007\nb12\n",
-        "\ufeffID\r\n007\r\n\r\nb12",
-        'Name,Student ID,Email\n"Doe, J",007,a@b\nRoe,b12,c@d\n',
-        "Spring roster\n\nName;student_id\nDoe, J; 007\n;\nRoe; b12\n",
-        "First name\tID number\tUsername\nJo\t\t007\nAl\t\tb12\n",
-        '[{"id": "007", "name": "Doe"}, {"id": "b12", "name": "Roe"}]',
-        "Spring roster\nid\n007\nb12",
+        ("homework", ROOT, "--students", 1, *SITE, "--output", "public/week/1"),
+        ("handouts", ROOT, "--lesson", "1", "--output", "public/print"),
+        ("mark", "sheets", "--key", "sheets/answer-key.csv", "--output", "public/marks.csv"),
     ],
+    ids=lambda arguments: arguments[0],
 )
-def test_a_roster_as_lecturers_have_it(tmp_path, text):
-    (tmp_path / "roster").write_text(text, encoding="utf-8")
-    assert tables.roster(tmp_path / "roster") == ["007", "b12"]
+def test_answers_are_never_written_into_a_built_site(seeds, command, tmp_path, arguments):
+    seeds("sheets")
+    (tmp_path / "public").mkdir()
+    (tmp_path / "public" / CONTENTS).touch()
+    assert "built site" in command(*arguments).err and len(list((tmp_path / "public").iterdir())) == 1
 
 
-def test_a_roster_in_a_workbook(tmp_path):
-    book = Workbook()
-    for row in (["Class list"], [], ["Name", "Student No."], ["Doe", 1234], ["Roe", "b12"]):
-        book.active.append(row)
-    book.save(tmp_path / "roster.xlsx")
-    assert tables.roster(tmp_path / "roster.xlsx") == ["1234", "b12"]
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_git_passes_over_the_folder_whatever_its_name(seeds, tmp_path):
+    seeds("week one")
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert subprocess.check_output(["git", "status", "--porcelain"], text=True) == "?? class.csv\n"
+
+
+def test_a_full_disk_leaves_no_cut_exercise(command, monkeypatch, tmp_path):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(os, "fsync", full)
+        assert "No space" in command("exercises", "work").err
+    assert not list((tmp_path / "work").iterdir())
+    (tmp_path / "work" / "exercise_neuron.py").touch()
+    (tmp_path / "work" / "exercise_score.py").write_text("mine")
+    assert command("exercises", "work").status == 0
+    assert "app.run()" in (tmp_path / "work" / "exercise_neuron.py").read_text(encoding="utf-8")
+    assert (tmp_path / "work" / "exercise_score.py").read_text() == "mine"
+
+
+SQUARES = "let a0: 99\n" + "".join(f"let a{at + 1}: a{at} * a{at}\n" for at in range(30))
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"),
+    ("homework", "cause"),
     [
-        ("id\na1\nA1", "stands twice"),
-        ("name,id\nDoe,1\nRoe,\n", "line 3 has no id"),
-        ("Doe,1\nRoe,2\nPoe,3", "header|not clear"),
-        ("Matrikel\n101\n102\n103", "not clear"),
-        ("id\n", "not clear|0 students"),
+        ("seeds: 0\n## q1\nask: ?\nanswer: score", "whole number from 1"),
+        ("seeds: 1e99\n## q1\nask: ?\nanswer: score", "whole number from 1"),
+        ('seeds: "many"\n## q1\nask: ?\nanswer: score', "whole number from 1"),
+        (f"{SQUARES}## q1\nask: ?\nanswer: a30", "larger than the limit"),
+        (f"## q1\nask: ?\nanswer: {'-' * 100_000}1", "limit"),
+        (f"## q1\nask: ?\nanswer: {'-' * 990}1", "too deeply|no formula"),
+        (f"## q1\nask: {'{1} ' * 3000}\nanswer: spam", "limit|add quotes"),
+        ("## q1\nask: ?\nanswer: 1e308 * 10", "gives inf"),
+        ("## q1\nask: ?\nanswer: spam", 'add quotes: "spam"'),
+        ("## q1\nask: ?\nanswer: non-spam", 'add quotes: "non-spam"'),
+        ("## q1\nask: ?\nanswer: it rises", 'add quotes: "it rises"'),
+        ('## q1\nask: ?\nanswer: "non-spam"', "Add “choices:”"),
     ],
+    ids=range(12),
 )
-def test_an_unclear_roster_names_the_cause(tmp_path, text, cause):
-    (tmp_path / "roster").write_text(text)
-    with pytest.raises(relulab.RelulabError, match=cause):
-        tables.roster(tmp_path / "roster")
+def test_a_faulty_lesson_gets_one_short_line(command, tmp_path, homework, cause):
+    (tmp_path / "mine.md").write_text(lesson_with(homework), encoding="utf-8")
+    outcome = command("homework", "--lesson", "mine.md", "--students", 1, *SITE)
+    assert outcome.status and any(each in outcome.err for each in cause.split("|")), outcome.err
+    assert "mine.md, line" in outcome.err and len(outcome.err) < 400 and not (tmp_path / "sheets").exists()
+
+
+@pytest.fixture
+def setting():
+    return Setting(shelf.find("backpropagation").lab.made(), "step=0&updates=1")
+
+
+def test_the_functions_of_a_formula(setting):
+    def value(text):
+        return setting.value(Written(text, "here"))
+
+    assert value("sigmoid(score)") == pytest.approx(value("probability")) == value("1 / (1 + exp(-score))")
+    assert (value("sigmoid(-1000)"), value("sqrt(9)"), value("log(exp(2))")) == (0, 3, 2)
+    assert {value(f'pick({seed}, "a", "b", "c")') for seed in range(30)} == set("abc")
+    with pytest.raises(LessonError, match="cannot be worked out"):
+        value("log(0)")
+
+
+def test_braces_in_maths_and_stray_braces_stay_as_they_are(setting):
+    assert (
+        setting.filled(Written(r"$\frac{a}{b}$ is {1/8:3}, for $5 or {2} $", ""))
+        == r"$\frac{a}{b}$ is 0.125, for $5 or 2 $"
+    )
+    for text in ("{" * 600_000, "{a" * 300_000, "$a " * 200_000):  # at the square of their length, these take hours
+        assert setting.filled(Written(text, "")) == text

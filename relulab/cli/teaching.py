@@ -1,20 +1,24 @@
 """The commands for a course: `homework`, `mark`, `handouts` and `exercises`."""
 
-from collections.abc import Mapping
+import secrets
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from relulab.cli.common import PATH, folder_argument, run_folder, say, say_all
-from relulab.errors import ArchiveError, DataError, ModelError
+from relulab.errors import ArchiveError, LessonError, ModelError
 from relulab.kit import shell
-from relulab.kit.files import check_writable, real, write_whole
-from relulab.kit.numbers import counted
+from relulab.kit.files import check_writable, is_stream, real, write_whole
+from relulab.kit.numbers import counted, joined, shortened
 
 if TYPE_CHECKING:
+    from relulab.course.answer_key import Key
     from relulab.course.lessons import Lesson
+    from relulab.course.rosters import Student
     from relulab.kit.lab import Lab
 
 _LESSON = "A lesson's name or number, or a file of your own."
@@ -27,13 +31,60 @@ def lab_for(lesson: "Lesson", folder: Path | None) -> "Lab[Any]":
     return lab.opened_on(load_run(run_folder(folder)), Path()) if lesson.lab.name == "sms" else lab
 
 
-def _write_all(output: Path, contents: Mapping[str, bytes]) -> None:
-    """The same command may be run again, but sheets that were handed out must not part from their key."""
+def _check_private(folder: Path) -> None:
+    """Answers must not go where they would be published."""
+    from relulab.site.output import CONTENTS
+
+    check_writable(folder)
+    if site := next((each for each in (real(folder), *real(folder).parents) if (each / CONTENTS).exists()), None):
+        raise ArchiveError(f"{site} is a built site, where everybody could read this. Choose a place outside it.")
+
+
+def _check_holds_only(output: Path, contents: Mapping[str, bytes]) -> None:
     for path in output.iterdir() if output.exists() else ():
         if not path.name.startswith(".") and not (path.is_file() and contents.get(path.name) == path.read_bytes()):
             raise ArchiveError(f"{output} already holds {path.name}. Choose a new or empty folder.")
+
+
+def _write_private(output: Path, contents: Mapping[str, bytes]) -> None:
+    """git passes over the folder, whatever its name, since a clone of relulab is meant to be published."""
+    if not (output / ".gitignore").exists():
+        write_whole(output / ".gitignore", b"*\n")
     for name, content in contents.items():
-        write_whole(output / name, content)
+        write_whole(output / name, content, may_replace_key=True)
+
+
+def _earlier_key(output: Path, lesson: "Lesson", secret: str | None) -> "Key":
+    from relulab.course.answer_key import FILE, Key, read_key
+
+    if not (output / FILE).exists():
+        _check_holds_only(output, {})
+        return Key([], None)
+    key = read_key(output / FILE)
+    if (other := key.entries[0].lesson) != lesson.name:
+        raise ArchiveError(f"{output} already holds the homework of the lesson {other}. Choose a new or empty folder.")
+    if secret and key.secret not in (None, secret):
+        raise ArchiveError(f"{output} was made with another secret. Leave --secret out, or choose a new folder.")
+    return key
+
+
+def _check_same_class(output: Path, earlier: "Key", students: Sequence["Student"], run: str) -> None:
+    had = {entry.ticket.student.casefold() for entry in earlier.entries}
+    if had and had.isdisjoint(student.id.casefold() for student in students):
+        raise ArchiveError(
+            f"{output} already holds sheets for other ids, such as {earlier.entries[0].ticket.student}. Name their "
+            "column with --id-column, or for another class choose a new folder."
+        )
+    if had and earlier.entries[0].ticket.run != run:
+        raise ArchiveError(f"{output} already holds homework on another run. Give that run, or choose a new folder.")
+
+
+def _keep_if_it_differs(key: Path, new: bytes) -> None:
+    """A key that only gains rows loses nothing. Any other may hold what the lecturer has corrected."""
+    if key.exists() and not new.startswith(old := key.read_bytes()):
+        copies = (key.with_stem(f"{key.stem}-earlier-{number}") for number in count(1))
+        write_whole(copy := next(path for path in copies if not path.exists()), old)
+        say(f"The key is worked out afresh, and differs from the one that was there, which is now {copy}.")
 
 
 @click.command()
@@ -41,18 +92,24 @@ def _write_all(output: Path, contents: Mapping[str, bytes]) -> None:
 @click.option("--lesson", "which", metavar="LESSON", help=f"{_LESSON}  [default: the first]")
 @click.option("--students", type=click.IntRange(1, 10_000), help="How many sheets.")
 @click.option("--roster", type=PATH, metavar="FILE", help="The students' ids, in place of --students.")
-@click.option("--secret", metavar="TEXT", help="Makes it impossible to work out who gets which network.")
+@click.option("--id-column", metavar="NAME", help="The roster's column of ids.  [default: found by its name]")
+@click.option("--secret", metavar="TEXT", help="Decides who gets which network.  [default: a new one, kept in the key]")
 @click.option(
     "--site", "address", metavar="ADDRESS", required=True, help="Where `relulab site` of this run is published."
 )
 @click.option(
-    "--output", type=PATH, metavar="DIR", required=True, help="A new or empty folder for the sheets and the key."
+    "--output",
+    type=PATH,
+    metavar="DIR",
+    required=True,
+    help="A new or empty folder for the sheets and the key, or this homework's own, to add late students.",
 )
 def homework(
     folder: Path | None,
     which: str | None,
     students: int | None,
     roster: Path | None,
+    id_column: str | None,
     secret: str | None,
     address: str,
     output: Path,
@@ -60,51 +117,96 @@ def homework(
     """Give each student a network of their own, with a sheet and an answer key."""
     from tqdm import tqdm
 
-    from relulab.course import homework, shelf, tables
+    from relulab.course import answer_key, homework, shelf
+    from relulab.course.rosters import Student
     from relulab.text.views import runs
 
     if (students is None) == (roster is None):
         raise click.UsageError("Give either --students N or --roster FILE.")
+    if id_column is not None and roster is None:
+        raise click.UsageError("--id-column names a column of --roster FILE.")
     if secret is not None and not secret.strip():
         raise click.UsageError("--secret is empty. Give a long phrase, or leave it out.")
     site, lesson = homework.site_folder(address), shelf.find(which or "1")
-    ids = tables.roster(roster) if roster else [str(number + 1) for number in range(students or 0)]
-    check_writable(output)
+    _check_private(output)
+    earlier = _earlier_key(output, lesson, secret)
+    secret = secret or earlier.secret or secrets.token_hex(16)
+    settled = {entry.ticket.student: entry.ticket.seed for entry in earlier.entries}
+    listed = _listed(roster, id_column, settled) if roster else [Student(str(at + 1)) for at in range(students or 0)]
     lab = lab_for(lesson, folder)
-    given = list(
-        tqdm(homework.assignments(lesson, lab, ids, secret), total=len(ids), unit="sheet", disable=None, leave=False)
-    )
-    run = getattr(lab.scene(lab.state_at(given[0].sheet.bare.link)), "run", None)
-    _write_all(output, homework.files(given, site, runs.credit(run) if run and run.settings.data is None else ""))
-    whose = f", from {ids[0]} to {ids[-1]}" if roster else ""
+    _check_same_class(output, earlier, listed, homework.run_of(lesson, lab))
+    everybody = homework.everybody(listed, earlier.entries)
+    drawn = homework.assignments(lesson, lab, everybody, secret, settled)
+    given = list(tqdm(drawn, total=len(everybody), unit="sheet", disable=None, leave=False))
+    run = getattr(lab.scene(lab.state_at(given[0].sheet.bare.link)), "run", None) if lesson.lab.name == "sms" else None
+    files = homework.files(given, site, secret, runs.credit(run) if run and run.settings.data is None else "")
+    _keep_if_it_differs(output / answer_key.FILE, files[answer_key.FILE])
+    _write_private(output, files)
     say(
-        f"Wrote {counted(len(ids), 'sheet')} in {output}{whose}. Give each student their link, and keep answer-key.csv "
-        "to yourself."
+        f"Wrote {counted(len(given), 'sheet')} in {output}. Give each student their link, and keep the key to yourself."
     )
-    say(f"Try the first link before you hand them out: {homework.link(site, given[0])}")
+    if settled:
+        late = [student.id for student in everybody[len(settled) :]]
+        say(f"Everybody who had a network keeps it. New: {shortened(', '.join(late), 200) or 'nobody'}.")
+    if left := len(everybody) - len(listed):
+        say(f"The key still holds {counted(left, 'student')} whom you no longer list.")
+    say(f"Try the first link before you hand them out: {homework.entry(site, given[0]).link}")
+
+
+def _listed(path: Path, id_column: str | None, known: Collection[str]) -> list["Student"]:
+    from relulab.course.rosters import read_roster
+
+    students, column, passed_over = read_roster(path, id_column, known)
+    source = f"the column “{column}”" if column else "the list"
+    system = f" of this {listing.system} roster" if (listing := students[0].listing) else ""
+    say(f"Took {counted(len(students), 'id')} from {source}{system}, from {students[0].id} to {students[-1].id}.")
+    if passed_over:
+        say(f"Passed over, as no students: {shortened('; '.join(passed_over), 200)}.")
+    return students
 
 
 @click.command()
 @click.argument("folder", type=PATH)
 @click.option("--key", type=PATH, metavar="FILE", required=True, help="The answer-key.csv of `relulab homework`.")
 @click.option("--output", type=PATH, metavar="FILE", default="marks.csv", show_default=True, help="The file to write.")
-def mark(folder: Path, key: Path, output: Path) -> None:
-    """Mark the homework files in a folder, and write a row for each student."""
-    from relulab.course import marking
+@click.option("--grade-column", metavar="NAME", help="The heading of the marks, in the file for your course system.")
+def mark(folder: Path, key: Path, output: Path, grade_column: str | None) -> None:
+    """Mark the homework files in a folder or a zip, and write a row for each student. No student's code is run."""
+    from relulab.course import answer_key, hand_ins, mark_reports, marking
 
-    if not folder.is_dir():
-        raise DataError(f"{folder} is not a folder. Give the one that holds the students' files, unpacked.")
-    marked = marking.mark(folder, students := marking.read_key(key), {real(key), real(output)})
-    if output.is_file() and output.read_bytes() != marked.table:  # it may hold marks that were added by hand
-        raise ArchiveError(f"{output} is already there, and differs. Move it, or give --output another name.")
-    write_whole(output, marked.table)
-    say_all(marked.problems, err=True)
-    say(f"Marked {marked.handed_in:,} of {counted(len(students), 'student')}, and wrote {output}.", err=True)
+    entries, is_a_file = answer_key.read_key(key).entries, not is_stream(output)
+    if is_a_file:
+        _check_private(output.parent)
+    if output.is_dir():
+        raise ArchiveError(f"{output} is a folder. Give --output the name of a file, such as marks.csv.")
+    page = output.with_name(f"{output.stem}-to-read.html")
+    imports = {name: output.with_name(f"{output.stem}-{name.lower()}.csv") for name in mark_reports.systems(entries)}
+    files, unreadable = hand_ins.collect(folder, set(map(real, (key, output, page, *imports.values()))))
+    marks, strays = marking.mark(entries, files)
+    if grade_column and not imports:
+        raise click.UsageError("--grade-column needs a key that was made from a Canvas, Moodle or Blackboard roster.")
+    tables = {output: mark_reports.table(marks)}
+    if is_a_file:
+        tables |= {path: mark_reports.for_gradebook(marks, name, grade_column) for name, path in imports.items()}
+    # They may hold marks that were added by hand.
+    if there := [str(path) for path in tables if is_a_file and path.is_file() and path.read_bytes() != tables[path]]:
+        raise ArchiveError(
+            f"Other marks are already there, in {joined(there)}. Move what you want to keep, or give --output "
+            "another name."
+        )
+    for path, content in (tables | ({page: mark_reports.reading_page(marks)} if is_a_file else {})).items():
+        write_whole(path, content)
+    say_all([*unreadable, *strays, *mark_reports.problems(marks), *mark_reports.summary(marks)], err=True)
+    handed = sum(each.file is not None for each in marks)
+    say(f"Marked {handed:,} of {counted(len(marks), 'student')}, and wrote {output}.", err=True)
+    if is_a_file:
+        say(f"The written answers and any code are for you to read, in {page}.", err=True)
+        say_all((f"{name} can import {path}." for name, path in imports.items()), err=True)
 
 
 @click.command()
 @folder_argument
-@click.option("--lesson", "which", metavar="LESSON", help=f"{_LESSON}  [default: all five]")
+@click.option("--lesson", "which", metavar="LESSON", help=f"{_LESSON}  [default: all]")
 @click.option("--site", "address", metavar="ADDRESS", help="Where the site is, for a link under each step.")
 @click.option("--output", type=PATH, metavar="DIR", required=True, help="A new or empty folder.")
 def handouts(folder: Path | None, which: str | None, address: str | None, output: Path) -> None:
@@ -113,7 +215,7 @@ def handouts(folder: Path | None, which: str | None, address: str | None, output
     from relulab.course import answers, handouts, homework, shelf
 
     site, chosen = address and homework.site_folder(address), [shelf.find(which)] if which else shelf.shipped()
-    check_writable(output)
+    _check_private(output)
     pages = {}
     for lesson in chosen:
         if any("model=real" in step.link for step in lesson.steps):
@@ -122,23 +224,27 @@ def handouts(folder: Path | None, which: str | None, address: str | None, output
         answers.check(lesson, lab := lab_for(lesson, folder))
         pages[f"{lesson.name}.html"] = handouts.lesson_page(shelf.course(chosen), lesson, site)
         pages[f"{lesson.name}-answers.html"] = handouts.answers_page(lesson, lab)
-    _write_all(output, pages)
+    _check_holds_only(output, pages)
+    _write_private(output, pages)
     say(f"Wrote {counted(len(chosen), 'lesson')} in {output}, each with its answers.")
 
 
 @click.command()
 @click.argument("folder", type=PATH, default=".")
-def exercises(folder: Path) -> None:
+@click.option("--lesson", "which", metavar="LESSON", help=f"{_LESSON}  [default: all]")
+def exercises(folder: Path, which: str | None) -> None:
     """Write the course's exercises as marimo notebooks. A file that is already there stays as it is."""
+    from relulab.course import shelf
     from relulab.course.checking import notebooks
 
     check_writable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, code in (written := notebooks()).items():
-        try:
-            with (folder / name).open("x", encoding="utf-8") as file:
-                file.write(code)
-            say(f"Wrote {folder / name}")
-        except FileExistsError:
-            say(f"Kept your {folder / name}")
+    if not (written := notebooks([shelf.find(which)]) if which else notebooks()):
+        raise LessonError(f"The lesson {which} has no exercises. Choose another, or leave --lesson out.")
+    for name, code in written.items():
+        # An empty file holds nobody's work. Version 1.2 left such ones behind when the disk was full.
+        if (path := folder / name).exists() and path.stat().st_size:
+            say(f"Kept your {path}")
+        else:
+            write_whole(path, code.encode())
+            say(f"Wrote {path}")
     say(f"Begin with: {shell.join(['marimo', 'edit', str(folder / next(iter(written)))])}")

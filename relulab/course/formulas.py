@@ -6,6 +6,7 @@ changes the link first.
 
 import ast
 import hashlib
+import math
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -22,7 +23,12 @@ from relulab.kit.lab import Lab
 
 Value = float | int | str | bool
 _STRAIGHT = str.maketrans("“”‘’−×", "\"\"''-*")  # as a word processor writes them
-_BRACES = re.compile(r"\{(.+?)(?::(\d))?\}")  # a formula, and perhaps its decimals
+_BRACES = r"\{(?P<formula>[^{}\n]+?)(?::(?P<digits>\d))?\}"
+_IN_A_LINK = re.compile(_BRACES)
+# The braces of $maths$ are its own. As in Markdown, "$5 and $6" is no maths.
+_IN_PROSE = re.compile(rf"\$\$[^$]+\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|{_BRACES}")
+_ONLY_WORDS = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+)*")
+_LONGEST, _MOST_IN_A_FIELD, _LARGEST = 1000, 100, 1e18  # characters; formulas; a whole number
 _OPERATORS: dict[type, Any] = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
 _OPERATORS |= {ast.Div: operator.truediv, ast.USub: operator.neg, ast.Not: operator.not_, ast.Eq: operator.eq}
 _OPERATORS |= {
@@ -34,6 +40,10 @@ _OPERATORS |= {
 }
 
 
+class _UnknownNameError(LookupError):
+    """Neither a variable nor a figure."""
+
+
 def trend(before: float, after: float, within: float = 0.005) -> str:
     return "stays" if abs(after - before) <= within else "rises" if after > before else "falls"
 
@@ -43,7 +53,46 @@ def scatter(key: float, low: float, high: float) -> float:
     return round(low + (high - low) * hashlib.sha256(str(key).encode()).digest()[0] / 255, 2)
 
 
-_FUNCTIONS: dict[str, Callable[..., Any]] = {"trend": trend, "scatter": scatter, "abs": abs, "min": min, "max": max}
+def pick(key: float, *options: Value) -> Value:
+    """One of the options, which looks random, and is always the same for one key."""
+    if not options:
+        raise ValueError("pick needs something to pick from, as in pick(seed, 1, 2, 3).")
+    return options[int.from_bytes(hashlib.sha256(f"pick {key}".encode()).digest()) % len(options)]
+
+
+def sigmoid(score: float) -> float:
+    return (1 + math.tanh(score / 2)) / 2  # it equals 1 / (1 + exp(−score)), and cannot overflow
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    each.__name__: each for each in (trend, scatter, pick, sigmoid, math.exp, math.log, math.sqrt, abs, min, max)
+}
+
+
+def tree_of(formula: Written) -> ast.expr:
+    if len(formula.text) > _LONGEST:
+        raise formula.error(f"this formula is longer than the limit of {_LONGEST:,} characters.")
+    try:
+        return ast.parse(formula.text.translate(_STRAIGHT).strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):  # the last two are how the parser says "too deep"
+        remedy = _quoting(formula) or " Check its brackets and quotes."
+        raise formula.error(f"“{numbers.shortened(formula.text, 80)}” is no formula.{remedy}") from None
+
+
+def _quoting(formula: Written) -> str:
+    text = formula.text.strip()
+    return f' If you mean the words themselves, add quotes: "{text}".' if _ONLY_WORDS.fullmatch(text) else ""
+
+
+def names_in(formula: Written) -> set[str]:
+    """The variables and figures that it uses."""
+    return {node.id for node in ast.walk(tree_of(formula)) if isinstance(node, ast.Name)} - _FUNCTIONS.keys()
+
+
+def formulas_in(written: Written, is_link: bool = False) -> list[Written]:
+    """Each {formula} of a text."""
+    found = (_IN_A_LINK if is_link else _IN_PROSE).finditer(written.text)
+    return [written._replace(text=each["formula"]) for each in found if each["formula"]]
 
 
 def spelled(value: Value, digits: int = 2) -> str:
@@ -61,28 +110,44 @@ class Setting:
     variables: Mapping[str, Value] = field(default_factory=dict)
 
     def value(self, formula: Written) -> Value:
+        tree, shown = tree_of(formula), numbers.shortened(formula.text, 80)
         try:
-            found = self._value(ast.parse(formula.text.translate(_STRAIGHT).strip(), mode="eval").body)
+            return self._value(tree)
         except ModelError:
             raise  # no fault of the lesson's
-        except (SyntaxError, RecursionError):
-            raise formula.error(f"“{formula.text}” is no formula. Check its brackets and quotes.") from None
+        except RecursionError:
+            raise formula.error(f"“{shown}” is nested too deeply. Write it more simply.") from None
+        except _UnknownNameError as error:
+            raise formula.error(f"“{shown}” cannot be worked out: {error}{_quoting(formula)}") from None
         except (RelulabError, LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
-            raise formula.error(f"“{formula.text}” cannot be worked out: {error}") from None
-        return found.item() if hasattr(found, "item") else found
+            raise formula.error(f"“{shown}” cannot be worked out: {error}") from None
 
-    def filled(self, written: Written, spell: Callable[[str], str] = str) -> str:
+    def filled(self, written: Written, is_link: bool = False) -> str:
         """The text with each {formula} worked out. {formula:3} gives three decimals."""
-        return _BRACES.sub(
-            lambda found: spell(spelled(self.value(written._replace(text=found[1])), int(found[2] or 2))), written.text
-        )
+        if len(formulas_in(written, is_link)) > _MOST_IN_A_FIELD:
+            raise written.error(f"this holds more than the limit of {_MOST_IN_A_FIELD} formulas.")
+
+        def worked_out(found: re.Match[str]) -> str:
+            if not found["formula"]:
+                return found[0]
+            text = spelled(self.value(written._replace(text=found["formula"])), int(found["digits"] or 2))
+            return quote_plus(text.replace(numbers.MINUS, "-")) if is_link else text
+
+        return (_IN_A_LINK if is_link else _IN_PROSE).sub(worked_out, written.text)
 
     def at(self, keys: Written | None) -> "Setting":
         """With these keys on top of its link."""
-        more = self.filled(keys, lambda text: quote_plus(text.replace(numbers.MINUS, "-"))) if keys else ""
+        more = self.filled(keys, is_link=True) if keys else ""
         return Setting(self.lab, "&".join(filter(None, [self.link, re.sub(r"^[^=]*\?", "", more)])), self.variables)
 
     def _value(self, node: ast.expr) -> Any:
+        found = self._unchecked(node)
+        found = found.item() if hasattr(found, "item") else found
+        if isinstance(found, int) and abs(found) > _LARGEST:  # Python's whole numbers grow until the memory is full
+            raise OverflowError(f"a whole number in it is larger than the limit of {_LARGEST:.0e}.")
+        return found
+
+    def _unchecked(self, node: ast.expr) -> Any:
         match node:
             case ast.Constant(int() | float() | str() as value):
                 return value
@@ -108,7 +173,7 @@ class Setting:
     def _figure(self, name: str, arguments: list[Any], keys: Mapping[str, Any]) -> Any:
         if name not in (known := figures_of(self.lab.name)):
             nearest = get_close_matches(name, [*known, *self.variables], 3, 0.3)
-            raise LessonError(
+            raise _UnknownNameError(
                 f"the lab has no figure “{name}”. The nearest are {numbers.joined(nearest or list(known)[:3])}."
             )
         state = self.lab.state_at(f"{self.link}&{urlencode(keys)}", is_strict=True)

@@ -1,27 +1,68 @@
 """Lessons and homework sheets for paper."""
 
 from collections.abc import Sequence
+from importlib.util import find_spec
 from typing import Any
 from urllib.parse import urlencode
 
 from relulab.course import answers, shelf, strip
 from relulab.course.exercises import exercises_of
 from relulab.course.lessons import Lesson, Part
-from relulab.course.sheets import Sheet
+from relulab.course.sheets import Asked, Sheet, prose_of
 from relulab.errors import ModelError
 from relulab.kit import page
 from relulab.kit.lab import Lab
 
 _STYLE = """
 body { max-width: 720px; margin: 28px auto; padding: 0 20px; background: white; }
-.rl { font-size: 15px; } .rl h1 { white-space: normal; } .rl li { margin-bottom: 56px; }
+.rl { font-size: 15px; } .rl h1 { white-space: normal; } .rl img { max-width: 100%; }
+.rl pre { white-space: pre-wrap; overflow-wrap: anywhere; } .rl a { overflow-wrap: anywhere; }
+.rl pre.written { margin: 0; padding: 0; font: inherit; }
+.rl :is(h2, h3) { break-after: avoid; } .rl :is(pre, img, math, dl) { break-inside: avoid; }
+.rl .questions > li { margin-bottom: 56px; break-inside: avoid; }
 article { display: grid; grid-template-columns: minmax(0, 1fr); gap: 14px; break-after: page; margin-bottom: 40px; }
 article:last-child { break-after: auto; }
-section { display: grid; gap: 6px; break-inside: avoid; }"""
+section { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; break-inside: avoid; }"""
 
 
 def document(title: str, body: str) -> bytes:
     return page.document(title, f'<main class="rl" data-theme="light">{body}</main>', _STYLE).encode()
+
+
+def lesson_page(lessons: Sequence[Lesson], lesson: Lesson, site: str | None) -> bytes:
+    """`site` is the address of the site's folder, if there is one."""
+    if not find_spec("relulab.course.printing"):
+        return _old_lesson_page(lessons, lesson, site)
+    from relulab.course import printing
+
+    return document(lesson.title, printing.lesson_article(lessons, lesson, site))
+
+
+def answers_page(lesson: Lesson, lab: Lab[Any]) -> bytes:
+    if not find_spec("relulab.course.printing"):
+        return _old_answers_page(lesson, lab)
+    from relulab.course import printing
+
+    return document(f"Answers: {lesson.title}", printing.answers_article(lesson, lab))
+
+
+def _question(asked: Asked) -> str:
+    choices = page.small(" / ".join(map(page.escape, asked.choices)))
+    start = strip.listing(asked.question.says("start")) if asked.form == "code" else ""
+    return f'<li><div class="rl-prose">{prose_of(asked.question)}{asked.html}</div>{choices}{start}</li>'
+
+
+def sheet_article(sheet: Sheet, student: str, link: str, credit: str) -> str:
+    address = page.verbatim(link)
+    network = f"Your network is <b>seed {sheet.seed}</b>. " if sheet.has_own_network else ""
+    return (
+        f"<article><h1>{page.escape(sheet.lesson.title)}: homework for {page.literal(student)}</h1>"
+        f'<p>{network}Open <a href="{address}">{address}</a>, '
+        "fill in the sheet there, and hand in the file that it gives you. Numbers on the page are rounded, so your "
+        "last digit may differ.</p>"
+        f'<div class="rl-prose">{prose_of(sheet.head)}</div>'
+        f'<ol class="questions">{"".join(map(_question, sheet.questions))}</ol>{credit}</article>'
+    )
 
 
 def _asked(part: Part, text: str) -> str:
@@ -37,7 +78,7 @@ def _section(number: int, step: Part, *parts: str) -> str:
     return f"<section><h2>{number}. {strip.words(step.title.text)}</h2>{''.join(parts)}</section>"
 
 
-def lesson_page(lessons: Sequence[Lesson], lesson: Lesson, site: str | None) -> bytes:
+def _old_lesson_page(lessons: Sequence[Lesson], lesson: Lesson, site: str | None) -> bytes:
     """`site` is the address of the site's folder, if there is one."""
     parts = [f"<h1>{page.escape(lesson.title)}</h1>{strip.paragraphs(lesson.head.prose)}"]
     for number, step in enumerate(lesson.steps, 1):
@@ -51,7 +92,7 @@ def lesson_page(lessons: Sequence[Lesson], lesson: Lesson, site: str | None) -> 
     return document(lesson.title, f"<article>{''.join(parts)}</article>")
 
 
-def answers_page(lesson: Lesson, lab: Lab[Any]) -> bytes:
+def _old_answers_page(lesson: Lesson, lab: Lab[Any]) -> bytes:
     parts = [f"<h1>Answers: {page.escape(lesson.title)}</h1>"]
     for number, step in ((number, step) for number, step in enumerate(lesson.steps, 1) if "ask" in step.fields):
         try:
@@ -63,15 +104,3 @@ def answers_page(lesson: Lesson, lab: Lab[Any]) -> bytes:
         said = f"<p>{said}</p>{_code(lesson, step, is_solved=True)}{strip.paragraphs(reason)}"
         parts.append(_section(number, step, page.small(_asked(step, step.says("ask"))), said))
     return document(f"Answers: {lesson.title}", f"<article>{''.join(parts)}</article>")
-
-
-def sheet_article(sheet: Sheet, student: str, link: str, credit: str) -> str:
-    address = page.verbatim(link)
-    questions = "".join(f"<li>{_asked(*each)}</li>" for each in sheet.asked)
-    return (
-        f"<article><h1>{page.escape(sheet.lesson.title)}: homework for {page.literal(student)}</h1>"
-        f'<p>Your network is <b>seed {sheet.seed}</b>. Open <a href="{address}">{address}</a>, '
-        "fill in the sheet there, and hand in the file that it gives you. Numbers on the page are rounded, so your "
-        "last digit may differ.</p>"
-        f"{strip.paragraphs(sheet.head.prose)}<ol>{questions}</ol>{credit}</article>"
-    )

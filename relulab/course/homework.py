@@ -1,28 +1,32 @@
 """Giving each student a network of their own, with a sheet and a row of the answer key."""
 
 import hmac
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, islice
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from relulab.course import answers, handouts
-from relulab.course.formulas import Setting, Value, spelled
-from relulab.course.lessons import Lesson
-from relulab.course.sheets import Sheet, Ticket
+from relulab.course import answer_key, answers, handouts
+from relulab.course.answer_key import Answer, Entry
+from relulab.course.formulas import Setting, names_in, spelled
+from relulab.course.lessons import Lesson, Part
+from relulab.course.rosters import Student
+from relulab.course.sheets import Sheet, Ticket, form_of
 from relulab.errors import LessonError, RelulabError, SettingsError
 from relulab.kit.lab import Lab
-from relulab.kit.spreadsheet import to_csv
 from relulab.labs import LABS
 
 _SEEDS = 100_000  # unless the lesson says how many there are
+_MOST_SEEDS = 2**32
 _MOST_TRIES = 3000  # for one student
 
 
 class Assignment(NamedTuple):
-    student: str
+    student: Student
     sheet: Sheet
-    answers: dict[str, Value]  # by question, but for those in free text
+    answers: dict[str, Answer]  # by question
 
 
 def site_folder(address: str) -> str:
@@ -39,87 +43,145 @@ def site_folder(address: str) -> str:
     return f"{parts.scheme}://{parts.netloc}{above if is_a_lab else path}"
 
 
+def _head(lesson: Lesson) -> Part:
+    if lesson.homework is None:
+        raise LessonError(f"The lesson {lesson.name} has no part “# Homework”. Add one, or choose another lesson.")
+    return lesson.homework
+
+
+def run_of(lesson: Lesson, lab: Lab[Any]) -> str:
+    """As every ticket of this homework names it."""
+    _head(lesson)
+    return Sheet(lesson, lab, 0).run
+
+
+def _seed_count(lesson: Lesson, lab: Lab[Any]) -> int:
+    if (written := _head(lesson).fields.get("seeds")) is None:
+        return _SEEDS
+    seeds = Setting(lab, "").value(written)
+    if isinstance(seeds, str | bool) or not 1 <= seeds <= _MOST_SEEDS or seeds != int(seeds):
+        raise written.error(f"“seeds:” takes a whole number from 1 to {_MOST_SEEDS:,}, and this is {spelled(seeds)}.")
+    return int(seeds)
+
+
 def _drawn_seeds(secret: str, lesson: Lesson, student: str, seeds: int) -> Iterator[int]:
-    for attempt in count():
+    for attempt in range(_MOST_TRIES):
         message = f"{lesson.name}\n{student}\n{attempt}".encode()
         yield int.from_bytes(hmac.digest(secret.encode(errors="replace"), message, "sha256")) % seeds
 
 
-def _answers_if_it_suits(sheet: Sheet) -> dict[str, Value] | None:
-    if "suits" in sheet.head.fields and not sheet.bare.value(sheet.head.fields["suits"]):
-        return None
-    found: dict[str, Value] = {}
-    for question in (each for each in sheet.lesson.questions if "answer" in each.fields):
-        right = answers.right_answer(sheet.setting(question), question)
-        found[question.title.text] = (
-            round(right, question.digits)
-            if isinstance(right, float)
-            else spelled(right)
-            if isinstance(right, bool)
-            else right
+def _answer(sheet: Sheet, question: Part) -> Answer:
+    form = form_of(question)
+    if form == "written":
+        return Answer("free")
+    if form == "code":
+        from relulab.course import coding
+
+        return Answer("code", coding.right_results(question, sheet.seed), coding.tolerance(question))
+    right, formula = answers.right_answer(sheet.setting(question), question), question.fields["answer"]
+    if form != "number":
+        return Answer("word", spelled(right, 0 if isinstance(right, float) and right.is_integer() else 2))
+    if isinstance(right, str | bool):
+        raise formula.error(
+            f"this gives the word “{spelled(right)}”, which a student might put in other words. "
+            "Add “choices:” with the possible answers, with commas between."
         )
-    return found
+    if not math.isfinite(right):
+        raise formula.error(f"this gives {right} for seed {sheet.seed}. Rule that seed out with “suits:”.")
+    return Answer("count" if isinstance(right, int) else "number", right, question.within)
 
 
-def _are_alike(one: dict[str, Value], other: dict[str, Value]) -> bool:
-    numbers = [name for name, value in one.items() if isinstance(value, float)]
-    return 2 * sum(one[name] == other[name] for name in numbers) > len(numbers)
+def _answers(sheet: Sheet) -> dict[str, Answer]:
+    return {question.title.text: _answer(sheet, question) for question in sheet.lesson.questions}
 
 
-def assignments(lesson: Lesson, lab: Lab[Any], students: Sequence[str], secret: str | None) -> Iterator[Assignment]:
-    """In the roster's order, so that a student who is added at its end changes nobody else's sheet."""
-    if lesson.homework is None:
-        raise LessonError(f"The lesson {lesson.name} has no part “# Homework”. Add one, or choose another lesson.")
-    written = lesson.homework.fields.get("seeds")
-    seeds = int(Setting(lab, "").value(written)) if written else _SEEDS
-    given: list[Assignment] = []
-    tried, in_order = set[int](), iter(range(seeds))
-    for student in students:
-        candidates: Iterable[int] = in_order if secret is None else _drawn_seeds(secret, lesson, student, seeds)
-        for seed in (seed for seed in islice(candidates, _MOST_TRIES) if seed not in tried):
+def _suits(sheet: Sheet) -> bool:
+    return "suits" not in sheet.head.fields or bool(sheet.bare.value(sheet.head.fields["suits"]))
+
+
+class _Class:
+    """The numbers that students have so far, as they would write them down."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        varying = (each for each in lesson.questions if "answer" in each.fields and names_in(each.fields["answer"]))
+        self._digits = {each.title.text: each.digits for each in varying}
+        self._holders: defaultdict[tuple[str, float], list[int]] = defaultdict(list)
+
+    def _numbers(self, found: Mapping[str, Answer]) -> list[tuple[str, float]]:
+        digits = self._digits.items()
+        return [(name, round(found[name].right, kept)) for name, kept in digits if found[name].kind == "number"]
+
+    def has_one_like(self, found: Mapping[str, Answer]) -> bool:
+        """Whether one student has more than half of these numbers."""
+        numbers = self._numbers(found)
+        shared = Counter(chain.from_iterable(self._holders[each] for each in numbers))
+        return 2 * max(shared.values(), default=0) > len(numbers)
+
+    def add(self, seed: int, found: Mapping[str, Answer]) -> None:
+        for each in self._numbers(found):
+            self._holders[each].append(seed)
+
+
+def everybody(students: Sequence[Student], earlier: Sequence[Entry]) -> list[Student]:
+    """Those who have a sheet already, in their order and also if they have left the roster, and then the new ones."""
+    new = {student.id.casefold(): student for student in students}
+    had = [(entry, new.pop(entry.ticket.student.casefold(), None)) for entry in earlier]
+    kept = [Student(entry.ticket.student, (now and now.listing) or entry.listing) for entry, now in had]
+    return [*kept, *new.values()]
+
+
+def assignments(
+    lesson: Lesson, lab: Lab[Any], students: Sequence[Student], secret: str, settled: Mapping[str, int]
+) -> Iterator[Assignment]:
+    """`settled` has the seeds that were handed out already, by student. Those students must come first."""
+    seeds, so_far, tried = _seed_count(lesson, lab), _Class(lesson), set(settled.values())
+    for question in (each for each in lesson.questions if form_of(each) == "code"):
+        from relulab.course import coding
+
+        coding.check(question)
+
+    def drawn_for(student: Student, given: int) -> Assignment:
+        for seed in (seed for seed in _drawn_seeds(secret, lesson, student.id, seeds) if seed not in tried):
             tried.add(seed)
-            found = _answers_if_it_suits(sheet := Sheet(lesson, lab, seed))
-            if found is not None and not any(_are_alike(found, other.answers) for other in given):
-                given.append(Assignment(student, sheet, found))
-                yield given[-1]
-                break
+            if _suits(sheet := Sheet(lesson, lab, seed)):
+                found = _answers(sheet)
+                if not (sheet.has_own_network and so_far.has_one_like(found)):
+                    return Assignment(student, sheet, found)
+        raise RelulabError(
+            f"Only {given:,} of {seeds:,} networks give clear answers of their own. Set the homework for "
+            "fewer students, or if it draws on a run's census, publish a run with a larger --sweep."
+        )
+
+    for given, student in enumerate(students):
+        if student.id in settled:
+            assignment = Assignment(student, sheet := Sheet(lesson, lab, settled[student.id]), _answers(sheet))
         else:
-            raise RelulabError(
-                f"Only {len(given):,} of {seeds:,} networks give clear answers of their own. Set the homework for "
-                "fewer students, or if it draws on a run's census, publish a run with a larger --sweep."
-            )
+            assignment = drawn_for(student, given)
+        so_far.add(assignment.sheet.seed, assignment.answers)
+        yield assignment
 
 
-def link(site: str, given: Assignment) -> str:
-    student, sheet, _ = given
-    ticket = {"lesson": sheet.lesson.name, "sheet": Ticket.write(Ticket(student, sheet.seed, sheet.run))}
-    return f"{site}/{sheet.lesson.lab.name}/index.html?{sheet.setting().link}&{urlencode(ticket)}"
-
-
-def _key_row(site: str, given: Assignment) -> dict[str, object]:
+def entry(site: str, given: Assignment) -> Entry:
     student, sheet, right = given
-    marking = []
-    for question in sheet.lesson.questions:
-        kind = {float: "number", int: "count", str: "word"}.get(type(right.get(question.title.text)), "free")
-        marking.append(f"{question.title.text}={kind}" + f":{question.within}" * (kind in ("number", "count")))
-    return {
-        "student": student,
-        "seed": sheet.seed,
-        "link": link(site, given),
-        **sheet.variables,
-        **right,
-        "marking": " ".join(marking),
-    }
+    ticket = Ticket(student.id, sheet.seed, sheet.run)
+    keys = [sheet.setting().link, urlencode({"lesson": sheet.lesson.name, "sheet": Ticket.write(ticket)})]
+    link = f"{site}/{sheet.lesson.lab.name}/index.html?{'&'.join(filter(None, keys))}"
+    variables = {name: value for name, value in sheet.variables.items() if name != "seed"}
+    return Entry(ticket, sheet.lesson.name, link, right, variables, student.listing)
 
 
-def files(given: Sequence[Assignment], site: str, credit: str) -> dict[str, bytes]:
-    sheets = [handouts.sheet_article(each.sheet, each.student, link(site, each), credit) for each in given]
-    key = [_key_row(site, each) for each in given]
+def files(given: Sequence[Assignment], site: str, secret: str, credit: str) -> dict[str, bytes]:
+    """The key comes first: a sheet must never be on the disk without its row."""
+    entries = [entry(site, each) for each in given]
+    sheets = [
+        handouts.sheet_article(each.sheet, each.student.id, row.link, credit)
+        for each, row in zip(given, entries, strict=True)
+    ]
     return {
+        answer_key.FILE: answer_key.written(entries, secret),
         **{
             f"sheet-{at:03}.html": handouts.document(f"Homework sheet {at}", sheet)
             for at, sheet in enumerate(sheets, 1)
         },
         "all-sheets.html": handouts.document("Homework sheets", "".join(sheets)),
-        "answer-key.csv": to_csv(list(key[0]), [list(row.values()) for row in key]),
     }

@@ -1,168 +1,128 @@
-"""Marking the files that students hand in, against the answer key. They are data, and nothing in them is run."""
+"""Marking what students hand in, against the answer key. Their code is never run: only its results are compared."""
 
-import json
-from collections.abc import Collection, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-from urllib.parse import parse_qsl, urlsplit
 
-import msgspec
+import numpy as np
 
-from relulab.course.answers import is_right, typed_number
-from relulab.course.formulas import Value
-from relulab.course.sheets import Handed, Ticket
-from relulab.course.tables import plain, table_in
-from relulab.errors import DataError
-from relulab.kit.spreadsheet import to_csv
-
-_MOST_BYTES = 200_000  # of one student's file
-
-
-class Question(NamedTuple):
-    right: Value | None  # None for free text
-    within: float = 0
-
-    def accepts(self, typed: str) -> bool:
-        assert self.right is not None
-        with suppress(ValueError):
-            # A spreadsheet turns the name of head 1.0 into the number 1.
-            is_same_number = (
-                isinstance(self.right, str)
-                and self.right[:1].isdigit()
-                and typed_number(typed, False) == typed_number(self.right, False)
-            )
-            return is_same_number or is_right(typed, self.right, self.within)
-        return False
-
-
-@dataclass
-class Student:
-    lesson: str
-    ticket: Ticket
-    questions: dict[str, Question]
-    files: list[tuple[str, Handed]] = field(default_factory=list)  # with their names
-
-    def marks(self, answers: Mapping[str, str]) -> dict[str, int]:
-        return {
-            name: int(each.accepts(answers.get(name, "")))
-            for name, each in self.questions.items()
-            if each.right is not None
-        }
-
-
-def _student(cells: Mapping[str, str], has_decimal_commas: bool) -> Student:
-    keys, questions = dict(parse_qsl(urlsplit(cells["link"]).query)), {}
-    for entry in cells["marking"].split():
-        name, kind, *within = entry.replace("=", ":").split(":")
-        if kind in ("free", "word"):
-            questions[name] = Question(None if kind == "free" else cells[plain(name)].removeprefix("'"))
-        else:
-            number = typed_number(cells[plain(name)].replace(",", "." if has_decimal_commas else ","), kind == "count")
-            questions[name] = Question(number, float(within[0]))
-    return Student(keys["lesson"], Ticket.read(keys["sheet"]), questions)
-
-
-def read_key(path: Path) -> list[Student]:
-    table = table_in(path, ("marking", "link", "student", "seed"))
-    at = next((at for at, row in enumerate(table.rows) if {"link", "marking"} <= set(map(plain, row.cells))), None)
-    if at is None or not table.rows[at + 1 :]:
-        raise DataError(
-            f"{path} lacks the columns link and marking, or their rows. Give the answer-key.csv that `relulab "
-            "homework` wrote."
-        )
-    students = []
-    for row in table.rows[at + 1 :]:
-        try:
-            cells = dict(zip(map(plain, table.rows[at].cells), map(str.strip, row.cells), strict=False))
-            students.append(_student(cells, table.separator not in (",", None)))
-        except (LookupError, ValueError):
-            raise DataError(
-                f"{path}: {table.place(row.line)} is not as `relulab homework` wrote it. Restore it."
-            ) from None
-    return students
-
-
-def _hand_out(folder: Path, students: list[Student], passed_over: Collection[Path]) -> list[str]:
-    """Give each file to its student. Returns a line for each that belongs to nobody."""
-    by_id, problems = {each.ticket.student: each for each in students}, []
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder).as_posix()
-        if (
-            not path.is_file()
-            or path.resolve() in passed_over
-            or any(part.startswith((".", "__MACOSX")) for part in name.split("/"))
-        ):
-            continue
-        try:
-            with path.open("rb") as file:
-                # The standard decoder also takes what an editor may have saved again, such as UTF-16.
-                handed = msgspec.convert(json.loads(file.read(_MOST_BYTES)), Handed)
-            ticket = Ticket.read(handed.sheet)
-        except (OSError, ValueError, msgspec.MsgspecError, RecursionError):
-            problems.append(
-                f"Unreadable: {name} is not a file from “Download my "
-                f"answers”.{' Unpack it.' * name.lower().endswith('.zip')}"
-            )
-            continue
-        student = by_id.get(ticket.student)
-        if student is None or (handed.lesson, ticket.run) != (student.lesson, student.ticket.run):
-            problems.append(
-                f"Not in this key: {name} is the sheet of {ticket.student!r} for the lesson {handed.lesson!r}."
-            )
-        else:
-            student.files.append((name, handed))
-    return problems
-
-
-def _whose_answers(student: Student, handed: Handed, students: list[Student]) -> str:
-    """A remark, if they seem to be another student's. Networks can be alike, so the match must be much the better."""
-    if (seed := Ticket.read(handed.sheet).seed) != student.ticket.seed:
-        owner = next((repr(each.ticket.student) for each in students if each.ticket.seed == seed), "nobody in this key")
-        return f"Another student's answers: the file is for the network of {owner}."
-    numbers = [name for name, each in student.questions.items() if isinstance(each.right, int | float)]
-
-    def matches(other: Student) -> int:
-        return sum(
-            other.questions[name].accepts(handed.answers.get(name, "")) for name in numbers if name in other.questions
-        )
-
-    if (own := matches(student)) == len(numbers):
-        return ""
-    best = max(map(matches, students))
-    if best < max(2, own + 2, 0.75 * len(numbers)):
-        return ""
-    others = " or ".join([repr(each.ticket.student) for each in students if matches(each) == best][:3])
-    return (
-        f"Another student's answers: {best} of {len(numbers)} numbers fit the network of {others}, and {own} their own."
-    )
+from relulab.course import gradebooks, typed
+from relulab.course.answer_key import Entry
+from relulab.course.hand_ins import HandIn
 
 
 class Marked(NamedTuple):
-    table: bytes
-    handed_in: int  # students with a file
-    problems: list[str]
+    entry: Entry
+    file: HandIn | None  # the one that counts
+    is_right: dict[str, bool]  # by question, but for those that the lecturer reads. Empty if no file counts
+    remarks: list[str]
+
+    @property
+    def student(self) -> str:
+        return self.entry.ticket.student
+
+    @property
+    def given(self) -> Mapping[str, str]:
+        return self.file.handed.answers if self.file else {}
+
+    @property
+    def mark(self) -> int | None:
+        return sum(self.is_right.values()) if self.is_right else None
+
+    @property
+    def out_of(self) -> int:
+        return sum(answer.kind != "free" for answer in self.entry.answers.values())
 
 
-def mark(folder: Path, students: list[Student], passed_over: Collection[Path]) -> Marked:
-    problems, rows = _hand_out(folder, students, passed_over), []
-    for student in students:
-        name, handed = max(student.files, key=lambda file: file[1].saved, default=("", None))
-        remarks = [_whose_answers(student, handed, students)] if handed else []
-        if len(student.files) > 1:
-            remarks.append(
-                f"Repeated: {', '.join(name for name, _ in student.files)}. The one saved last, {name}, is marked."
+class _ClassNumbers:
+    """Everybody's right numbers as arrays, so that one student's can be held against them all at once."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._students = [entry.ticket.student for entry in entries]
+        names = {name for entry in entries for name, answer in entry.answers.items() if answer.is_numeric}
+        self._columns = {name: np.array([self._pair(entry, name) for entry in entries]).T.copy() for name in names}
+
+    @staticmethod
+    def _pair(entry: Entry, name: str) -> tuple[float, float]:
+        answer = entry.answers.get(name)
+        return (answer.right, answer.reach) if answer and answer.is_numeric else (np.nan, 0)
+
+    def remark(self, marked: Marked) -> str:
+        """If the answers seem to be another student's. Networks can be alike, so the match must be much the better."""
+        numeric = {name: answer for name, answer in marked.entry.answers.items() if answer.is_numeric}
+        own = sum(marked.is_right[name] for name in numeric)
+        if (needed := max(2, own + 2, 0.75 * len(numeric))) > len(numeric):
+            return ""
+        matches = np.zeros(len(self._students), int)  # (student,)
+        for name, answer in numeric.items():
+            right, reach = self._columns[name]  # (student,)
+            values = np.array(typed.readings(marked.given.get(name, ""), answer.kind == "count"))  # (reading,)
+            matches += (np.abs(values[:, None] - right) <= reach).any(axis=0)
+        if (best := matches.max()) < needed:
+            return ""
+        others = " or ".join(repr(self._students[at]) for at in np.flatnonzero(matches == best)[:3])
+        return (
+            f"Another student's answers? {best} of {len(numeric)} numbers fit the network of {others}, "
+            f"and {own} their own."
+        )
+
+
+class _Uploaders:
+    """Who handed a file in, where a course system says so in its name. Unlike the file, that cannot be made up."""
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        listed = [(entry.listing, entry.ticket.student) for entry in entries if entry.listing]
+        times = Counter(listing.uploads_as for listing, _ in listed)  # two students may have one name
+        self._students = {listing.uploads_as: student for listing, student in listed if times[listing.uploads_as] == 1}
+        self._system = listed[0][0].system if listed else None
+
+    def of(self, file: str) -> str | None:
+        names = gradebooks.uploaders(self._system, file) if self._system else []
+        return next((self._students[name] for name in names if name in self._students), None)
+
+
+def _marked(entry: Entry, files: Sequence[HandIn], remarks: list[str]) -> Marked:
+    if not files:
+        return Marked(entry, None, {}, remarks or ["Missing: no file."])
+    file = max(files, key=lambda each: each.handed.saved)
+    if len(files) > 1:
+        names = ", ".join(each.name for each in files)
+        remarks = [*remarks, f"Repeated: {names}. The one saved last, {file.name}, is marked."]
+    _, _, handed = file
+    is_right = {
+        name: answer.accepts(handed.results.get(name) if answer.kind == "code" else handed.answers.get(name, ""))
+        for name, answer in entry.answers.items()
+        if answer.kind != "free"
+    }
+    for name in (name for name, answer in entry.answers.items() if answer.kind == "code"):
+        if is_right[name] and not handed.answers.get(name, "").strip():
+            is_right[name] = False
+            remarks = [*remarks, f"No code: {name} has results, and no code that gave them."]
+    return Marked(entry, file, is_right, remarks)
+
+
+def mark(entries: Sequence[Entry], files: Sequence[HandIn]) -> tuple[list[Marked], list[str]]:
+    """Each student's marks, and a line for each file that belongs to nobody in the key."""
+    by_id, uploaders, strays = {entry.ticket.student: entry for entry in entries}, _Uploaders(entries), []
+    own: defaultdict[str, list[HandIn]] = defaultdict(list)
+    remarks: defaultdict[str, list[str]] = defaultdict(list)
+    for file in files:
+        name, (student, seed, run), handed = file
+        entry, uploader = by_id.get(student), uploaders.of(name)
+        if entry is None or (handed.lesson, run) != (entry.lesson, entry.ticket.run):
+            strays.append(f"Not in this key: {name} is the sheet of {student!r} for the lesson {handed.lesson!r}.")
+        elif uploader not in (None, student):
+            remarks[uploader].append(f"Not their sheet: {name} is that of {student!r}, and is not marked.")
+        elif seed != entry.ticket.seed:
+            remarks[student].append(
+                f"Another network: {name} is for seed {seed}, and this key has {entry.ticket.seed}, so it is not "
+                "marked. If the homework was set twice, mark it with the other key."
             )
-        problems += [f"{student.ticket.student}: {remark}" for remark in remarks if remark]
-        given = handed.answers if handed else {}
-        marks = student.marks(given)
-        row = {"student": student.ticket.student, "mark": sum(marks.values()) if handed else "", "out_of": len(marks)}
-        row |= {question: right if handed else "" for question, right in marks.items()}
-        row |= {question + "_given" * (question in marks): given.get(question, "") for question in student.questions}
-        rows.append(row | {"file": name, "remarks": " ".join(filter(None, remarks)) if handed else "Missing: no file."})
-    if missing := [student.ticket.student for student in students if not student.files]:
-        problems.append(f"Missing: no file from {', '.join(missing)}.")
-    header = list({name: None for row in rows for name in row})
-    table = to_csv(header, [[row.get(name, "") for name in header] for row in rows])
-    return Marked(table, len(students) - len(missing), problems)
+        else:
+            own[student].append(file)
+    marks = [_marked(entry, own[student], remarks[student]) for student, entry in by_id.items()]
+    numbers = _ClassNumbers(entries)
+    for marked in marks:
+        if marked.is_right and (remark := numbers.remark(marked)):
+            marked.remarks.insert(0, remark)
+    return marks, strays

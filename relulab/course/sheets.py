@@ -1,15 +1,24 @@
 """One student's homework: its place in a link, its questions, and the file that comes back."""
 
+import ast
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from relulab.course.formulas import Setting, Value
+from relulab.course.formulas import Setting, Value, tree_of
 from relulab.course.lessons import Lesson, Part
 from relulab.kit.lab import Lab
+from relulab.kit.state import keys_of
+
+Form = Literal["number", "choice", "word", "written", "code"]  # of the answer that a question takes
+
+MOST_BYTES = 2_000_000  # of the file that a student hands in
+CLASS_FIGURE = "called"  # its choices are the run's own class names
+_COPIED_FIGURES = ("top_word", "next_token", "best_previous_head")  # any word may come of them, as the lab spells it
 
 
 class Ticket(NamedTuple):
@@ -31,14 +40,87 @@ class Ticket(NamedTuple):
         return "~".join(map(str, value))
 
 
-class Handed(msgspec.Struct):
+class Handed(msgspec.Struct, omit_defaults=True):
     """The file that a student downloads."""
 
     relulab_homework: int  # the file's format
     lesson: str
     sheet: str  # the ticket
     saved: str  # the time, in UTC
-    answers: dict[str, str]
+    answers: dict[str, str]  # by question: what was typed, chosen or written, or the code
+    results: dict[str, list[Any]] = {}  # by question: what that code returned for each of the student's inputs
+
+
+def handed_in(content: bytes) -> Handed:
+    """Raises ValueError for any other file. The standard decoder also takes what an editor saved again, as UTF-16."""
+    try:
+        handed = msgspec.convert(json.loads(content), Handed)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise ValueError(error) from None
+    if handed.relulab_homework != 1:
+        raise ValueError("a later format")
+    return handed
+
+
+def prose_of(part: Part) -> str:
+    from relulab.course import strip
+
+    return strip.paragraphs(part.prose) if isinstance(part.prose, str) else part.prose.html
+
+
+def _filled(written: Any, setting: Setting) -> str:
+    if not hasattr(written, "html"):
+        from relulab.course import strip
+
+        return strip.paragraphs(setting.filled(written))
+    from relulab.course import prose
+
+    return prose.filled(written, setting)
+
+
+def outermost_name(question: Part) -> str:
+    """The figure or function that gives the answer, if one does."""
+    match tree_of(question.fields["answer"]):
+        case ast.Name(name) | ast.Call(ast.Name(name)):
+            return name
+    return ""
+
+
+def known_choices(question: Part) -> list[str]:
+    """Those that the lesson lists, or else those that follow from the form of the answer's formula."""
+    if question.choices or "answer" not in question.fields:
+        return question.choices
+    match tree_of(question.fields["answer"]):
+        case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
+            return ["yes", "no"]
+        case ast.Call(ast.Name("trend")):
+            return ["rises", "stays", "falls"]
+        case ast.IfExp(_, ast.Constant(str() as one), ast.Constant(str() as other)):
+            return sorted({one, other})
+        case ast.Call(ast.Name("pick"), [_, *options]):
+            words = [each.value for each in options if isinstance(each, ast.Constant) and isinstance(each.value, str)]
+            return list(dict.fromkeys(words)) if len(words) == len(options) else []
+    return []
+
+
+def form_of(question: Part) -> Form:
+    """It follows from the lesson's text alone, so the sheet and the key cannot disagree about it."""
+    if "answer" not in question.fields:
+        return "code" if "start" in question.fields else "written"
+    if known_choices(question) or outermost_name(question) == CLASS_FIGURE:
+        return "choice"
+    return "word" if outermost_name(question) in _COPIED_FIGURES else "number"
+
+
+class Asked(NamedTuple):
+    question: Part
+    form: Form
+    html: str  # the task, with the student's own values
+    choices: list[str]
+
+    @property
+    def name(self) -> str:
+        return self.question.title.text
 
 
 @dataclass(frozen=True)
@@ -53,22 +135,34 @@ class Sheet:
         return self.lesson.homework
 
     @property
+    def has_own_network(self) -> bool:
+        """A lab of pretrained models has no seed. There, the seed only varies the questions."""
+        return "seed" in keys_of(self.lab.state_type())
+
+    def _seeded(self, *keys: str) -> str:
+        return "&".join(filter(None, [*keys, f"seed={self.seed}" if self.has_own_network else ""]))
+
+    @property
+    def _shared_keys(self) -> str:
+        return "&".join(pair for pair in self.head.link.split("&") if pair and "{" not in pair)
+
+    @property
     def bare(self) -> Setting:
         """The student's network, with the keys of the homework's link that are the same for all."""
-        fixed = [pair for pair in self.head.link.split("&") if pair and "{" not in pair]
-        return Setting(self.lab, "&".join([*fixed, f"seed={self.seed}"]), {"seed": self.seed})
+        return Setting(self.lab, self._seeded(self._shared_keys), {"seed": self.seed})
 
     @cached_property
     def variables(self) -> Mapping[str, Value]:
         found: dict[str, Value] = {"seed": self.seed}
+        setting = Setting(self.lab, self.bare.link, found)  # each may use those above it
         for name, formula in self.head.fields.items():
             if name.startswith("let "):
-                found[name.removeprefix("let ")] = Setting(self.lab, self.bare.link, found).value(formula)
+                found[name.removeprefix("let ")] = setting.value(formula)
         return found
 
     def setting(self, question: Part | None = None) -> Setting:
         opening = Setting(self.lab, "", self.variables).at(self.head.fields.get("link"))
-        seeded = Setting(self.lab, "&".join(filter(None, [opening.link, f"seed={self.seed}"])), self.variables)
+        seeded = Setting(self.lab, self._seeded(opening.link), self.variables)
         return seeded.at(question.fields.get("link") if question else None)
 
     @cached_property
@@ -76,5 +170,17 @@ class Sheet:
         return [(each, self.setting(each).filled(each.fields["ask"])) for each in self.lesson.questions]
 
     @cached_property
+    def questions(self) -> list[Asked]:
+        return [
+            Asked(each, form_of(each), _filled(each.fields["ask"], self.setting(each)), self._choices(each))
+            for each in self.lesson.questions
+        ]
+
+    def _choices(self, question: Part) -> list[str]:
+        if form_of(question) != "choice" or known_choices(question):
+            return known_choices(question)
+        return list(self.lab.scene(self.lab.state_at(self._shared_keys)).subject.class_names)
+
+    @cached_property
     def run(self) -> str:
-        return self.lab.edition(self.lab.state_at(self.bare.link.replace(f"seed={self.seed}", "")))[:8]
+        return self.lab.edition(self.lab.state_at(self._shared_keys))[:8]
