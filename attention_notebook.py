@@ -106,10 +106,10 @@ def imports():
 
     from relulab.attention.controls import topics
     from relulab.attention.controls.lab import AttentionLab
-    from relulab.attention.parts import Attended
     from relulab.course.guide import Guided
     from relulab.kit.frame import Topic
     from relulab.kit.widget import Widget
+    from relulab.nets.parts import Attended
 
     return Attended, AttentionLab, Guided, Topic, Widget, mo, np, topics
 

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 import relulab
-from relulab.attention.loading import PYTHIA, files_of
+from relulab.nets.loading import PYTHIA, files_of
 
 DISTIL = "distilbert/distilgpt2"
 NAME = "Mr and Mrs Dursley were proud. Mr and Mrs Durs"

@@ -13,11 +13,12 @@ from labs import NO_HEAVY_LIBRARIES
 from language_models import DISTIL, DRINK, NAME, PYTHIA, real, tiny_folder
 
 import relulab
-from relulab.attention import circuit, loading, patching, toy, toy_checks
-from relulab.attention.models import toy_model
-from relulab.attention.parts import attend, attend_without_mask
+from relulab.attention import circuit, toy, toy_checks
+from relulab.attention.models import real_model, toy_model
 from relulab.attention.shares import shares_of
-from relulab.attention.transformer import Head, forward, logits
+from relulab.nets import fetching, patching
+from relulab.nets.parts import attend, attend_without_mask
+from relulab.nets.transformer import Head, forward, logits
 
 TINY = {
     "neox": {},
@@ -36,7 +37,7 @@ def both(request, tmp_path_factory):
     name = request.param
     if name in TINY:
         name = str(tiny_folder(tmp_path_factory.mktemp("tiny"), name, **TINY[name]))
-    ours, pinned = real(name), {"revision": loading._PYTHIA_REVISION} if name == PYTHIA else {}
+    ours, pinned = real(name), {"revision": fetching.PYTHIA_REVISION} if name == PYTHIA else {}
     theirs = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32, attn_implementation="eager", **pinned)
     return ours, theirs.eval().requires_grad_(False), AutoTokenizer.from_pretrained(name, **pinned)
 
@@ -102,7 +103,7 @@ def test_the_shares_add_up_to_the_logit(both):
 
 def test_pythia_has_the_circuit_and_forgets_the_name_without_it():
     model = real(PYTHIA)
-    found = circuit.find_circuit(model._model)
+    found = circuit.find_circuit(real_model(model._model))
     assert (found.previous.heads, found.induction.heads, found.verdict) == (((2, 2),), ((3, 1), (3, 3)), "confirmed")
     assert found.before.scores.previous[2, 2] == pytest.approx(0.91, abs=0.02)
     ley = model._model.one_token("ley", "answer")
@@ -140,8 +141,8 @@ def test_any_tokens_are_legible_and_stay_text(tiny, text):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda model: model.trace("a " * 300), "limit here is 256"),
-        (lambda model: model.trace("a" * 10**7), "10,000 characters"),
+        (lambda model: model.trace("a " * 3000), "limit here is 2,048"),
+        (lambda model: model.trace("a" * 10**7), "10,000,000 characters"),
         (lambda model: model.trace("a", [(9, 0)]), "no head 9.0"),
         (lambda model: model.trace("a", [(-1, 0)]), "no head -1.0"),
         (lambda model: model.trace("a", (1, 1)), "pairs"),
@@ -160,10 +161,10 @@ def test_a_mistake_names_its_cause(tiny, call, cause):
 @pytest.mark.parametrize(
     ("changes", "lacks", "cause"),
     [
-        ({"model_type": "llama"}, "", "architecture is 'llama'"),
+        ({"model_type": "bert"}, "", "architecture is 'bert'"),
         ({"hidden_size": 10**6}, "", "GB of memory"),
         ({"rope_parameters": {"rope_type": "yarn"}}, "", "'yarn' scaling"),
-        ({"num_hidden_layers": 3}, "", "they lack 'layers.2"),
+        ({"num_hidden_layers": 3}, "", "the array layers.2"),
         ({"num_attention_heads": 5}, "", "do not fit together"),
         ({}, "model.safetensors", "can hold code"),
         ({}, "tokenizer.json", "no tokenizer.json"),

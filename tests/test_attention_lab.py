@@ -19,7 +19,7 @@ from language_models import PYTHIA, real, tiny_folder
 
 import relulab
 from relulab.attention import toy_checks
-from relulab.attention.parts import Attended, attend, softmax
+from relulab.nets.parts import Attended, attend, softmax
 
 NOTEBOOK = "attention_notebook.py"
 

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from relulab.attention.models import Model
-from relulab.attention.parts import Array
 from relulab.attention.repeats import Performance, Scores, performance, scores_of
 from relulab.attention.toy_checks import INDUCTION
-from relulab.attention.transformer import Head, Layer, embed, forward, layers_from, replacing
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, growing_task, task
+from relulab.nets.parts import Array
+from relulab.nets.transformer import Head, Layer, embed, forward, layers_from, replacing
 
 PREVIOUS = 0.3  # a score from which a head can count as a previous-token head
 _CONTROLS = 5  # sets of other heads

@@ -6,9 +6,9 @@ import numpy as np
 
 from relulab.attention.circuit import mean_outputs
 from relulab.attention.models import Model
-from relulab.attention.parts import Array, Linear, softmax
-from relulab.attention.transformer import Head, Layer, forward, logits, replacing
 from relulab.kit.store import stored
+from relulab.nets.parts import Array, Linear, likeliest, softmax
+from relulab.nets.transformer import At, Head, Layer, forward, logits, replacing
 
 Method = Literal["zero", "mean", "patch"]
 Change = Literal["falls", "stays", "rises"]
@@ -21,26 +21,24 @@ class Intervention(NamedTuple):
     donor: tuple[int, ...] = ()  # for a patch: the other text's tokens
 
 
-@stored
-def passed(model: Model, ids: tuple[int, ...], intervention: Intervention) -> list[Layer]:
+def callback(model: Model, intervention: Intervention) -> At:
     def values(layer: int) -> Array:
         if intervention.method == "patch":
             return passed(model, intervention.donor, Intervention())[layer].moved
         return mean_outputs(model, layer) if intervention.method == "mean" else 0
 
-    return forward(model.transformer, np.array([ids]), replacing(intervention.heads, values))
+    return replacing(intervention.heads, values)
+
+
+@stored
+def passed(model: Model, ids: tuple[int, ...], intervention: Intervention) -> list[Layer]:
+    return forward(model.transformer, np.array([ids]), callback(model, intervention))
 
 
 @stored
 def next_tokens(model: Model, ids: tuple[int, ...], intervention: Intervention, place: int) -> Array:
     """(token,) probabilities."""
     return softmax(logits(model.transformer, passed(model, ids, intervention)[-1].stream[0, place]))
-
-
-def likeliest(values: Array, count: int) -> list[int]:
-    count = min(count, len(values))
-    best = np.argpartition(values, -count)[-count:]
-    return best[np.argsort(-values[best], kind="stable")].tolist()
 
 
 def change(before: float, after: float) -> Change:
@@ -52,5 +50,5 @@ def favoured_by(model: Model, layers: list[Layer], head: Head, place: int) -> li
     moved, transformer = layers[head.layer].moved[0, head.index, place], model.transformer
     written = np.split(transformer.blocks[head.layer].write.weights, transformer.heads, axis=1)[head.index] @ moved
     if norm := transformer.final_norm:
-        written = (written - written.mean()) * norm.scale
+        written = norm.centred(written) * norm.scale
     return likeliest(Linear(transformer.unembedding.weights)(written), 3) if moved.any() else []

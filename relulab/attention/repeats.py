@@ -7,8 +7,8 @@ from typing import NamedTuple
 import autograd.numpy as np
 from autograd.tracer import getval
 
-from relulab.attention.parts import Array
-from relulab.attention.transformer import Layer, Transformer, logits
+from relulab.nets.parts import Array, surprise
+from relulab.nets.transformer import Layer, Transformer, logits
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +53,6 @@ def scores_of(layers: list[Layer], repeats: Repeats) -> Scores:
         induction=patterns[:, texts, :, queries, keys].mean(axis=0),
         ahead=np.triu(patterns.mean(axis=1), 1).sum(axis=-1).mean(axis=-1),
     )
-
-
-def surprise(scores: Array) -> Array:
-    """(..., token) logits → −log of each token's probability."""
-    shifted = scores - getval(scores).max(axis=-1, keepdims=True)
-    return np.log(np.sum(np.exp(shifted), axis=-1, keepdims=True)) - shifted
 
 
 class Performance(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relulab.attention.parts import Array, normed
-from relulab.attention.transformer import Layer, Transformer, embed
 from relulab.kit.store import stored
+from relulab.nets.parts import Array, normed
+from relulab.nets.transformer import Layer, Transformer, embed
 
 
 class Shares(NamedTuple):
@@ -36,9 +36,9 @@ def shares_of(model: Transformer, ids: Array, layers: list[Layer], place: int, t
     direction, constant = model.unembedding.weights[token] - common, 0.0
     average = normed(model.final_norm, layers[-1].stream[0, place]) @ common
     if norm := model.final_norm:
-        constant = direction @ norm.shift
+        constant = 0.0 if norm.shift is None else direction @ norm.shift
         direction = direction * norm.scale / norm.spread(layers[-1].stream[0, place])
-        direction -= direction.mean()  # the same as taking each part's own mean away
+        direction = norm.centred(direction)  # the same as taking each part's own mean away
     heads = [
         ((direction @ block.write.weights).reshape(model.heads, -1) * layer.moved[0, :, place]).sum(axis=-1)
         for block, layer in zip(model.blocks, layers, strict=True)

@@ -8,13 +8,14 @@ import autograd.numpy as np
 from autograd import make_vjp
 from numpy.random import RandomState
 
-from relulab.attention.parts import Array, Attended, HeadFunction, Linear, attend
-from relulab.attention.repeats import Repeats, Scores, scores_of, surprise
-from relulab.attention.transformer import Block, Transformer, forward, logits
+from relulab.attention.repeats import Repeats, Scores, scores_of
 from relulab.errors import EditError
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, growing_task
 from relulab.nets.adam import Adam
+from relulab.nets.parts import Array, Attended, HeadFunction, Linear, attend, surprise
+from relulab.nets.trainer import descend
+from relulab.nets.transformer import Block, Transformer, forward, logits
 
 TOKENS, PLACES, STREAM, HEADS = 16, 16, 32, 2
 STEPS, BATCH, RATE, WARM_UP = 200, 32, 0.01, 20
@@ -100,8 +101,8 @@ def train(history: History, setup: Setup) -> Steps[History]:
     shapes = [(TOKENS, STREAM), (PLACES, STREAM), (TOKENS, STREAM), *[(STREAM, STREAM)] * 4 * setup.layers]
     sizes = [0.5, 0.5, *[STREAM**-0.5] * (len(shapes) - 2)]
     weights = [(size * generator.randn(*shape)).astype(np.float32) for size, shape in zip(sizes, shapes, strict=True)]
-    adam = Adam(weights, square_decay=0.99)
-    for step in range(STEPS + 1):
+
+    def slopes_at(step: int) -> list[Array]:
         batch = draw_repeats(generator, BATCH, setup.periods)
         try:
             with np.errstate(all="ignore"):
@@ -114,6 +115,8 @@ def train(history: History, setup: Setup) -> Steps[History]:
         if not np.isfinite(loss):
             raise EditError(f"With the edited head, the loss is no longer a number at step {step}.")
         history.moments.append(Moment(_assembled([each.copy() for each in weights], setup.head_function), loss, scores))
-        adam.step([np.array(each, np.float32) for each in slopes], [RATE * min(1, (step + 1) / WARM_UP)] * len(weights))
-        yield step / STEPS
+        return [np.array(each, np.float32) for each in slopes]
+
+    adam = Adam(weights, square_decay=0.99)
+    yield from descend(adam, STEPS + 1, slopes_at, lambda step: RATE * min(1, (step + 1) / WARM_UP))
     return history

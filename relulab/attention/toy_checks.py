@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from relulab.attention import toy
-from relulab.attention.repeats import Scores, performance, scores_of
-from relulab.attention.transformer import Head, Transformer, forward, logits, replacing
+from relulab.attention.repeats import Performance, Scores, performance, scores_of
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, growing_task, part
+from relulab.nets.transformer import Head, Transformer, forward, logits, replacing
 
 GOOD = 0.9  # an accuracy
 INDUCTION = 0.4  # a score from which a head counts as an induction head
@@ -19,9 +19,13 @@ Outcome = Literal["circuit", "peeks", "shortcut", "unsolved", "unclear"]
 
 
 @stored
-def accuracy(model: Transformer, periods: Sequence[int], without: tuple[Head, ...] = ()) -> float:
+def on_periods(model: Transformer, periods: Sequence[int], without: tuple[Head, ...] = ()) -> Performance:
     repeats = toy.fresh_repeats(periods)
-    return performance(model, forward(model, repeats.ids, replacing(without))[-1].stream, repeats).accuracy
+    return performance(model, forward(model, repeats.ids, replacing(without))[-1].stream, repeats)
+
+
+def accuracy(model: Transformer, periods: Sequence[int], without: tuple[Head, ...] = ()) -> float:
+    return on_periods(model, periods, without).accuracy
 
 
 def _accuracy_with_the_future_cut_off(model: Transformer, periods: Sequence[int]) -> float:

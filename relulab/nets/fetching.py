@@ -106,9 +106,10 @@ class _Source:
         if self._folder:
             return self._folder / file if (self._folder / file).is_file() else None
         import huggingface_hub as hub
+        from huggingface_hub.utils import validate_repo_id  # type: ignore[attr-defined]
 
         try:
-            hub.utils.validate_repo_id(self._name)  # type: ignore[attr-defined]
+            validate_repo_id(self._name)
         except ValueError:
             raise ModelError("it is no folder, and no name on the Hugging Face Hub. Check its spelling.") from None
         if (cached := hub.try_to_load_from_cache(self._name, file, revision=self.commit)) is not None:

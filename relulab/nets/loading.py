@@ -5,6 +5,7 @@ import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -112,8 +113,9 @@ def load(name: str, may_download: bool = True) -> Model:
     with naming(name):
         settings = tokens.settings_in(files.tokenizer_settings)
         tokenizer, named = tokens.read(files.tokenizer, settings, files.config["vocab_size"])
-        shown = name if files.commit else user_path(name).resolve().name  # and never a folder's path
-        return _model(shown, _revision(files), files.config, StoredArrays(files.weights), tokenizer, named)
+        model = _model(name, _revision(files), files.config, StoredArrays(files.weights), tokenizer, named)
+    folder = user_path(name).resolve()
+    return model if files.commit else replace(model, name=folder.name, folder=str(folder))
 
 
 def _from_the_site() -> Steps[Model]:

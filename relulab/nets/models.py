@@ -30,6 +30,7 @@ class Model:
     most_tokens: int  # in a text, with the start token
     revision: str = ""  # the commit on the Hub, or "sha256:" and a hash of a folder's files
     ends: tuple[int, ...] = ()  # the tokens with which the model ends a text
+    folder: str | None = None  # the whole path, if it came from one. No page shows it.
 
     @property
     def is_toy(self) -> bool:

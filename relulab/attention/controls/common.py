@@ -2,26 +2,22 @@
 
 from collections.abc import Callable
 from functools import wraps
-from pathlib import Path
 
 import numpy as np
 
-from relulab.attention import loading
 from relulab.attention.controls.scene import Scene
-from relulab.attention.transformer import Head, Layer
-from relulab.attention.views import heads
-from relulab.errors import ModelError, SettingsError
-from relulab.kit import browser, controls, numbers, page
-from relulab.kit.process import IN_BROWSER
+from relulab.errors import SettingsError
+from relulab.kit import controls, numbers, page
 from relulab.kit.state import keys_of
+from relulab.nets import views
+from relulab.nets.transformer import Head, Layer
 
 View = Callable[[Scene], str]
 _GIVES_AWAY = page.note("This would give the answer away. Make your guess under “The bench” first.")
 
 
 def real_title(scene: Scene) -> str:
-    name = "Pythia-14M" if scene.real_name == loading.PYTHIA else Path(scene.real_name).name
-    return page.escape(numbers.shortened(name, 40))
+    return views.model_title(scene.real_name)
 
 
 def banner(scene: Scene) -> str:
@@ -34,36 +30,21 @@ def banner(scene: Scene) -> str:
     ]
     if scene.is_toy and state.topic not in ("", "census"):
         choices = [f"seed {state.seed}", numbers.counted(state.layers, "layer")]
-        choices += [f"period {state.period}"] * bool(state.period)
-        choices += ["no mask"] * (not state.mask) + [f"<b>at step {state.step}</b>"] * (state.step is not None)
+        choices += [f"period {state.period}"] if state.period else []
+        choices += [] if state.mask else ["no mask"]
+        choices += [] if state.step is None else [f"<b>at step {state.step}</b>"]
         parts.append(page.small(", ".join(choices)))
     if state.off and state.topic not in ("", "census"):
-        unused = " This topic uses all heads." * (state.topic in ("patching", "circuit"))
+        unused = " This topic uses all heads." if state.topic in ("patching", "circuit") else ""
         all_on = controls.setter("Switch all on", {"off": None}, "link")
-        parts += [f'<b class="rl-warn">Off: {heads.named(state.off)}.</b>{unused}', all_on]
+        parts += [f'<b class="rl-warn">Off: {views.named(state.off)}.</b>{unused}', all_on]
     return f'<div style="padding-top:8px">{page.row(*parts)}</div>'
-
-
-def _how_to_get_it(scene: Scene) -> str:
-    title = real_title(scene)
-    if IN_BROWSER and not browser.has_file("model/config"):
-        return page.note(f"This site was built without {title}. The toy works, and so does an installed relulab.")
-    about = "It is a small language model by EleutherAI, of 28 MB." * (scene.real_name == loading.PYTHIA)
-    source = "this site, and runs in your browser" if IN_BROWSER else "the Hugging Face Hub, and is then kept"
-    button = controls.action(f"Fetch {title}", "fetch", look="primary")
-    return page.named("fetch", page.panel(f"{title} is not here yet. {about} It comes from {source}.", button))
 
 
 def needs_the_model(view: View) -> View:
     @wraps(view)
     def drawn(scene: Scene) -> str:
-        try:
-            scene.model  # noqa: B018
-        except loading.NotFetchedError:
-            return _how_to_get_it(scene)
-        except ModelError as error:
-            return page.problem("This model cannot be opened.", str(error))
-        return view(scene)
+        return view(scene) if scene.is_toy else views.with_model(scene.real_name, lambda: view(scene))
 
     return drawn
 
@@ -86,7 +67,7 @@ def or_why_not(draw: Callable[[], str]) -> str:
 
 
 def text_box(scene: Scene, label: str = "Type a text") -> str:
-    label += " (the letters A to P)" * scene.is_toy
+    label += " (the letters A to P)" if scene.is_toy else ""
     examples = [
         controls.setter(name, example._asdict() | {"token": None}, "link", example.text == scene.texts.text)
         for name, example in scene.examples.items()
@@ -95,7 +76,7 @@ def text_box(scene: Scene, label: str = "Type a text") -> str:
 
 
 def token_row(scene: Scene) -> str:
-    tokens = enumerate(map(heads.token, scene.tokens))
+    tokens = enumerate(map(views.token, scene.tokens))
     buttons = "".join(controls.setter(token, {"place": at}, pressed=at == scene.place) for at, token in tokens)
     row = f'<div class="rl-tokens" id="tokens" role="group" aria-label="Tokens">{buttons}</div>'
     return page.small("Its tokens. Pick one to follow.") + row
@@ -106,9 +87,9 @@ def head_grid(scene: Scene, layers: list[Layer], chosen: Head | None = None, **m
     cells = []
     for layer, index in np.ndindex(len(layers), across := layers[0].pattern.shape[1]):
         name = f"<s>{head}</s>" if (head := Head(layer, index)) in scene.state.off and chosen else str(head)
-        pattern = heads.small_pattern(layers[layer].pattern[0, index], name)
+        pattern = views.small_pattern(layers[layer].pattern[0, index], name)
         cells.append(controls.setter(pattern, {"head": head} | more_keys, pressed=chosen and head == chosen))
-    return heads.grid(cells, across)
+    return views.grid(cells, across)
 
 
 def switch(scene: Scene, head: Head, look: str = "") -> str:

@@ -1,29 +1,30 @@
 """How the attention lab answers its reader."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from relulab.attention import loading, toy, toy_checks
+from relulab.attention import toy, toy_checks
 from relulab.attention.controls import common
 from relulab.attention.controls.scene import Example, Scene
 from relulab.attention.controls.state import AttentionState
-from relulab.attention.explaining import LanguageModel, Seen
-from relulab.attention.following import Intervention, passed
-from relulab.attention.parts import Array, attend
-from relulab.attention.transformer import Head
-from relulab.attention.views import heads
+from relulab.attention.following import callback
 from relulab.errors import ModelError, SettingsError
 from relulab.kit.edits import Cell
 from relulab.kit.lab import Lab
 from relulab.kit.messages import Action
 from relulab.kit.tasks import if_ready
+from relulab.nets import loading, views
+from relulab.nets.parts import Array, attend
+from relulab.nets.public import LanguageModel
+from relulab.nets.results import Seen
+from relulab.nets.transformer import Head
 
 _DEFAULTS = AttentionState()
 _THE_TOY = ("seed", "layers", "period", "mask")
 _ABOUT_ONE_MODEL = (*Example._fields, "head", "token", "off")
 _THE_QUESTION = ("model", *_THE_TOY, "step", "text", "corrupted", "place", "off", "method", "predict")
+_UNDONE_BY = {"step": _THE_TOY, "place": ("text",), "guess": _THE_QUESTION}
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,14 +49,13 @@ class AttentionLab(Lab[AttentionState]):
     seconds_for_a_link = 0.05  # so that the reader sees the training from its start
 
     def scene(self, state: AttentionState) -> Scene:
-        real_name = os.environ.get(loading.MODEL_VARIABLE) or loading.PYTHIA
         state = replace(state, topic="") if state.topic == "toy" else state
-        return Scene(state, self.cell, real_name, self.is_playing, self.is_working)
+        return Scene(state, self.cell, loading.chosen_name(), self.is_playing, self.is_working)
 
     def value(self, state: AttentionState) -> Bench:
         scene = self.scene(replace(state, topic="bench"))
-        before = Seen.of(scene.model, scene.ids, passed(scene.model, scene.ids, Intervention()))
-        after = Seen.of(scene.model, scene.ids, scene.layers) if scene.off else None
+        before = Seen.of(scene.model, scene.ids)
+        after = Seen.of(scene.model, scene.ids, callback(scene.model, scene.intervention)) if scene.off else None
         arrays = before.ids, before.logits, before.attention
         return Bench(scene.texts.text, before.tokens, LanguageModel(scene.model), self.link(state), *arrays, after)
 
@@ -70,7 +70,7 @@ class AttentionLab(Lab[AttentionState]):
             return any(getattr(changed, name) != getattr(state, name) for name in names)
 
         undone = [*_ABOUT_ONE_MODEL, "place"] if differs("model") else ["head", "off"] if differs("layers") else []
-        undone += ["step"] * differs(*_THE_TOY) + ["place"] * differs("text") + ["guess"] * differs(*_THE_QUESTION)
+        undone += [name for name, causes in _UNDONE_BY.items() if differs(*causes)]
         return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
 
     def settle(self, state: AttentionState, before: AttentionState | None) -> AttentionState:
@@ -82,7 +82,7 @@ class AttentionLab(Lab[AttentionState]):
                 known = if_ready(lambda: scene.model.transformer.all_heads)
         for name, chosen in (("head", [state.head] if state.head else []), ("off", state.off)):
             if known and (missing := [head for head in chosen if head not in known]):
-                state = self.refuse(state, name, f"This model has no {heads.named(missing)}. Its last is {known[-1]}.")
+                state = self.refuse(state, name, f"This model has no {views.named(missing)}. Its last is {known[-1]}.")
         return replace(state, step=None) if state.step == toy.STEPS else state
 
     def act(self, action: Action, state: AttentionState) -> AttentionState:
@@ -93,7 +93,7 @@ class AttentionLab(Lab[AttentionState]):
             self.start(toy_checks.census.on(scene.setup._replace(seed=0)), action, state)
         elif action.name == "pick-place":
             with suppress(SettingsError):
-                return self.apply(state, [("place", str(heads.place_at(action.point[1], len(scene.ids))))])
+                return self.apply(state, [("place", str(views.place_at(action.point[1], len(scene.ids))))])
         return state
 
     def frames(self, state: AttentionState) -> tuple[str, Sequence[int]]:

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from relulab.attention import circuit, loading, toy
+from relulab.attention import circuit, toy
 from relulab.attention.controls.state import MOST_TOKENS, AttentionState
 from relulab.attention.following import Intervention, next_tokens, passed
-from relulab.attention.models import Model, toy_model, with_head_function
-from relulab.attention.parts import Array, Attended, attend, attend_without_mask
-from relulab.attention.transformer import Head, Layer
+from relulab.attention.models import Model, real_model, toy_model, with_head_function
 from relulab.errors import SettingsError
 from relulab.kit.edits import Cell, Edit
+from relulab.nets import loading
+from relulab.nets.parts import Array, Attended, attend, attend_without_mask
+from relulab.nets.transformer import Head, Layer
 
 
 class Example(NamedTuple):
@@ -69,7 +70,7 @@ class Scene:
     def model(self) -> Model:
         if self.is_toy:
             return toy_model(toy.train(self.setup).moments[-1 if self.state.step is None else self.state.step].model)
-        model = loading.at_hand(self.real_name)
+        model = real_model(loading.at_hand(self.real_name))
         return with_head_function(model, self.cell.written) if self.edit.is_in_use else model
 
     @property

@@ -6,8 +6,8 @@ from typing import get_args
 
 from relulab.attention import toy
 from relulab.attention.following import Change, Method
-from relulab.attention.transformer import Head
 from relulab.kit.state import Choice, Flag, Several, State, Text, key, whole
+from relulab.nets.transformer import Head
 
 MOST_TOKENS = 64  # on the page
 _TEXT, _TOKEN = Text(1000, one_line=False), Text(100)

@@ -10,17 +10,18 @@ from relulab.attention.controls.scene import TOY_EXAMPLES, Scene
 from relulab.attention.controls.state import MOST_TOKENS
 from relulab.attention.following import STAYS, change
 from relulab.attention.models import toy_model
-from relulab.attention.patching import pair_of, patch_every_head
 from relulab.attention.shares import shares_of
-from relulab.attention.transformer import embed, forward
 from relulab.attention.views import bench as bench_views
 from relulab.attention.views import circuit as circuit_views
-from relulab.attention.views import heads as head_views
 from relulab.attention.views import training as training_views
 from relulab.errors import SettingsError
 from relulab.kit import controls, numbers, page
 from relulab.kit.frame import when_ready
 from relulab.kit.tasks import as_it_grows, if_ready
+from relulab.nets import views as head_views
+from relulab.nets.pairs import pair_of
+from relulab.nets.patching import patch_every_head
+from relulab.nets.transformer import embed, forward
 
 _METHODS = {"zero": "zero", "mean": "its mean on random tokens", "patch": "that from the corrupted text"}
 
@@ -79,7 +80,7 @@ def _prediction(scene: Scene) -> str:
     mark = "<b>Right.</b> " if outcome == state.guess else f"<b>You guessed that it {state.guess}.</b> "
     moves = f"stays within {STAYS * 100:.0f} points" if outcome == "stays" else outcome
     old, new = (page.probability(each[best]) for each in (scene.before, after))
-    return f"{mark * state.predict}The probability of {name} {moves}: from {old} to {new}."
+    return f"{mark if state.predict else ''}The probability of {name} {moves}: from {old} to {new}."
 
 
 def _one_head(scene: Scene) -> str:
@@ -126,6 +127,13 @@ def shares(scene: Scene) -> str:
     return page.stack(page.columns(text_box(scene), which, widths=(2, 1)), or_why_not(lambda: _shares(scene)))
 
 
+def _other_data(scene: Scene) -> str:
+    if not scene.is_toy or scene.state.period is None:
+        return ""
+    own = toy_checks.on_periods(scene.model.transformer, scene.setup.periods)
+    return circuit_views.other_data(scene.state.period, own, scene.measured(()).performance)
+
+
 @needs_the_model
 @gives_effects_away
 def heads(scene: Scene) -> str:
@@ -145,7 +153,8 @@ def heads(scene: Scene) -> str:
     header = ["Heads with the highest scores", "previous-token", "induction", "loss without it", ""]
     table = page.named("best-heads", page.table(header, rows, "rl-short"))
     maps = page.columns(*circuit_views.score_maps(now), circuit_views.loss_map(before, losses))
-    return page.stack(maps, page.columns(table, page.named("repeat-loss", page.note(said)), widths=(2, 1)))
+    below = page.columns(table, page.named("repeat-loss", page.note(said)), widths=(2, 1))
+    return page.stack(_other_data(scene), maps, below)
 
 
 def _patched(scene: Scene) -> str:
@@ -175,7 +184,7 @@ def patching(scene: Scene) -> str:
 @gives_effects_away
 def circuit(scene: Scene) -> str:
     if (found := circuits.find_circuit(scene.model)) is None:
-        return circuit_views.no_circuit(circuits.measured(scene.model, ()))
+        return page.stack(_other_data(scene), circuit_views.no_circuit(circuits.measured(scene.model, ())))
     cut = {"off": ",".join(map(str, found.whole.heads)), "method": None, "topic": "bench"}
     checked = page.stack(
         page.named("circuit-verdict", page.note(circuit_views.verdict(found))),
@@ -183,14 +192,16 @@ def circuit(scene: Scene) -> str:
         page.small("The other heads are up to five random sets, from the circuit's first layer on."),
         controls.setter("Cut it on the bench", cut, "primary"),
     )
-    return page.columns(circuit_views.diagram(found), checked, widths=(2, 3))
+    return page.stack(_other_data(scene), page.columns(circuit_views.diagram(found), checked, widths=(2, 3)))
 
 
 @gives_effects_away
 def census(scene: Scene) -> str:
     rows = toy_checks.census.on(scene.setup._replace(seed=0)).so_far or []
     is_wanted = len(rows) < len(toy_checks.CENSUS_SEEDS) and not scene.is_working
-    start = controls.action(f"Train {len(toy_checks.CENSUS_SEEDS)} seeds", "census", look="primary") * is_wanted
+    start = (
+        controls.action(f"Train {len(toy_checks.CENSUS_SEEDS)} seeds", "census", look="primary") if is_wanted else ""
+    )
     names = [controls.setter(str(row.seed), {"seed": row.seed, "topic": "toy"}, "link") for row in rows]
     table = training_views.census_table(rows, names) if rows else ""
     return page.stack(_toy_settings(scene, start), table and training_views.census_summary(rows), table)

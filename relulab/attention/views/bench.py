@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from relulab.attention.following import favoured_by, likeliest
+from relulab.attention.following import favoured_by
 from relulab.attention.models import Model
-from relulab.attention.parts import Array, softmax
 from relulab.attention.shares import Shares
-from relulab.attention.transformer import Head, Layer, logits
-from relulab.attention.views.heads import largest, strip, token
 from relulab.kit import numbers, page
 from relulab.kit.charts import Bar, bar_chart
+from relulab.nets.parts import Array, likeliest, softmax
+from relulab.nets.transformer import Head, Layer, logits
+from relulab.nets.views import largest, strip, token
 
 
 def next_table(model: Model, before: Array, after: Array | None) -> str:
@@ -24,7 +24,9 @@ def next_table(model: Model, before: Array, after: Array | None) -> str:
 
 
 def one_place(model: Model, tokens: Sequence[str], layers: list[Layer], head: Head, place: int) -> str:
-    queries, keys, values, pattern, moved = (part[0, head.index] for part in layers[head.layer][:5])
+    layer = layers[head.layer]
+    queries, pattern, moved = (part[0, head.index] for part in (layer.queries, layer.pattern, layer.moved))
+    keys, values = (part[0, head.index // model.transformer.group] for part in (layer.keys, layer.values))
     keys = keys - keys[: place + 1].mean(axis=0)  # what all keys share moves every score alike, and hides the rest
     scores, weights = keys @ queries[place] / keys.shape[-1] ** 0.5, pattern[place]
     shown = sorted(at for at in likeliest(weights, 5) if weights[at] > 0)
@@ -41,7 +43,7 @@ def one_place(model: Model, tokens: Sequence[str], layers: list[Layer], head: He
         + strip(queries[place], np.abs(queries[place]).max()),
         "<b>2.</b> Each place has a <i>key</i>. The better it matches the query, the higher its score and weight.",
         page.table(["place", "key", "score", "weight", "value"], rows, "rl-short"),
-        page.small(f"The other places have a weight of {numbers.fixed(rest)} together." * bool(rest >= 0.005)),
+        page.small(f"The other places have a weight of {numbers.fixed(rest)} together." if rest >= 0.005 else ""),
         "<b>3.</b> The head adds up the places' <i>values</i> by those weights, and moves the sum to this place. "
         + strip(moved[place], value_scale),
         f"By itself, that sum most favours {numbers.joined(favoured)}." if favoured else "Here it moves nothing.",
@@ -53,9 +55,11 @@ def who_wrote(shares: Shares, name: str) -> str:
     heads = largest(shares.heads, 6)
     parts = [("the embedding", shares.embedding), *((f"head {head}", shares.heads[head]) for head in sorted(heads))]
     others = shares.heads.sum() - sum(shares.heads[head] for head in heads)
-    parts += [("the other heads", others)] * (shares.heads.size > len(heads))
-    parts += [(f"MLP {layer}", share) for layer, share in enumerate(shares.mlps)]
-    parts += [("biases", shares.biases)] * bool(shares.biases)
+    parts += [("the other heads", others)] if shares.heads.size > len(heads) else []
+    mlps = sorted(likeliest(np.abs(shares.mlps), 12)) if shares.mlps.size else []
+    parts += [(f"MLP {layer}", shares.mlps[layer]) for layer in mlps]
+    parts += [("the other MLPs", np.delete(shares.mlps, mlps).sum())] if shares.mlps.size > len(mlps) else []
+    parts += [("biases", shares.biases)] if shares.biases else []
     lift = shares.total - shares.average
     bars = [Bar(title, share, numbers.signed(share)) for title, share in parts]
     bars.append(Bar("all together", lift, numbers.signed(lift), bold=True))

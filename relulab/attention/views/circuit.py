@@ -5,12 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from relulab.attention.circuit import PREVIOUS, Circuit, Measured
-from relulab.attention.patching import Patched
+from relulab.attention.repeats import Performance
+from relulab.attention.toy import PERIODS
 from relulab.attention.toy_checks import INDUCTION
-from relulab.attention.transformer import Head
-from relulab.attention.views.heads import head_map, largest, named, token
 from relulab.kit import numbers, page
 from relulab.kit.svg import BOLD, LEFT, box, drawing, label, stroke
+from relulab.nets.patching import Patched
+from relulab.nets.transformer import Head
+from relulab.nets.views import head_map, largest, named, token
 
 
 def score_maps(measured: Measured) -> list[str]:
@@ -36,7 +38,20 @@ def patching_verdict(patched: Patched, right: str, wrong: str) -> str:
     share = page.percent(abs(patched.effects[head]), 0)
     said += f"Head {head} has the largest effect: it moves the lead {way}, by {share} of the gap."
     caveat = " The model does not favour the right answer on the clean text, so this is not how it gets it right."
-    return page.named("patching-verdict", said + caveat * (patched.clean_lead <= 0))
+    return page.named("patching-verdict", said + (caveat if patched.clean_lead <= 0 else ""))
+
+
+def other_data(period: int, own: Performance, mixed: Performance) -> str:
+    """For a toy that was trained on one period, and is measured on them all."""
+    return page.named(
+        "other-data",
+        page.note(
+            f"<b>These are not the sequences that the toy was trained on.</b> It met only period {period}, where its "
+            f"loss is {numbers.fixed(own.loss)}. This topic mixes periods {PERIODS[0]} to {PERIODS[-1]}, where its "
+            f"loss is {numbers.fixed(mixed.loss)}. On one period alone, a head that only counts places would pass for "
+            "an induction head."
+        ),
+    )
 
 
 def no_circuit(measured: Measured) -> str:
@@ -54,7 +69,7 @@ def diagram(circuit: Circuit) -> str:
     def listed(heads: tuple[Head, ...], values: np.ndarray) -> str:
         best = sorted(heads, key=lambda head: -values[head])
         shown = ",  ".join(f"{head} ({numbers.fixed(values[head])})" for head in best[:3])
-        return shown + f" and {len(best) - 3} more" * (len(best) > 3)
+        return shown + (f" and {len(best) - 3} more" if len(best) > 3 else "")
 
     right, without_them = (
         page.percent(each.performance.accuracy, 0) for each in (circuit.before, circuit.induction.after)

@@ -6,9 +6,9 @@ import numpy as np
 
 from relulab.attention import toy
 from relulab.attention.toy_checks import CENSUS_SEEDS, GOOD, Report, Seed
-from relulab.attention.views.heads import largest
 from relulab.kit import numbers, page
 from relulab.kit.svg import DASHED, LEFT, Axes, dots, drawing, label, polyline, stroke
+from relulab.nets.views import largest
 
 _OUTCOMES = {"circuit": "induction", "peeks": "looks ahead", "shortcut": "a shortcut", "unsolved": "not solved"}
 
