@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from relulab.errors import RelulabError
 
 if TYPE_CHECKING:
-    from relulab.attention.explaining import load_language_model, patch_heads
     from relulab.course.checking import check_exercise
     from relulab.links import from_link
+    from relulab.nets.public import load_language_model, patch, patch_heads
     from relulab.superposition.autoencoder_training import train_autoencoders
     from relulab.superposition.training import train_toy_models
     from relulab.text.explaining import flip, word_credit
@@ -37,6 +37,7 @@ __all__ = [
     "intervene",
     "load_language_model",
     "load_run",
+    "patch",
     "patch_heads",
     "save_run",
     "trace",
@@ -63,9 +64,9 @@ _HOMES = {
     "from_sklearn": "text.importing.scikit_learn",
     "from_torch": "text.importing.pytorch",
     "intervene": "text.network.module",
-    "load_language_model": "attention.explaining",
+    "load_language_model": "nets.public",
     "load_run": "text.results.verifying",
-    "patch_heads": "attention.explaining",
+    "patch_heads": "nets.public",
     "save_run": "text.results.saving",
     "trace": "text.network.module",
     "train_autoencoders": "superposition.autoencoder_training",

@@ -93,6 +93,14 @@ LABS = (
         "Watch a circuit for copying form in a tiny transformer, break it, and find the same circuit in a real "
         "language model.",
     ),
+    LabEntry(
+        "language",
+        "relulab.language.controls.lab:LanguageLab",
+        "The language lab",
+        "language_notebook.py",
+        "Open a real language model. Read its stream and its neurons, find the circuit for a behaviour of your own, "
+        "and steer it with its features.",
+    ),
 )
 
 

@@ -182,7 +182,7 @@ def test_a_model_that_cannot_be_followed_is_refused(folder, tmp_path, changes, l
 def test_open_refuses_a_bad_model_before_it_serves(command, tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert"}')
     assert "'bert'" in command("open", "--attention", "--model", tmp_path).err
-    assert "Add --attention" in command("open", "--model", tmp_path).err
+    assert "not the circles lab" in command("open", "--circles", "--model", tmp_path).err
 
 
 def test_the_toys_gradients_match_finite_differences():

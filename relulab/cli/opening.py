@@ -18,6 +18,7 @@ from relulab.kit.files import user_path
 from relulab.labs import LABS, LESSON_VARIABLE, LabEntry
 
 _FIRST_LAB, *_OTHER_LABS = LABS
+_LANGUAGE_LAB = next(lab for lab in LABS if lab.name == "language")
 
 
 def _lab_flags(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -30,7 +31,9 @@ def _lab_flags(command: Callable[..., Any]) -> Callable[..., Any]:
 @folder_argument
 @_lab_flags
 @click.option(
-    "--model", metavar="NAME_OR_FOLDER", help="With --attention: a GPT-2 or GPT-NeoX model.  [default: Pythia-14M]"
+    "--model",
+    metavar="NAME_OR_FOLDER",
+    help="The language model of --language, which it implies, or of --attention.  [default: Pythia-14M]",
 )
 @click.option(
     "--lesson", "which", metavar="LESSON", help="Open on a lesson: its name or number, or a file of your own."
@@ -55,7 +58,7 @@ def open_lab(
     from relulab.text.results import locations
     from relulab.text.results.reading import holds_run, read_archives
 
-    lab, *more = [lab for lab in _OTHER_LABS if flags[lab.name]] or [_FIRST_LAB]
+    lab, *more = [lab for lab in _OTHER_LABS if flags[lab.name]] or [_LANGUAGE_LAB if model else _FIRST_LAB]
     if more:
         raise click.UsageError(f"--{lab.name} and --{more[0].name} each choose a lab. Give only one.")
     if folder is not None and not holds_run(folder):
@@ -80,12 +83,12 @@ def open_lab(
         if not token and any(map(locations.holds_own_messages, [run, *locations.runs_under(workspace)])):
             say("Warning: with --no-token, any account on this machine can read your messages in this lab.", err=True)
     if model is not None:
-        if lab.name != "attention":
-            raise click.UsageError("--model is for the attention lab. Add --attention.")
-        from relulab.attention import loading
+        if lab.name not in ("attention", "language"):
+            raise click.UsageError(f"--model is for the attention and language labs, and not the {lab.name} lab.")
+        from relulab.nets import loading
 
-        with suppress(loading.NotFetchedError):  # the toy needs no connection
-            loading.checked_config(model, may_download=True)  # a refusal should not wait for the browser
+        with suppress(loading.NotFetchedError):  # the page offers to try again, and the toy needs no connection
+            loading.files_of(model, may_download=True)  # a refusal should not wait for the browser
         environment[loading.MODEL_VARIABLE] = str(user_path(model).resolve()) if user_path(model).is_dir() else model
     options = ["--token" if token else "--no-token", *(["--headless"] if headless else [])]
     options += ["--port", str(port)] if port else []

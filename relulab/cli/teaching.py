@@ -211,8 +211,8 @@ def mark(folder: Path, key: Path, output: Path, grade_column: str | None) -> Non
 @click.option("--output", type=PATH, metavar="DIR", required=True, help="A new or empty folder.")
 def handouts(folder: Path | None, which: str | None, address: str | None, output: Path) -> None:
     """Write lessons and their answers as pages to print."""
-    from relulab.attention import loading
     from relulab.course import answers, handouts, homework, shelf
+    from relulab.nets import loading
 
     site, chosen = address and homework.site_folder(address), [shelf.find(which)] if which else shelf.shipped()
     _check_private(output)

@@ -47,6 +47,15 @@ def token(text: str) -> str:
     return f'<span class="rl-token">{page.escape(numbers.shortened(text, 40))}</span>'
 
 
+def token_buttons(tokens: Sequence[str], place: int) -> str:
+    """Each sets the key `place`."""
+    buttons = "".join(
+        controls.setter(token(text), {"place": at}, pressed=at == place) for at, text in enumerate(tokens)
+    )
+    row = f'<div class="rl-tokens" id="tokens" role="group" aria-label="Tokens">{buttons}</div>'
+    return page.small("Its tokens. Pick one to follow.") + row
+
+
 def named(heads: Sequence[Head]) -> str:
     return f"{'heads' if len(heads) > 1 else 'head'} {numbers.joined([str(head) for head in heads])}"
 

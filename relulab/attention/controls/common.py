@@ -11,6 +11,7 @@ from relulab.kit import controls, numbers, page
 from relulab.kit.state import keys_of
 from relulab.nets import views
 from relulab.nets.transformer import Head, Layer
+from relulab.nets.views import token_buttons
 
 View = Callable[[Scene], str]
 _GIVES_AWAY = page.note("This would give the answer away. Make your guess under “The bench” first.")
@@ -76,10 +77,7 @@ def text_box(scene: Scene, label: str = "Type a text") -> str:
 
 
 def token_row(scene: Scene) -> str:
-    tokens = enumerate(map(views.token, scene.tokens))
-    buttons = "".join(controls.setter(token, {"place": at}, pressed=at == scene.place) for at, token in tokens)
-    row = f'<div class="rl-tokens" id="tokens" role="group" aria-label="Tokens">{buttons}</div>'
-    return page.small("Its tokens. Pick one to follow.") + row
+    return token_buttons(scene.tokens, scene.place)
 
 
 def head_grid(scene: Scene, layers: list[Layer], chosen: Head | None = None, **more_keys: str) -> str:

@@ -1,0 +1,1 @@
+"""The state, the scene that follows from it, and each topic's controls."""

@@ -1,0 +1,1 @@
+"""HTML and SVG, as plain strings."""
