@@ -44,13 +44,10 @@ class Pushes(NamedTuple):
     def pushes(self) -> Array:
         return self.activations * self.writes
 
-    def strongest(self, up: int, down: int) -> list[Neuron]:
-        """Those that push most for the token, and then those that push most against it."""
-        flat = self.pushes.ravel()
-        chosen = [at for at in likeliest(flat, up) if flat[at] > 0] + [
-            at for at in likeliest(-flat, down) if flat[at] < 0
-        ]
-        return [Neuron(*divmod(at, self.pushes.shape[1])) for at in chosen]
+    def strongest(self, count: int, sign: int = 1) -> list[Neuron]:
+        """Those that push most for the token or, with a `sign` of −1, against it."""
+        flat = sign * self.pushes.ravel()
+        return [Neuron(*divmod(at, self.pushes.shape[1])) for at in likeliest(flat, count) if flat[at] > 0]
 
     def controls_for(self, off: tuple[Neuron, ...]) -> list[tuple[Neuron, ...]]:
         """Sets of as many other neurons. Each stands in the same layer as one of these, and is nearly as active."""

@@ -21,11 +21,11 @@ from relulab.nets.parts import Array
 F = TypeVar("F", bound=Callable[..., Any])
 
 EXAMPLES = {
-    "a name": "Mr and Mrs Dursley were proud. Mr and Mrs Durs",
+    "a phrase": "Thank you very",
+    "a place": "We flew from London to New",
     "a verb": "The keys near the table",
-    "counting": "Items 7, 8, 9,",
+    "a name": "Mr and Mrs Dursley were proud. Mr and Mrs Durs",
     "a bracket": "We saw it (the key near the table",
-    "a phrase": "She lives in the United",
 }
 OWN_AT_FIRST = SHIPPED["agreement"].source
 _own_behaviour = stored(read_behaviour)

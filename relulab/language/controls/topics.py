@@ -33,7 +33,7 @@ def _likeliest(scene: Scene) -> str:
 
     chances = sampler.chances_of(scene.logits, sampler.temperature).probabilities
     title = page.heading(f"After {token(scene.tokens[scene.place])}")
-    hint = page.small("Pick a token to add it to the text.")
+    hint = page.small("Pick one to add it to the text. ␣ is a space, and the model's own start token opens every text.")
     return page.named("likeliest", title + next_token.likeliest_table(model, scene.logits, chances, name_of) + hint)
 
 
@@ -110,7 +110,8 @@ def _switches(scene: Scene, chosen: Neuron, strongest: list[Neuron]) -> str:
 def _pushing(scene: Scene) -> str:
     model, state, answer = scene.model, scene.state, scene.answer
     found, whole = pushes.pushes_on(model, scene.ids, scene.place, answer), passes.passed(model, scene.ids)
-    shown = found.strongest(up=4, down=1)
+    strongest = found.strongest(4)
+    shown = strongest + found.strongest(1, sign=-1)
     chosen = state.neuron or next(iter(shown), Neuron(0, 0))
     reads = {neuron: pushes.reads_of(model, whole, scene.place, neuron) for neuron in [*shown, chosen]}
     lift, name = pushes.lift(scene.logits, answer), model.token(answer)
@@ -127,7 +128,7 @@ def _pushing(scene: Scene) -> str:
     card = when_ready("neuron-card", lambda: "")
     beside = page.stack(
         page.row("Neuron", f'<div class="rl-chips">{"".join(chips)}</div>'),
-        _switches(scene, chosen, found.strongest(4, 0)),
+        _switches(scene, chosen, strongest),
         trial,
         card,
     )

@@ -39,7 +39,7 @@ def of_stream(tokens: Sequence[str], found: Patched) -> str:
             warning=True,
         )
     elif arrives is None:
-        said = "The last place holds less than half of the difference even as it enters the last layer."
+        said = "Entering the last layer, the last place still holds less than half of the difference."
     else:
         said = f"From <b>layer {arrives}</b> on, the last place holds at least half of the difference."
     return place_map("stream-map", "The stream entering a layer", found.effects, tokens) + page.named("held", said)

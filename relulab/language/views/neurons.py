@@ -75,7 +75,7 @@ def trial(found: Trial, count: int, chances: tuple[float, float]) -> str:
     route = (
         "so most of the effect is direct."
         if found.is_direct
-        else "so the later layers and the final norm also react to the loss."
+        else "so what comes after in the model also plays a part."
     )
     said = [
         f"Without {them}, the probability goes from {before} to <b>{after}</b>, and the lift changes by "
@@ -89,8 +89,8 @@ def trial(found: Trial, count: int, chances: tuple[float, float]) -> str:
             else "The effect does not stand out from those."
         )
         said.append(
-            f"As a control, {len(found.controls)} times as many other, equally active neurons were switched off, a set "
-            f"at a time. They changed it by {numbers.signed(min(found.controls))} to "
+            f"As a control, {numbers.counted(count, 'other neuron')} with a like activation went off instead. "
+            f"In {len(found.controls)} such trials the lift changed by {numbers.signed(min(found.controls))} to "
             f"{numbers.signed(max(found.controls))}. {judged}"
         )
     return page.named("trial", page.stack(*said))

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from relulab.kit import numbers, page
 from relulab.nets.models import Model
 from relulab.nets.parts import Array, likeliest
@@ -11,9 +13,9 @@ SHOWN = 8
 
 def likeliest_table(model: Model, logits: Array, probabilities: Array, name_of: Callable[[int], str]) -> str:
     best = likeliest(logits, SHOWN)
-    rest = max(0.0, 1 - float(probabilities[best].sum()))
+    rest = float(np.delete(probabilities, best).sum())
     rows = [(name_of(each), numbers.fixed(logits[each], 1), float(probabilities[each])) for each in best]
-    rows.append((f'<span class="rl-muted">{len(logits) - len(best):,} others</span>', "", rest if rest > 1e-6 else 0))
+    rows.append((f'<span class="rl-muted">{len(logits) - len(best):,} others</span>', "", rest))
     return page.bar_table(
         ["next token", "logit", "probability", ""],
         [
