@@ -73,9 +73,7 @@ def trial(found: Trial, count: int, chances: tuple[float, float]) -> str:
     them, their = ("it", "its push") if count == 1 else ("them", "their pushes")
     before, after = map(page.probability, chances)
     route = (
-        "so most of the effect is direct."
-        if found.is_direct
-        else "so what comes after in the model also plays a part."
+        "so most of the effect is direct." if found.is_direct else "so what comes after in the model also plays a part."
     )
     said = [
         f"Without {them}, the probability goes from {before} to <b>{after}</b>, and the lift changes by "
