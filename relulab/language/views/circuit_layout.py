@@ -1,0 +1,98 @@
+"""Which of a circuit's edges to draw, and where their parts stand. Rows follow the model's layers, from the bottom."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from relulab.kit.store import stored
+from relulab.language.circuits.graph import part_named
+from relulab.language.circuits.record import Edge
+from relulab.nets.parts import Array
+
+BOX_WIDTH, BOX_HEIGHT = 48, 28
+PORTS = {"q": -14, "k": 0, "v": 14, "": 0}  # where an edge enters a box, from its middle
+
+_SLOT = 28  # between two places for a box. Neighbours are at least two slots apart.
+_SWEEPS = 4
+_HIDDEN_COST, _PULL_TO_MIDDLE = 110, 0.1  # against a cost of 1 for each unit by which an edge runs sideways
+
+
+class Layout(NamedTuple):
+    places: dict[str, tuple[float, float]]  # the middle of each part's box
+    height: float
+
+
+def node_of(edge: Edge) -> str:
+    return part_named(edge.target).node
+
+
+def strongest(edges: Sequence[Edge], count: int, also: Sequence[Edge] = ()) -> tuple[Edge, ...]:
+    """The first `count`, with the strongest edges that join them to the input and to the logits."""
+    best_into = {node_of(edge): edge for edge in reversed(edges)}
+    best_out_of = {edge.source: edge for edge in reversed(edges)}
+    shown = {*edges[:count], *also}
+    while True:
+        fed, read = set(map(node_of, shown)), {edge.source for edge in shown}
+        more = [best_into[node] for node in read - fed if node in best_into]
+        more += [best_out_of[node] for node in fed - read if node in best_out_of]
+        if not more:
+            return tuple(edge for edge in edges if edge in shown)
+        shown.update(more)
+
+
+def _rows(edges: Sequence[Edge], most: int) -> list[list[str]]:
+    """A layer is one row, unless it is too full, or its MLP reads one of its heads."""
+    parts = {part_named(name) for edge in edges for name in (edge.source, node_of(edge))}
+    inner = sorted(
+        (part for part in parts if part.layer >= 0), key=lambda part: (part.layer, len(part.node), part.node)
+    )
+    above_heads = {edge.target for edge in edges if part_named(edge.source).layer == part_named(edge.target).layer}
+    rows = [["input"]]
+    for _, members in groupby(inner, lambda part: (part.layer, part.node in above_heads)):
+        names = [part.node for part in members]
+        pieces = -(-len(names) // most)
+        rows += [names[piece::pieces] for piece in range(pieces)]
+    return [*rows, ["logits"]]
+
+
+def _sideways(shares: Array) -> Array:
+    """How far across an edge's curve has come at a share of its height. See `path` in `circuit_diagram.py`."""
+    return shares * shares * (3 - 2 * shares)
+
+
+@stored
+def layout(edges: tuple[Edge, ...], width: int) -> Layout:
+    """Each part in turn moves to where its edges are shortest, and the fewest strong edges pass behind a box."""
+    slots = width / 2 + _SLOT * np.arange(-(reach := (width - BOX_WIDTH - 4) // (2 * _SLOT)), reach + 1)
+    rows = _rows(edges, reach + 1)
+    step = float(np.clip(480 / (len(rows) - 1), 46, 76))
+    names = [name for row in rows for name in row]
+    x = np.array([slots[reach + 2 * at - (len(row) - 1)] for row in rows for at in range(len(row))])
+    y = np.array([step * (len(rows) - 1 - number) + BOX_HEIGHT / 2 + 2 for number, row in enumerate(rows) for _ in row])
+
+    starts, ends = np.array([[names.index(edge.source), names.index(node_of(edge))] for edge in edges]).T
+    weights = np.sqrt(np.abs([edge.score for edge in edges]) / (max(abs(edge.score) for edge in edges) or 1))
+    shares = (y[starts, None] - y) / np.maximum(y[starts] - y[ends], 1)[:, None]  # (edge, part)
+    passes, across = (shares > 0) & (shares < 1), _sideways(shares)
+
+    def hidden(tried: Array, some: Array, parts: Array) -> Array:
+        """(slot,) the weight of these edges that pass behind these parts, for each (slot, part) arrangement."""
+        left, right = tried[:, starts[some], None], tried[:, ends[some], None]
+        apart = np.abs(left + (right - left) * across[some][:, parts] - tried[:, None, parts])
+        return ((apart < BOX_WIDTH / 2 + 10) & passes[some][:, parts]).sum(axis=2) @ weights[some]
+
+    everything = np.arange(len(names))
+    for _ in range(_SWEEPS):
+        for part in reversed(everything[1:-1]):
+            tried = np.where(everything == part, slots[:, None], x)
+            own = (starts == part) | (ends == part)
+            cost = np.abs(tried[:, starts[own]] - tried[:, ends[own]]) ** 2 / 300 @ weights[own]
+            cost += _HIDDEN_COST * (hidden(tried, own, everything) + hidden(tried, ~own, np.array([part])))
+            cost += _PULL_TO_MIDDLE * np.abs(slots - width / 2)
+            neighbours = x[(y == y[part]) & (everything != part)]
+            is_taken = (np.abs(slots[:, None] - neighbours) < 2 * _SLOT - 1).any(axis=1)
+            x[part] = slots[np.argmin(np.where(is_taken, np.inf, cost))]
+    places = {name: (float(x[at]), float(y[at])) for at, name in enumerate(names)}
+    return Layout(places, float(y[0]) + BOX_HEIGHT / 2 + 2)

@@ -1,0 +1,107 @@
+"""One part of a circuit on the example, and what it does to cut one edge."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from relulab.kit import numbers, page
+from relulab.language.behaviours import Texts
+from relulab.language.circuits.evidence import share_of_gap
+from relulab.language.circuits.graph import part_named
+from relulab.language.circuits.record import Cut, Edge, PartSeen, Record
+from relulab.language.views.circuit_words import arrow
+from relulab.nets.views import token
+
+STAYS = 0.05  # a lead that moves by less than this share of the gap stays
+_READS = {
+    "q": "query, and so helps to decide what that head looks for",
+    "k": "key, and so helps to decide which places that head finds",
+    "v": "value, and so is a part of what that head moves",
+}
+
+
+def pair(texts: Texts) -> str:
+    rows = [("clean", texts.clean, texts.right), ("corrupted", texts.corrupted, texts.wrong)]
+    lines = (f"{page.literal(text)} <b>{token(answer.replace(' ', '␣'))}</b>" for _, text, answer in rows)
+    return page.table([], [(name, line) for (name, *_), line in zip(rows, lines, strict=True)], "rl-prose rl-short")
+
+
+def edge_table(edges: Sequence[Edge], largest: float, name_of: Callable[[Edge], str] = arrow) -> str:
+    low = -largest if any(edge.score < 0 for edge in edges) else 0
+    rows = [(name_of(edge), page.signed(edge.score), page.bar(edge.score, low, largest)) for edge in edges]
+    return page.bar_table(["edge", "score", ""], rows)
+
+
+def _looks(tokens: Sequence[str], weights: Sequence[float], text: str) -> str:
+    shaded = "".join(
+        f'<span class="rl-looked-at{" rl-from-here" if at == len(weights) - 1 else ""}" '
+        f'style="--share:{55 * weight:.0f}%" title="{weight:.2f}">{token(tokens[at] if at else "start")}</span>'
+        for at, weight in enumerate(weights)
+    )
+    most = int(np.argmax(weights))
+    where = token(tokens[most]) if most else "the start, where a head rests when it has nothing to do"
+    said = f"On the {text} text it looks most at {where} ({page.percent(min(1, weights[most]), 0)})."
+    return f'<p>{said}</p><div class="rl-tokens">{shaded}</div>'
+
+
+def part_seen(record: Record, seen: PartSeen) -> str:
+    example = record.example
+    where = "the last token" if seen.place == len(example.clean) - 1 else f"place {seen.place}"
+    direct = record.edge(seen.name, "logits")
+    return page.stack(
+        f"On the example it matters most at {where}, {token(example.clean[seen.place])}.",
+        _looks(example.clean, seen.looks, "clean") if seen.looks else "",
+        _looks(example.corrupted, seen.looks_when_corrupted, "corrupted") if seen.looks_when_corrupted else "",
+        "<p>What it writes there on the clean text, less what it writes on the corrupted one:</p>"
+        + page.table(
+            [],
+            [
+                (name, " ".join(map(token, tokens)))
+                for name, tokens in (("raises", seen.raises), ("lowers", seen.lowers))
+            ],
+            "rl-prose rl-short",
+        ),
+        ""
+        if direct
+        else page.small(
+            "In this circuit it writes for later parts, and not for the logits, so these tokens may mean little."
+        ),
+    )
+
+
+def what_it_carries(edge: Edge) -> str:
+    source = {"input": "the embedding gives", "head": f"head {edge.source} writes"}.get(
+        part_named(edge.source).kind, f"{edge.source} writes"
+    )
+    target = part_named(edge.target)
+    into = f"head {target.node}'s {_READS[target.role]}" if target.role else edge.target.replace("logits", "the logits")
+    return f"It carries what {source} into {into}. Cutting it gives that reader the corrupted text's output instead."
+
+
+def outcome(record: Record, cut: Cut) -> str:
+    """What happens to the whole model's lead: "falls", "stays" or "rises"."""
+    if abs(cut.effect) < STAYS * (np.mean(record.search.clean) - np.mean(record.search.corrupted)):
+        return "stays"
+    return "falls" if cut.effect > 0 else "rises"
+
+
+def cut_result(record: Record, edge: Edge, cut: Cut) -> str:
+    side, moves = record.search, outcome(record, cut)
+    before, reach = float(np.mean(side.clean)), max(abs(edge.score), abs(cut.effect), 0.01)
+    low, high = (-reach if min(edge.score, cut.effect) < 0 else 0), (reach if max(edge.score, cut.effect) >= 0 else 0)
+    rows = [
+        (name, page.signed(value), page.bar(value, low, high))
+        for name, value in (("its score, an estimate", edge.score), ("its true effect", cut.effect))
+    ]
+    return page.stack(
+        f"With this edge cut, the whole model's lead <b>{moves}</b>"
+        f"{f' within {STAYS:.0%} of the gap' if moves == 'stays' else ''}: "
+        f"from {numbers.signed(before)} to {numbers.signed(before - cut.effect)}.",
+        page.bar_table([], rows),
+        f"Cut from the circuit alone, it takes the faithfulness from "
+        f"{numbers.fixed(share_of_gap(side, side.circuit))} to {numbers.fixed(cut.faithfulness)}.",
+        page.small(
+            f"These are means over the search's {len(side.pairs):,} pairs. A score comes from gradients, so it can "
+            "miss that other parts make up for a loss."
+        ),
+    )
