@@ -16,7 +16,7 @@ import numpy as np
 
 from relulab.nets.arrays import Array
 from relulab.nets.autoencoder import Weights, encode, unit_columns
-from relulab.superposition.geometry import kept
+from relulab.superposition.geometry import SAME_WAY, kept, twinned
 from relulab.superposition.settings import Dependence
 
 Verdict = Literal["separate", "merged", "absorbed", "mistaken", "unclear"]
@@ -25,7 +25,6 @@ PARENT, CHILD, BLEND = range(3)
 PROBE_VALUE = 0.75  # high enough to pass the latents' negative biases
 FAINT = 0.1  # a total of latents that says nothing
 FAIR_SHARE = 0.2  # of the latents' total; separate latents would have half each
-_SAME_WAY = 0.95  # a cosine
 
 
 class PairReport(NamedTuple):
@@ -44,12 +43,12 @@ def judge_pair(W: Array, weights: Weights, dependence: Dependence, top_k: int | 
     roles = (role_directions.T @ weights.decoder).argmax(axis=0)
     # Spare latents often copy one another and share the work, so add up each role's latents.
     alone, together = (np.bincount(roles, latents, minlength=3).astype(float) for latents in answers)
-    lookalikes = np.flatnonzero(kept(W) & (role_directions[:, BLEND] @ unit_columns(W) > _SAME_WAY))
+    lookalikes = np.flatnonzero(kept(W) & (role_directions[:, BLEND] @ unit_columns(W) > SAME_WAY))
     third = next((feature for feature in lookalikes.tolist() if feature not in pair), None)
     total, detects_parent = together.sum(), alone.argmax() == PARENT and alone[PARENT] >= FAINT
 
     verdict: Verdict = "unclear"
-    if not kept(W)[pair].all() or total < FAINT:
+    if not kept(W)[pair].all() or twinned(W)[pair].any() or total < FAINT:
         pass
     elif together[[PARENT, CHILD]].min() >= FAIR_SHARE * total and together[BLEND] < total / 2:
         verdict = "separate"

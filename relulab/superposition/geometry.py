@@ -10,6 +10,7 @@ from relulab.nets.arrays import Array
 
 KEPT_LENGTH = 0.5
 ANGLE_TOLERANCE = 15  # degrees
+SAME_WAY = 0.95  # a cosine: arrows within about 18° of each other point the same way
 CARRIED_WEIGHT = 0.2
 POLYGONS = {3: "triangle", 5: "pentagon", 6: "hexagon", 7: "heptagon", 8: "octagon"}
 
@@ -22,6 +23,13 @@ def lengths(W: Array) -> Array:
 def kept(W: Array) -> NDArray[np.bool_]:
     """(feature,) training leaves most lengths near 0 or near 1, so the line between them hardly matters."""
     return lengths(W) > KEPT_LENGTH
+
+
+def twinned(W: Array) -> NDArray[np.bool_]:
+    """(feature,) the long arrows that point the same way as another. Nothing that reads them can tell them apart."""
+    is_long = kept(W)
+    directions = np.where(is_long, W / np.where(is_long, lengths(W), 1), 0)
+    return (overlaps(directions) > SAME_WAY).sum(axis=1) > 1  # each points its own way too
 
 
 def overlaps(W: Array) -> Array:
@@ -53,6 +61,8 @@ def shape_name(W: Array) -> str:
         return "one feature" if count else "nothing kept"
     if len(W) == 1 and count == 2 and W[0, kept(W)].prod() < 0:
         return "one opposite pair"
+    if twinned(W).any():
+        return f"{count} features, some pointing the same way"
     if len(W) != 2:
         return f"{count} features"
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from relulab.kit.tasks import Steps
 from relulab.nets.arrays import Array
 from relulab.nets.autoencoder import Weights, encode, unit_columns
-from relulab.superposition.geometry import kept, lengths
+from relulab.superposition.geometry import kept, lengths, twinned
 from relulab.superposition.inputs import SCORING_BATCH, scoring_batch_count, scoring_batches
 from relulab.superposition.pieces import generators, groups
 from relulab.superposition.settings import AutoencoderSetup
@@ -37,6 +37,7 @@ class Recovery(NamedTuple):
     found: NDArray[np.intp]  # (seed,) how many kept features have a direction of their own
     to_find: int  # how many features are kept
     has_truth: bool  # if none is, all are counted
+    twins: list[int]  # kept features that point the same way as another, which no direction can single out
 
 
 def measure_usage(setup: AutoencoderSetup, W: Array, weights: Weights) -> Steps[Usage]:
@@ -87,8 +88,10 @@ def recovery(W: Array, directions: Array) -> Recovery:
         cosines = true_directions @ unit_columns(directions[group])  # (seed, feature, latent)
         cosine[group] = cosines.max(axis=2)
     counted = kept(W) if kept(W).any() else np.ones(W.shape[1], bool)
-    found = (cosine[:, counted] > FOUND_COSINE).sum(axis=1)
-    return Recovery(cosine, cosine[:, counted].mean(axis=1), found, int(counted.sum()), bool(kept(W).any()))
+    # The others are more than twice FOUND_COSINE's angle apart, so one direction never finds two of them.
+    found = (cosine[:, kept(W) & ~twinned(W)] > FOUND_COSINE).sum(axis=1)
+    twins = np.flatnonzero(twinned(W)).tolist()
+    return Recovery(cosine, cosine[:, counted].mean(axis=1), found, int(counted.sum()), bool(kept(W).any()), twins)
 
 
 def nearest_features(W: Array, decoder: Array) -> tuple[list[int], Array]:
@@ -98,22 +101,26 @@ def nearest_features(W: Array, decoder: Array) -> tuple[list[int], Array]:
 
 
 class Finding(NamedTuple):
-    verdict: Literal["finds all", "too few latents", "misleads", "fails", "unclear"]
+    verdict: Literal["finds all", "twins", "too few latents", "misleads", "fails", "unclear"]
     explained: float
     shrinkage: float
     found: int
     to_find: int
+    twins: list[int]
 
 
 def judge_recovery(setup: AutoencoderSetup, usage: Usage, matched: Recovery, row: int) -> Finding:
-    figures = float(usage.explained[row]), float(usage.shrinkage[row]), int(matched.found[row]), matched.to_find
+    explained, shrinkage = float(usage.explained[row]), float(usage.shrinkage[row])
+    figures = explained, shrinkage, int(matched.found[row]), matched.to_find, matched.twins
     if not matched.has_truth:
         return Finding("unclear", *figures)
     if matched.found[row] == matched.to_find:
         return Finding("finds all", *figures)
+    if matched.twins:
+        return Finding("twins", *figures)
     if setup.latents < matched.to_find:
         return Finding("too few latents", *figures)
-    return Finding("misleads" if usage.explained[row] >= _GOOD_RECONSTRUCTION else "fails", *figures)
+    return Finding("misleads" if explained >= _GOOD_RECONSTRUCTION else "fails", *figures)
 
 
 def random_recovery(W: Array, latents: int, trials: int = 200) -> Recovery:

@@ -68,7 +68,7 @@ def point(scene: Scene) -> str:
         page.columns(
             page.stack(page.toolbar(controls.number(state, "point")), picture),
             point_view.passes_of(weights, *scene.point, scene.passes, state.biases, scene.narrow)
-            + page.small(formulas * scene.edit.is_in_use),
+            + page.small(formulas if scene.edit.is_in_use else ""),
             widths=(2, 5),
         ),
     )

@@ -15,7 +15,7 @@ _OUTCOME_NAMES: dict[Outcome, str] = {
     "success": "succeeds",
     "open side": "a side stays open",
     "overshoots": "the steps overshoot",
-    "stuck": "not there yet, or stuck",
+    "stuck": "not there yet, stuck, or too noisy",
 }
 
 
@@ -28,7 +28,7 @@ def verdict(history: History, study: Study) -> str:
     sentences = (
         f"{start_name(history.setup)} {'succeeds' if luck.succeeds else 'fails'}, with {page.percent(reached)}. "
         f"<b>{_LUCK.get(luck.verdict, f'It was {luck.verdict}')}:</b> {luck.other_successes} of {luck.others} other "
-        f"starts succeed{'s' * (luck.other_successes == 1)}."
+        f"starts succeed{'s' if luck.other_successes == 1 else ''}."
     )
     return page.named("verdict", page.note(sentences))
 

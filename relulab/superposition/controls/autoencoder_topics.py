@@ -18,7 +18,6 @@ from relulab.superposition.controls.state import (
     SuperpositionState,
     input_with,
 )
-from relulab.superposition.controls.toy_topics import choice
 from relulab.superposition.packing import judge_packing
 from relulab.superposition.recovery import judge_recovery, nearest_features, random_recovery
 from relulab.superposition.views import autoencoder as autoencoder_view
@@ -74,10 +73,10 @@ def autoencoder(scene: Scene) -> str:
     state = scene.state
     examples = page.row(
         page.caption("Try"),
-        choice(state, "A small penalty", latents=5, penalty=0.02, top_k=None),
-        choice(state, "A large penalty", latents=5, penalty=0.3, top_k=None),
-        choice(state, "Spare latents", latents=10, penalty=0.1, top_k=None),
-        choice(state, "One latent at a time", latents=5, top_k=1),
+        controls.choice(state, "A small penalty", latents=5, penalty=0.02, top_k=None),
+        controls.choice(state, "A large penalty", latents=5, penalty=0.3, top_k=None),
+        controls.choice(state, "Spare latents", latents=10, penalty=0.1, top_k=None),
+        controls.choice(state, "One latent at a time", latents=5, top_k=1),
     )
     toolbar = page.toolbar(*_sparsity_controls(state), _start_control(state))
     return page.stack(toolbar, examples, _when_trained(scene, False, _scored))
@@ -113,9 +112,11 @@ def pair(scene: Scene) -> str:
     )
     examples = page.row(
         page.caption("Try"),
-        choice(state, "Nearly always together", chance=0.9, pair_latents=10, pair_penalty=0.3, pair_top_k=None),
-        choice(state, "Half the time", chance=0.5, pair_latents=10, pair_penalty=0.3, pair_top_k=None),
-        choice(state, "Half the time, one latent at a time", chance=0.5, pair_latents=10, pair_top_k=1),
+        controls.choice(
+            state, "Nearly always together", chance=0.9, pair_latents=10, pair_penalty=0.3, pair_top_k=None
+        ),
+        controls.choice(state, "Half the time", chance=0.5, pair_latents=10, pair_penalty=0.3, pair_top_k=None),
+        controls.choice(state, "Half the time, one latent at a time", chance=0.5, pair_latents=10, pair_top_k=1),
     )
     return page.stack(toolbar, examples, _when_trained(scene, True, _judged))
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from relulab.kit import controls, edits, page
 from relulab.kit.frame import when_ready
-from relulab.kit.state import keys_of
 from relulab.superposition import geometry
 from relulab.superposition.absorption import nearest_feature
 from relulab.superposition.controls import results
@@ -30,13 +29,6 @@ _VARIANTS = {
     "without the ReLU": (True, False),
     "with neither": (False, False),
 }
-
-
-def choice(state: SuperpositionState, words: str, look: str = "", **values: object) -> str:
-    """A button that sets these keys, and looks pressed while they hold."""
-    holds = all(getattr(state, name) == value for name, value in values.items())
-    spelled = {name: keys_of(state)[name].write(value) for name, value in values.items()}
-    return controls.setter(words, spelled, look, pressed=holds)
 
 
 def settings(state: SuperpositionState) -> str:
@@ -95,7 +87,7 @@ def interference(scene: Scene) -> str:
     passed, is_edited = scene.passed(model), scene.edit.is_in_use
 
     def example(words: str, *features: int) -> str:
-        return choice(state, words, **dict(zip(INPUT_KEYS, input_with(*features).tolist(), strict=True)))
+        return controls.choice(state, words, **dict(zip(INPUT_KEYS, input_with(*features).tolist(), strict=True)))
 
     examples = page.row(
         page.caption("Try"),
@@ -106,18 +98,19 @@ def interference(scene: Scene) -> str:
     )
     variants = [
         (
-            choice(state, words, "link", bias=use_bias, relu=use_relu),
+            controls.choice(state, words, "link", bias=use_bias, relu=use_relu),
             results.bench(replace(state, bias=use_bias, relu=use_relu).setup, state.seed).model,
         )
         for words, (use_bias, use_relu) in _VARIANTS.items()
     ]
+    formula = "ReLU(Wᵀh + bias)" if state.relu else "Wᵀh + bias"
     return page.stack(
         examples,
         page.columns(
             page.stack(page.heading("1. Input x"), *(controls.slider(state, name, _VALUES) for name in INPUT_KEYS)),
-            page.heading("2. Hidden" + ": h = W x" * (not is_edited))
+            page.heading("2. Hidden" if is_edited else "2. Hidden: h = W x")
             + interference_view.hidden_point(W, x, passed.hidden),
-            page.heading("3. Output" + f": {'ReLU(Wᵀh + bias)' if state.relu else 'Wᵀh + bias'}" * (not is_edited))
+            page.heading("3. Output" if is_edited else f"3. Output: {formula}")
             + interference_view.outputs(x, passed.output)
             + page.small("Each output measures how far h reaches along its own feature's arrow."),
             widths=(3, 4, 4),
@@ -167,7 +160,7 @@ def census(scene: Scene) -> str:
     def load_button(seed: int) -> str:
         return controls.setter(f"Load seed {seed}", {"seed": seed, "topic": None}, pressed=seed == state.seed)
 
-    tries = [choice(state, f"{probability}", probability=probability) for probability in (0.6, 0.2, 0.15, 0.1)]
+    tries = [controls.choice(state, f"{probability}", probability=probability) for probability in (0.6, 0.2, 0.15, 0.1)]
     every_probability = f"Take a census at {len(results.SWEPT_PROBABILITIES)} probabilities"
     return page.stack(
         page.row(page.caption("Try probability"), *tries),

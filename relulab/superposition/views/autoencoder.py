@@ -9,7 +9,6 @@ from relulab.superposition import geometry
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.inputs import plain_inputs
 from relulab.superposition.recovery import FOUND_COSINE, Finding, Recovery, nearest_features
-from relulab.superposition.views import words
 from relulab.superposition.views.plane import Plane
 
 FOUND_DEGREES = f"{np.degrees(np.arccos(FOUND_COSINE)):.0f}°"
@@ -63,14 +62,16 @@ def verdict(finding: Finding) -> str:
     price = f" The price: what it rebuilds is {page.percent(finding.shrinkage, 0)} too short."
     lessons = {
         "finds all": "Every feature with a long arrow has a latent that points its way."
-        + price * (finding.shrinkage > 0.02),
+        + (price if finding.shrinkage > 0.02 else ""),
+        "twins": f"In the toy model, {numbers.named('feature', finding.twins)} each point the same way as another, "
+        "so no autoencoder can find them one by one.",
         "too few latents": "It has fewer latents than there are features to find.",
         "misleads": "<b>A good reconstruction does not mean the right features.</b> Many sets of directions can "
         "rebuild a plane. Only the demand for few active latents can pick out the true set.",
         "fails": "It neither rebuilds them well nor finds every feature.",
         "unclear": "The toy model has no long arrow, so that count says little.",
     }
-    return words.finding("verdict", scores, lessons[finding.verdict])
+    return page.finding("verdict", scores, lessons[finding.verdict])
 
 
 def scores(trained: AutoencoderTraining, row: int) -> str:
@@ -92,7 +93,11 @@ def scores(trained: AutoencoderTraining, row: int) -> str:
         ),
     ]
     true = [
-        line("Features found", f"with a latent within {FOUND_DEGREES}", f"{recovery.found[row]} of {recovery.to_find}"),
+        line(
+            "Features found",
+            f"with its own latent within {FOUND_DEGREES}",
+            f"{recovery.found[row]} of {recovery.to_find}",
+        ),
         line(
             "Mean cosine",
             "from each feature to its nearest latent: 1 is the same direction",

@@ -21,18 +21,18 @@ _COLOURS = {
 def verdict(census: Census) -> str:
     commonest, best, starts = census.commonest, census.best, len(census.training.seeds)
     if census.verdict == "one shape":
-        return words.finding("verdict", f"All {starts} starts end in the same shape: <b>{best.name}</b>.")
+        return page.finding("verdict", f"All {starts} starts end in the same shape: <b>{best.name}</b>.")
     common = f"The commonest shape is <b>{commonest.name}</b>, in {commonest.starts} of {starts} starts."
     if census.verdict == "commonest is best":
-        return words.finding("verdict", common, "The start with the lowest loss has that shape too.")
+        return page.finding("verdict", common, "The start with the lowest loss has that shape too.")
     lowest = (
         f"The lowest loss, {page.percent(census.gain)} lower, belongs to the shape <b>{best.name}</b>, which "
         f"{best.starts} {words.agreeing(best.starts, 'start finds', 'starts find')}."
     )
     if census.verdict == "unclear":
-        return words.finding("verdict", common, lowest, "That is too close to call.")
+        return page.finding("verdict", common, lowest, "That is too close to call.")
     why = "Training only goes downhill, so it can stop in a valley that is not the deepest."
-    return words.finding("verdict", common, "<b>But it is not the best.</b>", lowest, why)
+    return page.finding("verdict", common, "<b>But it is not the best.</b>", lowest, why)
 
 
 def cards(census: Census, load_button: Callable[[int], str]) -> str:
@@ -73,7 +73,7 @@ def losses(census: Census) -> str:
             svg.label(axes.x(0) - 4, line * row + 10, shape.name, "rl-halo", svg.LEFT),
             svg.dots(places, _COLOURS.get(shape.name, "rl-muted"), 5, 'opacity=".7"'),
         ]
-    rare = f" Only the {_MOST_ROWS} commonest shapes are drawn." * (len(census.shapes) > _MOST_ROWS)
+    rare = f" Only the {_MOST_ROWS} commonest shapes are drawn." if len(census.shapes) > _MOST_ROWS else ""
     picture = svg.drawing("losses", axes.size, "Each start's loss, by its shape.", parts, zoom=1.2)
     return picture + page.small(f"Each dot is one start.{rare}")
 
@@ -93,7 +93,7 @@ def across_sparsity(censuses: Mapping[float, Census]) -> str:
             shapes = [shape for shape in census.shapes if (shape.name if shape.name in _COLOURS else "other") == name]
             starts = sum(shape.starts for shape in shapes)
             length = width * starts / len(census.training.seeds)
-            text = f"{starts if length > 30 else ''}{'★' * any(shape is census.best for shape in shapes)}"
+            text = f"{starts if length > 30 else ''}{'★' if any(shape is census.best for shape in shapes) else ''}"
             parts += [
                 svg.filled(svg.box(x, y - 11, x + length, y + 11), colour, 'opacity=".45"'),
                 svg.label(x + length / 2, y, text),

@@ -70,7 +70,7 @@ def verdict(fault: Fault, x: Array, output: Array, names_cause: bool = True) -> 
     opening += " is present." if not len(present) else words.agreeing(len(present), " is alone.", " are present.")
     if fault.verdict == "clean":
         clean = f"<b>The input comes back clean:</b> no output is off by more than {numbers.fixed(errors.max())}."
-        return words.finding("verdict", opening, clean)
+        return page.finding("verdict", opening, clean)
     wrong_count = int((errors > CLEAN).sum())
     wrong = (
         f"<b>Output {worst} should be {numbers.fixed(x[worst])}, and is {numbers.fixed(output[worst])}.</b> "
@@ -82,7 +82,7 @@ def verdict(fault: Fault, x: Array, output: Array, names_cause: bool = True) -> 
         "leak": f"A leak of {page.signed(fault.leaks.sum())} reaches it from {sources}. That is interference.",
         "unclear": "Leaks do not explain most of that. The table shows the other terms.",
     }
-    return words.finding("verdict", opening, wrong, causes[fault.verdict] * names_cause)
+    return page.finding("verdict", opening, wrong, causes[fault.verdict] if names_cause else "")
 
 
 def stages(setup: ToySetup, W: Array, bias: Array, x: Array) -> str:

@@ -17,19 +17,19 @@ _ROWS_IN_A_TABLE = 10
 
 def verdict(setup: ToySetup, model: Model, found: Packing) -> str:
     shares, typical = geometry.dimension_shares(model.W)[found.is_kept], ""
-    if found.verdict != "unclear" and len(shares):
+    if found.verdict not in ("unclear", "blurred") and len(shares):
         typical = (
             f"The median kept feature has {numbers.fixed(float(np.median(shares)))} of a dimension, "
             f"and their shares add up to {numbers.fixed(shares.sum(), 1)}."
         )
     what = packing.meaning(setup, found, f" in {numbers.counted(setup.hidden, 'dimension')}")
-    return words.finding("verdict", what, f"Its loss is {words.loss(model.loss)}.", typical)
+    return page.finding("verdict", what, f"Its loss is {words.loss(model.loss)}.", typical)
 
 
 def lengths(W: Array, found: Packing) -> str:
     return _by_feature("lengths", "length", geometry.lengths(W), found, geometry.KEPT_LENGTH) + page.small(
-        f"Each feature's arrow. It is kept, and green, if it is longer than {geometry.KEPT_LENGTH} and the feature's "
-        f"error is at least {COMES_BACK:.0%} less than if it were ignored."
+        f"Each feature's arrow. It is kept, and green, if it is longer than {geometry.KEPT_LENGTH}, points a way of "
+        f"its own, and the feature's error is at least {COMES_BACK:.0%} less than if it were ignored."
     )
 
 
@@ -97,12 +97,12 @@ def units_verdict(W: Array, turned: Array, degrees: float) -> str:
         "which means that a unit answers to several unrelated features."
     )
     if len(W) == 1:
-        return words.finding("units", count, "A single unit has no partner to rotate with.")
+        return page.finding("units", count, "A single unit has no partner to rotate with.")
     if not degrees:
-        return words.finding("units", count, "Rotate the hidden space, and see whether those meanings last.")
+        return page.finding("units", count, "Rotate the hidden space, and see whether those meanings last.")
     changed = sum(set(old) != set(new) for old, new in zip(before, after, strict=True))
     moved = np.abs(geometry.overlaps(turned) - geometry.overlaps(W)).max()
-    return words.finding(
+    return page.finding(
         "units",
         count,
         f"After a turn of {degrees:g}°, {numbers.counted(changed, 'unit')} "

@@ -11,6 +11,7 @@ from relulab.superposition.packing import (
     COMES_BACK,
     SAME_LOSS,
     Packing,
+    best_linear_loss,
     collision_chance,
     judge_packing,
     loss_without_sharing,
@@ -38,7 +39,7 @@ def overlaps(W: Array, bias: Array) -> str:
     bias_left = left + features * cell + gap
 
     def square(x: float, y: float, value: float) -> str:
-        return svg.label(x + cell / 2, y + cell / 2, numbers.fixed(value), "rl-muted" * (abs(value) < 0.05))
+        return svg.label(x + cell / 2, y + cell / 2, numbers.fixed(value), "rl-muted" if abs(value) < 0.05 else "")
 
     middle = top + features * cell / 2
     parts = [
@@ -63,8 +64,8 @@ def overlaps(W: Array, bias: Array) -> str:
 def overlaps_caption(setup: ToySetup) -> str:
     return page.small(
         "On the diagonal is a feature's own signal. Every other cell is a leak."
-        + " Each output adds a number of its own, the bias." * setup.use_bias
-        + " Last, a ReLU turns a negative sum into 0." * setup.use_relu
+        + (" Each output adds a number of its own, the bias." if setup.use_bias else "")
+        + (" Last, a ReLU turns a negative sum into 0." if setup.use_relu else "")
     )
 
 
@@ -93,35 +94,57 @@ def verdict(setup: ToySetup, model: Model, step: int | None) -> str:
     """One finding on what is kept and what it costs. `step` is None when training has ended."""
     found = judge_packing(setup, model)
     long, shape = int(found.is_long.sum()), geometry.shape_name(model.W)
-    shape = f": {shape.removeprefix(f'{long} features, ')}" * (long > 1)
+    shape = f": {shape.removeprefix(f'{long} features, ')}" if long > 1 else ""
     if step is not None:
         what = (
             f"After {numbers.counted(step, 'step')}, the model has <b>{numbers.counted(long, 'long arrow')}{shape}.</b>"
         )
-        return words.finding("verdict", what, f"Its loss is {words.loss(model.loss)}, and training is not over.")
-    shape *= bool((found.is_kept == found.is_long).all())
-    return words.finding("verdict", meaning(setup, found, shape), _price(setup, model, found))
+        return page.finding("verdict", what, f"Its loss is {words.loss(model.loss)}, and training is not over.")
+    detail = shape if (found.is_kept == found.is_long).all() else ""
+    return page.finding("verdict", meaning(setup, found, detail), _price(setup, model, found))
 
 
 def meaning(setup: ToySetup, found: Packing, detail: str = "") -> str:
     """What the model keeps, and whether that is superposition."""
     long, back, count = int(found.is_long.sum()), int(found.comes_back.sum()), int(found.is_kept.sum())
+    twins = (
+        f"{numbers.named('feature', np.flatnonzero(found.is_twinned)).capitalize()} each point the same way as "
+        "another, so the model cannot tell them apart."
+    )
+    if found.verdict == "blurred":
+        return f"<b>The model blurs features together.</b> It has {numbers.counted(long, 'long arrow')}. {twins}"
     if found.verdict == "unclear":
+        why = ""
+        if long > back and setup.importances.min() < 0.01:
+            why = " The arrow of a feature that hardly counts in the loss is hardly trained."
+        elif back > long and not setup.use_bias:
+            why = " With no bias, short arrows can give features their mean."
         return (
             f"<b>It is unclear what this model keeps.</b> It has {numbers.counted(long, 'long arrow')}, and "
-            f"{numbers.counted(back, 'feature')} with at least {COMES_BACK:.0%} less error than if ignored."
-            + " The arrow of a feature that hardly counts in the loss is hardly trained."
-            * (long > back and bool(setup.importances.min() < 0.01))
-            + " With no bias, short arrows can give features their mean." * (back > long and not setup.use_bias)
+            f"{numbers.counted(back, 'feature')} with at least {COMES_BACK:.0%} less error than if ignored.{why}"
         )
-    meanings = {
-        "superposition": "More features than dimensions is called <b>superposition</b>.",
-        "divided": "But without the ReLU no leak is cut off, so they only divide the dimensions among them.",
-        "no sharing": "That is no more than it has dimensions."
-        + " Without the ReLU, nothing can cut off the leaks that sharing brings." * (not setup.use_relu),
-    }
-    idle = f" Another {long - count} with a long arrow hardly come back." * (long > count)
-    return f"The model keeps <b>{count} of {setup.data.features} features{detail}.</b> {meanings[found.verdict]}{idle}"
+    idle = int((found.is_long & ~found.comes_back & ~found.is_twinned).sum())
+    sentences = [
+        f"The model keeps <b>{count} of {setup.data.features} features{detail}.</b>",
+        _sharing(setup, found),
+        f"Another {idle} with a long arrow hardly {words.agreeing(idle, 'comes', 'come')} back." if idle else "",
+        twins if found.is_twinned.any() else "",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _sharing(setup: ToySetup, found: Packing) -> str:
+    if found.verdict == "superposition":
+        return "More features than dimensions is called <b>superposition</b>."
+    if found.verdict == "no sharing":
+        why = "" if setup.use_relu else " Without the ReLU, nothing can cut off the leaks that sharing brings."
+        return f"That is no more than it has dimensions.{why}"
+    if not setup.use_relu:
+        return "But without the ReLU no leak is cut off, so they only divide the dimensions among them."
+    return (
+        "But they only divide the dimensions among them, which gains next to nothing: a model with no ReLU can reach "
+        f"a loss of {words.loss(best_linear_loss(setup))}."
+    )
 
 
 def _price(setup: ToySetup, model: Model, found: Packing) -> str:

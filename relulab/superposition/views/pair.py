@@ -9,7 +9,7 @@ from relulab.nets.autoencoder import unit_columns
 from relulab.superposition.absorption import BLEND, CHILD, PARENT, PROBE_VALUE, PairReport, Verdict
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.settings import AutoencoderSetup, Dependence
-from relulab.superposition.views import autoencoder, words
+from relulab.superposition.views import autoencoder
 from relulab.superposition.views.plane import Plane
 
 _ROLES = {PARENT: "parent", CHILD: "child", BLEND: "blend"}
@@ -53,16 +53,17 @@ def verdict(report: PairReport, reports: Sequence[PairReport], setup: Autoencode
         "cases.",
         "merged": f"The pair is read mostly as one thing. {totals}",
         "mistaken": f"These two add up to the direction of feature {report.third}, so its latent answers. {totals}",
-        "unclear": f"One of the two has a short arrow, or the latents answer faintly or in no clear pattern. {totals}",
+        "unclear": "One of the two has no long arrow in a direction of its own, or the latents answer faintly or in "
+        f"no clear pattern. {totals}",
     }
     is_blended = report.verdict in ("merged", "absorbed") and report.together.argmax() == BLEND
     second_latent_costs = setup.top_k == 1 or setup.penalty > 0
     why = "One active latent is sparser than two, so here sparsity works against the truth."
     alike = sum(each.verdict == report.verdict for each in reports)
     is_usual = 2 * alike >= len(reports)
-    rare = f"Only {alike} of {len(reports)} starts end like this." * (not is_usual)
-    why *= bool(is_blended and second_latent_costs and is_usual)
-    return words.finding("verdict", f"<b>{report.verdict.capitalize()}.</b>", stories[report.verdict], why, rare)
+    rare = f"Only {alike} of {len(reports)} starts end like this."
+    remark = rare if not is_usual else why if is_blended and second_latent_costs else ""
+    return page.finding("verdict", f"<b>{report.verdict.capitalize()}.</b>", stories[report.verdict], remark)
 
 
 def answers(report: PairReport, pair: Dependence) -> str:
@@ -74,7 +75,7 @@ def answers(report: PairReport, pair: Dependence) -> str:
         return f'{numbers.fixed(value)}<div style="width:100px">{bar}</div>'  # one scale for both columns
 
     rows = [[f"the {name}", cell(alone[role]), cell(together[role])] for role, name in _ROLES.items()]
-    never = " In training, the parent never occurred alone." * (pair.chance == 1)
+    never = " In training, the parent never occurred alone." if pair.chance == 1 else ""
     return page.stack(
         page.heading("Which latents answer?"),
         page.table(["latents nearest to", "parent alone", "parent and child"], rows, "rl-prose"),

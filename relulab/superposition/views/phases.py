@@ -92,8 +92,8 @@ def verdict(column: PhaseGrid, probability: float) -> str:
     outcome = (
         "Training agrees." if trained in best else f"Training, which may choose any weights, keeps {PHASES[trained]}."
     )
-    pair = " The two then point opposite ways along the one dimension." * (BOTH in best)
-    return words.finding(
+    pair = " The two then point opposite ways along the one dimension." if BOTH in best else ""
+    return page.finding(
         "verdict",
         f"At probability {probability:g} and importance {importance:g}, the best candidate is {keep}.{pair}",
         outcome,

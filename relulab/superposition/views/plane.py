@@ -10,6 +10,7 @@ from relulab.superposition import geometry
 
 FAINT = 'opacity=".35"'
 _USUAL_REACH = 1.25  # holds a pentagon, so the scale stays still under the slider
+_DISC = 21  # the width of a feature's number
 _SHORTEST_NUMBERED = 0.3  # the numbers of shorter arrows would pile up in the middle
 
 
@@ -41,13 +42,22 @@ class Plane(svg.Plane):
     def features(self, W: Array, strong: Collection[int] | None = None) -> list[str]:
         """A numbered arrow for each feature. Those not in `strong`, by default the dropped ones, are faint."""
         strong = np.flatnonzero(geometry.kept(W)).tolist() if strong is None else strong
-        parts = []
+        parts, numbered = [], list[Array]()
         for feature, tip in enumerate(W.T):
             is_strong = feature in strong
             parts.append(self.arrow((0, 0), tip, extra="" if is_strong else FAINT))
             if np.hypot(*tip) >= _SHORTEST_NUMBERED:
-                parts.append(disc(self.beyond(tip, 15), feature, "" if is_strong else "rl-muted"))
+                numbered.append(self._free_place(tip, numbered))
+                parts.append(disc(numbered[-1], feature, "" if is_strong else "rl-muted"))
         return parts
+
+    def _free_place(self, tip: Array, taken: list[Array]) -> Array:
+        """Just beyond the tip or, where arrows point the same way, beside the numbers that are there already."""
+        sideways = np.array([tip[1], tip[0]]) / np.hypot(*tip)  # at right angles on the screen, whose y runs down
+        places = [self.beyond(tip, 15) + _DISC * shift * sideways for shift in (0, 1, -1, 2, -2)]
+        return next(
+            (place for place in places if all(np.hypot(*(place - each)) >= _DISC - 2 for each in taken)), places[0]
+        )
 
 
 def disc(position: Array, number: int, classes: str = "") -> str:

@@ -8,7 +8,7 @@ from relulab.kit import numbers, page, svg
 from relulab.nets.arrays import Array
 from relulab.superposition.autoencoder_training import AutoencoderTraining
 from relulab.superposition.steering import MOVED, Steered
-from relulab.superposition.views import autoencoder, interference, words
+from relulab.superposition.views import autoencoder, interference
 from relulab.superposition.views.plane import Plane
 
 
@@ -50,7 +50,7 @@ def verdict(latent: int, value: float, steered: Steered) -> str:
         "unclear": ". Turn it further to see what it does.",
     }
     pointing = f"It points {_degrees(steered.cosine)} from feature {steered.nearest}{readings[steered.verdict]}"
-    return words.finding("verdict", setting, effect, pointing)
+    return page.finding("verdict", setting, effect, pointing)
 
 
 def every_latent(
@@ -58,7 +58,7 @@ def every_latent(
 ) -> str:
     rows = [
         [
-            button(latent) + " (dead)" * bool(trained.usage.dead[row, latent]),
+            button(latent) + (" (dead)" if trained.usage.dead[row, latent] else ""),
             f"{_degrees(each.cosine)} from {each.nearest}",
             ", ".join(map(str, each.moved)) or "none",
         ]
