@@ -1,0 +1,1 @@
+"""The grokking lab's pictures and sentences, as HTML and SVG."""
