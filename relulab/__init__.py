@@ -10,6 +10,8 @@ from relulab.errors import RelulabError
 
 if TYPE_CHECKING:
     from relulab.course.checking import check_exercise
+    from relulab.grokking.public import train_adder
+    from relulab.language.circuits.public import find_circuit
     from relulab.links import from_link
     from relulab.nets.public import load_language_model, patch, patch_heads
     from relulab.superposition.autoencoder_training import train_autoencoders
@@ -30,6 +32,7 @@ __all__ = [
     "Settings",
     "Trace",
     "check_exercise",
+    "find_circuit",
     "flip",
     "from_link",
     "from_sklearn",
@@ -41,6 +44,7 @@ __all__ = [
     "patch_heads",
     "save_run",
     "trace",
+    "train_adder",
     "train_autoencoders",
     "train_run",
     "train_toy_models",

@@ -78,6 +78,14 @@ LABS = (
         "Backpropagation written by hand. Watch three neurons learn to fence in a class, one update at a time.",
     ),
     LabEntry(
+        "grokking",
+        "relulab.grokking.controls.lab:GrokkingLab",
+        "The grokking lab",
+        "grokking_notebook.py",
+        "A network memorises addition on a clock, and much later learns it. Read the rule out of its weights, "
+        "test it, and write the weights yourself.",
+    ),
+    LabEntry(
         "superposition",
         "relulab.superposition.controls.lab:SuperpositionLab",
         "The superposition lab",

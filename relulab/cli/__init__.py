@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from relulab.cli import exporting, inspecting, opening, publishing, scoring, teaching
+from relulab.cli import circuits, exporting, inspecting, opening, publishing, scoring, teaching
 from relulab.cli.common import say
 from relulab.cli.training import train
 from relulab.errors import RelulabError
@@ -19,6 +19,7 @@ __all__ = ["commands", "main", "train"]
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     commands=[
         train,
+        circuits.circuit,
         inspecting.verify,
         inspecting.show,
         scoring.explain,

@@ -1,39 +1,27 @@
 """`relulab report` and `relulab export`."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from relulab.cli.common import PATH, folder_argument, run_folder, say
+from relulab.cli.saved import SavedRun, of_a_language_model, saved_in
 from relulab.errors import ArchiveError
 from relulab.kit.files import write_whole
-
-if TYPE_CHECKING:
-    from relulab.text.results.run import Run
-
-
-def _load_for(paths: Sequence[Path], folder: Path) -> "Run":
-    from relulab.text.results import outputs
-    from relulab.text.results.verifying import load_run
-
-    outputs.check_outputs(paths, folder)
-    run = load_run(folder)
-    outputs.check_not_data_of(run.archives.results, paths)
-    return run
 
 
 @click.command()
 @folder_argument
 @click.option("--output", type=PATH, default="report.html", show_default=True, help="The file to write.")
 def report(folder: Path | None, output: Path) -> None:
-    """Verify a run and write it as one offline HTML page."""
-    from relulab.text.views.report import report_page
+    """Write a run, a circuit or features as one offline HTML page."""
+    from relulab.text.results.outputs import check_outputs
 
-    run = _load_for([output], run_folder(folder))
-    write_whole(output, report_page(run).encode())
-    say(f"Wrote {output}" + (". It quotes some of your messages." if run.settings.data else ""))
+    saved = saved_in(folder)
+    check_outputs([output], saved.folder)
+    page, quotes_the_user = saved.report(output)
+    write_whole(output, page.encode())
+    say(f"Wrote {output}" + (". It quotes some of your messages." if quotes_the_user else ""))
 
 
 @click.command()
@@ -43,10 +31,17 @@ def report(folder: Path | None, output: Path) -> None:
 def export(folder: Path | None, records: Path | None, sweep: Path | None) -> None:
     """Verify a run and save its records or sweep as CSV."""
     from relulab.text.results.export import records_csv, sweep_csv
+    from relulab.text.results.outputs import check_outputs
 
+    if of_a_language_model(folder):
+        raise ArchiveError(
+            "`export` is for a run. This folder already holds its exports, such as a circuit's edges.csv."
+        )
     if not (records or sweep):
         raise click.UsageError("Give --records FILE, --sweep FILE, or both.")
-    run = _load_for([path for path in (records, sweep) if path], run_folder(folder))
+    saved, outputs = SavedRun(run_folder(folder)), [path for path in (records, sweep) if path]
+    check_outputs(outputs, saved.folder)
+    run = saved.load_for(outputs)
     results, _, interpretation = run.archives
     rows = interpretation.fixed_split_initialization_sweep
     if sweep and not rows:

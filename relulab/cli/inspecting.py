@@ -1,39 +1,27 @@
 """`relulab verify` and `relulab show`."""
 
-import json
 from pathlib import Path
 
 import click
-import msgspec
 
-from relulab.cli.common import folder_argument, json_option, run_folder, say, say_all
+from relulab.cli.common import folder_argument, json_option, say, say_all
+from relulab.cli.saved import saved_in
 
 
 @click.command()
 @folder_argument
-def verify(folder: Path | None) -> None:
-    """Check a run's hashes, then recompute its numbers."""
-    from relulab.text.results.verifying import load_run
-
-    _, activations, interpretation = load_run(run_folder(folder)).archives
-    say(
-        f"Verified: the hashes match, and {len(activations.records):,} records, the metrics, "
-        f"{len(interpretation.ablations)} ablations and {len(interpretation.fixed_split_initialization_sweep):,} "
-        "sweep rows follow from the saved messages and weights."
-    )
+@click.option("--model", metavar="NAME_OR_FOLDER", help="For a circuit or features: where their model is now.")
+def verify(folder: Path | None, model: str | None) -> None:
+    """Check the hashes of a run, a circuit or features, then recompute the numbers."""
+    say(saved_in(folder).verify(model))
 
 
 @click.command()
 @folder_argument
 @json_option
 def show(folder: Path | None, as_json: bool) -> None:
-    """Print a run's summary. Checks its hashes only."""
-    from relulab.text.results.encoding import fields_of
-    from relulab.text.results.reading import read_archives
-    from relulab.text.views import terminal
-
-    archives = read_archives(run_folder(folder))
+    """Print the summary of a run, a circuit or features. Checks hashes only."""
     if as_json:
-        click.echo(json.dumps(msgspec.to_builtins(fields_of(archives.results)), indent=2))
+        click.echo(saved_in(folder).as_json())
     else:
-        say_all(terminal.summary(archives))
+        say_all(saved_in(folder).summary())

@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from relulab.cli.common import folder_argument, run_folder, say
+from relulab.cli.saved import of_a_language_model
 from relulab.cli.teaching import lab_for
 from relulab.kit.files import user_path
 from relulab.labs import LABS, LESSON_VARIABLE, LabEntry
@@ -58,13 +59,14 @@ def open_lab(
     from relulab.text.results import locations
     from relulab.text.results.reading import holds_run, read_archives
 
-    lab, *more = [lab for lab in _OTHER_LABS if flags[lab.name]] or [_LANGUAGE_LAB if model else _FIRST_LAB]
+    saved = of_a_language_model(folder)
+    lab, *more = [lab for lab in _OTHER_LABS if flags[lab.name]] or [_LANGUAGE_LAB if model or saved else _FIRST_LAB]
     if more:
         raise click.UsageError(f"--{lab.name} and --{more[0].name} each choose a lab. Give only one.")
-    if folder is not None and not holds_run(folder):
+    if folder is not None and not saved and not holds_run(folder):
         read_archives(folder)  # raises, and says what a run's folder holds
     # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
-    environment = {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ}
+    environment = {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ, **(saved.for_the_lab() if saved else {})}
     if which is not None:
         from relulab.course import answers, shelf
 
