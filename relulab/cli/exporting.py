@@ -35,7 +35,7 @@ def export(folder: Path | None, records: Path | None, sweep: Path | None) -> Non
 
     if of_a_language_model(folder):
         raise ArchiveError(
-            "`export` is for a run. This folder already holds its exports, such as a circuit's edges.csv."
+            "`export` is for a run. This folder already holds its exports, such as edges.csv."
         )
     if not (records or sweep):
         raise click.UsageError("Give --records FILE, --sweep FILE, or both.")
