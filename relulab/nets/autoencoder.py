@@ -1,6 +1,6 @@
 """A sparse autoencoder, with its backward pass written by hand.
 
-It sees only a toy model's hidden values, `h = W x`, and tries to rebuild them from a few active latents:
+It sees only hidden values `h`, a toy model's or a language model's, and rebuilds them from a few active latents:
 
     latents = ReLU(encoder h + bias)        ĥ = decoder latents        loss = ‖h − ĥ‖² + penalty · Σ latents
 
@@ -11,7 +11,9 @@ demand for sparsity can pick out the true one. Top-k makes that demand directly,
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from relulab.kit.products import product
 from relulab.nets.arrays import Array, relu, sum_over_inputs
 
 
@@ -51,6 +53,40 @@ def gradients(weights: Weights, hidden: Array, input_weights: Array, penalty: fl
     d_preactivations = d_latents * (latents > 0)
     # preactivations = encoder hidden + bias
     return Weights(encoder=d_preactivations @ hidden.T, bias=sum_over_inputs(d_preactivations), decoder=d_decoder)
+
+
+def strongest(weights: Weights, rows: Array, top_k: int) -> tuple[NDArray[np.intp], Array]:
+    """`encode` for one wide autoencoder, without the zeros. `rows` is (input, hidden), as a model's stream is.
+
+    It gives the numbers of each input's `top_k` largest latents, and their values. Both are (input, top_k).
+    """
+    preactivations = product(rows, weights.encoder.T)
+    preactivations += weights.bias
+    chosen = np.argpartition(preactivations, -top_k, axis=1)[:, -top_k:]
+    return chosen, np.maximum(np.take_along_axis(preactivations, chosen, axis=1), 0)
+
+
+def spread_out(chosen: NDArray[np.intp], values: Array, latents: int) -> Array:
+    """(input, top_k) values at their places among zeros: (input, latent)."""
+    whole = np.zeros((len(chosen), latents), values.dtype)
+    np.put_along_axis(whole, chosen, values, axis=1)
+    return whole
+
+
+def top_k_gradients(weights: Weights, rows: Array, input_weights: Array, top_k: int) -> Weights:
+    """`gradients` without a penalty, for one wide autoencoder. It follows only the few latents that are on."""
+    chosen, values = strongest(weights, rows, top_k)
+    directions = weights.decoder.T[chosen]  # (input, top_k, hidden)
+    rebuilt = (values[:, None, :] @ directions)[:, 0]
+
+    d_rebuilt = 2 * input_weights[:, None] * (rebuilt - rows)
+    d_values = (directions @ d_rebuilt[:, :, None])[:, :, 0] * (values > 0)
+    latents, d_preactivations = (spread_out(chosen, each, len(weights.bias)) for each in (values, d_values))
+    return Weights(
+        encoder=product(d_preactivations.T, rows),
+        bias=np.bincount(chosen.ravel(), d_values.ravel(), len(weights.bias)).astype(rows.dtype),
+        decoder=product(latents.T, d_rebuilt).T,
+    )
 
 
 def unit_columns(directions: Array) -> Array:

@@ -1,0 +1,102 @@
+"""`relulab features`, and what `verify`, `report` and `open` do with its folder."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from relulab.cli.common import PATH, say, say_all
+from relulab.errors import SettingsError
+
+if TYPE_CHECKING:
+    from relulab.language.features.study import Study
+    from relulab.nets.models import Model
+
+
+@click.command()
+@click.option("--model", "name", metavar="NAME", help="On the Hugging Face Hub, or a folder.  [default: Pythia-14M]")
+@click.option("--layer", type=int, help="Use the stream that enters this layer.  [default: the middle one]")
+@click.option("--data", type=PATH, metavar="FILE", help="Your texts.  [default: the model's own writing]")
+@click.option("--output", type=PATH, required=True, metavar="DIR", help="A new or empty folder, or earlier features.")
+@click.option("--latents", type=int, help="Directions to learn.  [default: 4 times the stream's width]")
+@click.option("--top-k", type=int, help="Latents that may fire at one token.  [default: 32]")
+@click.option("--seed", type=int, default=0, help="Sets the start and the batches.  [default: 0]")
+@click.option("--text-column", metavar="COLUMN", help="By name, or by number from 1.")
+@click.option("--lines", is_flag=True, help="Take each line for one text, whatever it holds.")
+@click.option("--encoding", metavar="NAME", help="Such as cp1251.  [default: UTF-8 if it fits]")
+def features(
+    name: str | None,
+    layer: int | None,
+    data: Path | None,
+    output: Path,
+    latents: int | None,
+    top_k: int | None,
+    seed: int,
+    text_column: str | None,
+    lines: bool,
+    encoding: str | None,
+) -> None:
+    """Find features in a language model, and test them."""
+    from relulab.kit import records, shell
+    from relulab.language.features import record, study
+    from relulab.language.views import feature_trust
+    from relulab.nets import loading
+    from relulab.nets.public import with_progress
+    from relulab.reader.reading import read_texts
+
+    if data is None and (text_column or lines or encoding):
+        raise SettingsError("--text-column, --lines and --encoding describe a file of texts. Name it with --data.")
+    records.check_destination(output, record.KIND)
+    given = data and read_texts(data, text_column, encoding, lines)
+    if given:
+        say_all([f"Read {len(given.texts):,} texts from {given.name}.", *given.notes], err=True)
+    model = loading.load(name or loading.PYTHIA)
+    layer = len(model.transformer.blocks) // 2 if layer is None else layer
+    settings = study.settings_for(model, layer, latents, top_k, seed)
+    found = with_progress("Training features", study.conduct(model, settings, given.texts if given else None))
+    moved_to = record.save(found, output, model.folder)
+
+    say_all([*feature_trust.summary(found), ""])
+    if moved_to:
+        say(f"The earlier features in this folder differ, so they moved to {moved_to}")
+    say(f"Wrote {output}. Read the features with: {shell.join(['relulab', 'open', str(output)])}")
+    if given:
+        say("The folder holds a sample of your texts. Share it only as you would share your data.")
+
+
+def holds(folder: Path) -> bool:
+    from relulab.language.features import record
+
+    return record.holds(folder)
+
+
+def model_of(folder: Path) -> str:
+    from relulab.language.features import record
+
+    return record.model_of(folder)
+
+
+def _verified(folder: Path, name: str | None) -> tuple["Model", "Study"]:
+    from relulab.language.features import record
+    from relulab.nets import loading
+    from relulab.nets.public import with_progress
+
+    study = record.read(folder)
+    model = loading.load(name or record.model_of(folder))
+    with_progress("Measuring again", record.verify(study, model))
+    return model, study
+
+
+def verify(folder: Path, model: str | None = None) -> str:
+    """`model` is for one that no longer stands where it did."""
+    _, study = _verified(folder, model)
+    return (
+        "Verified: the hashes match, and the losses, the dead latents and the agreement with another seed follow "
+        f"from the saved weights and texts, and from {study.model} at revision {study.revision[:19]}."
+    )
+
+
+def report_page(folder: Path, model: str | None = None) -> str:
+    from relulab.language.views.feature_report import report
+
+    return report(*_verified(folder, model))
