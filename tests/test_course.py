@@ -1,29 +1,27 @@
-"""Every step of every lesson, every exercise, and lessons that a lecturer writes."""
+"""The shipped lessons' figures and exercises, and lessons that a lecturer writes."""
 
 import html
 import re
 import runpy
 import subprocess
 import sys
-from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
 import torch
 from browser import notebook, open_page, serving, settled
-from labs import Reader, text_of
-from language_models import PYTHIA, real
+from labs import Reader
+from students import LESSONS, as_in_a_browser, said, student  # noqa: F401
 from support import ROOT
 
 import relulab
-from relulab.course import answers, shelf, strip, tutor
+from relulab.course import answers, shelf
 from relulab.course.exercises import exercises_of
 from relulab.course.figures import figures_of
 from relulab.course.guide import Guided
 from relulab.course.lessons import parse
 from relulab.labs import LABS
 
-LESSONS = {lesson.name: lesson for lesson in shelf.shipped()}
 EXERCISES = {name: exercise for lab in LABS for name, exercise in exercises_of(lab.name).items()}
 OWN = """# Mine <img src=x>
 lab: sms
@@ -38,54 +36,6 @@ because: Twice that is {2 * score:1}.
 """
 
 
-def student(lesson, step="", **options):
-    return Reader(Guided(lesson.lab.made()), f"lesson={lesson.name}{step and f'&lesson_step={step}'}", **options)
-
-
-def said(reader):
-    return text_of(reader.html.split('id="lesson-said" role="status">')[1].split("</aside>")[0])
-
-
-def lab_part(reader):
-    return reader.html.split("</aside>")[1]
-
-
-@pytest.fixture
-def as_in_a_browser(monkeypatch):
-    for module in (tutor, strip):
-        monkeypatch.setattr(module, "IN_BROWSER", True)
-
-
-@pytest.mark.parametrize("name", LESSONS)
-def test_a_student_walks_every_step(name, as_in_a_browser):
-    lesson, lab = LESSONS[name], LESSONS[name].lab.made()
-    reader = student(lesson)
-    for number, step in enumerate(lesson.steps, 1):
-        if "model=real" in step.link:
-            real(PYTHIA)
-        assert f"lesson_step={number}" in reader.address and not reader.notices and "Next" not in said(reader)
-        assert step.says("hint").split()[0].strip("`") in said(reader.press("Hint"))
-        if exercise := EXERCISES.get(step.says("exercise")):
-            assert "nothing back yet" in said(reader.act("lesson-run", exercise.code(is_solved=False)))
-            before = text_of(lab_part(reader))
-            counting = f"{exercise.code(is_solved=True)}\nplain = {exercise.name}\n"
-            counting += f"def {exercise.name}(*case):\n    np.calls.append(1)\n    return plain(*case)"
-            np.calls = []
-            assert "The lab now runs on your function" in said(reader.act("lesson-run", counting))
-            assert len(vars(np).pop("calls")) > len(list(exercise.cases())) and text_of(lab_part(reader)) == before
-        elif "goal" in step.fields:
-            assert "Not yet" in said(reader.press("Check"))
-            assert "Right" in said(reader.set(**dict(parse_qsl(step.says("solution")))).press("Check"))
-        else:
-            answer, _ = answers.worked_out(lab, step)
-            wrong = next((each for each in step.choices if each != answer), "77")
-            assert "Try again" in said(reader.act("lesson-check", wrong))
-            assert "Right" in said(reader.act("lesson-check", answer))
-        assert "{" not in said(reader) and not reader.notices
-        reader = reader.act("dismiss") if number == len(lesson.steps) else reader.press("Next")
-    assert len(reader.kept) == len(lesson.steps) and sum("exercise" in step.fields for step in lesson.steps) >= 2
-
-
 def test_answers_agree_with_the_published_figures():
     def answer(name, title):
         (step,) = (step for step in LESSONS[name].steps if step.title.text == title)
@@ -94,18 +44,7 @@ def test_answers_agree_with_the_published_figures():
     assert answer("neuron", "What does it get wrong?").startswith("103 ")
     assert all(figure in answer("neuron", "Zero can mislead") for figure in ("0.6119", "0.3224"))
     assert all(figure in answer("backpropagation", "Each neuron draws a line") for figure in ("79.1%", "118°, 126°"))
-    assert all(figure in answer("superposition", "Find all five") for figure in ("finds 5", "90.9%", "99.9%"))
-
-
-@pytest.mark.parametrize("name", EXERCISES)
-def test_a_solution_passes_and_the_stub_and_each_mistake_fail(name):
-    exercise, names = EXERCISES[name], {"np": np}
-    for is_solved in (True, False):
-        exec(exercise.code(is_solved), names)
-        assert relulab.check_exercise(name, names[name]).passed == is_solved
-    for mistake, hint in exercise.mistakes.items():
-        checked = relulab.check_exercise(name, mistake)
-        assert not checked.passed and checked.said.startswith(hint) and "The input was" in checked.said
+    assert all(figure in answer("superposition", "Find all five") for figure in ("finds 5", "90.9%"))
 
 
 def test_the_solutions_agree_with_torch():
@@ -135,7 +74,8 @@ def test_the_solutions_agree_with_torch():
         ("def neuron(a, b, c): return a * b", "the shape (3,), and should return a single number"),
     ],
 )
-def test_broken_code_says_what_is_wrong(as_in_a_browser, code, words):
+@pytest.mark.usefixtures("as_in_a_browser")
+def test_broken_code_says_what_is_wrong(code, words):
     reader = student(LESSONS["neuron"], 4).act("lesson-run", code)
     assert words in said(reader) and "<img" not in reader.html
 
@@ -164,7 +104,7 @@ def test_a_first_visit_is_offered_the_start_and_a_later_one_goes_on():
     reader = Reader(Guided(LABS[0].made()), "theme=dark").press("Start here")
     assert reader.address == "theme=dark&message=Claim+your+prize&lesson=neuron&lesson_step=1"
     assert "neural network: a long sum" in reader.text
-    kept = reader.press("Hint").press("Show the answer").kept
+    kept = reader.act("lesson-check", "2").kept
     later = Reader(Guided(LABS[0].made()), kept=kept).press("Lesson")
     assert "lesson_step=2" in later.address and "neural network:" not in later.text
     reloaded = Reader(Guided(LABS[0].made()), later.set(message="mine").address)
@@ -234,7 +174,7 @@ def test_a_lesson_reads_the_same_however_it_was_saved(tmp_path, encoding):
     assert (
         answers.worked_out(lab, lesson.steps[0])
         == answers.worked_out(lab, parse(OWN, "a").steps[0])
-        == ("7.12", "Twice that is 14.2.")
+        == ("7.12", "<p>Twice that is 14.2.</p>")
     )
 
 

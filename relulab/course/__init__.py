@@ -1,1 +1,3 @@
-"""Lessons that run beside a lab, exercises in code, and homework. docs/lessons.md gives the form of a lesson."""
+"""The course: lessons beside the labs, exercises, and homework."""
+
+LABS_WITH_LESSONS = "lessons/labs.txt"  # on a site, whose lecturer may have left a lab without any

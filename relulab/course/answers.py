@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from relulab.course.exercises import exercises_of
+from relulab.course import defined, prose
 from relulab.course.formulas import Setting, Value, spelled
 from relulab.course.lessons import Lesson, Part
 from relulab.errors import ModelError, SettingsError
 from relulab.kit.lab import Lab
-from relulab.kit.numbers import joined
-from relulab.kit.state import Number
+from relulab.kit.state import Number, keys_of
 
 _ANY_NUMBER = Number(-1e15, 1e15)
 
@@ -21,7 +20,8 @@ def typed_number(text: str, is_whole: bool) -> float:
     try:
         return Number(_ANY_NUMBER.low, _ANY_NUMBER.high, whole=is_whole).read(bare)
     except ValueError as wanted:
-        raise ValueError(f"a {'whole ' * is_whole}number" if " from " in str(wanted) else wanted) from None
+        kind = "a whole number" if is_whole else "a number"
+        raise ValueError(kind if " from " in str(wanted) else wanted) from None
 
 
 def is_right(typed: str, right: Value, within: float) -> bool:
@@ -42,32 +42,41 @@ def right_answer(setting: Setting, part: Part) -> Value:
     return right
 
 
+def for_people(setting: Setting, step: Part) -> str:
+    """Empty unless the step asks a question."""
+    return spelled(right_answer(setting, step), step.digits) if "answer" in step.fields else ""
+
+
+def solved(lab: Lab[Any], step: Part) -> Setting:
+    """The lab that the step's reason is about: for a goal, the one that reaches it."""
+    return setting_of(lab, step).at(step.fields["solution"]) if "goal" in step.fields else setting_of(lab, step)
+
+
 def worked_out(lab: Lab[Any], step: Part) -> tuple[str, str]:
-    """The step's answer for people to read, and its reason."""
-    setting = setting_of(lab, step)
-    answer = spelled(right_answer(setting, step), step.digits) if "answer" in step.fields else ""
-    return answer, setting.filled(step.fields["because"]) if "because" in step.fields else ""
+    """The step's answer for people to read, and its reason as HTML."""
+    setting, because = solved(lab, step), step.fields.get("because")
+    return for_people(setting, step), prose.filled(because, setting) if because else ""
 
 
 def check(lesson: Lesson, lab: Lab[Any]) -> None:
-    """Work every step out, and raise at the first line that fails."""
+    """Work every step out, and raise at the first line that fails. This runs the code of the lesson's own exercises."""
     for step in lesson.steps:
         for name, setting in _settings(lab, step):
             try:
                 lab.state_at(setting.link, is_strict=True)
             except SettingsError as error:
                 raise step.fields[name].error(str(error)) from None
-        if "exercise" in step.fields and step.says("exercise") not in (known := exercises_of(lab.name)):
-            raise step.fields["exercise"].error(f"this lab's exercises are {joined(list(known))}.")
+        if unknown := [name for name in step.listed("must keep") if name not in keys_of(lab.state_type())]:
+            raise step.fields["must keep"].error(f"this lab's links have no key “{unknown[0]}”.")
+        if defined.exercise_of(lesson, step) and step.has_code:
+            defined.check(step)
         with suppress(ModelError):  # the real model is fetched only when a reader asks
-            worked_out(lab, step)
-            if "goal" in step.fields and not setting_of(lab, step).at(step.fields["solution"]).value(
-                step.fields["goal"]
-            ):
+            if "goal" in step.fields and not solved(lab, step).value(step.fields["goal"]):
                 raise step.fields["solution"].error("this does not reach the step's goal.")
+            worked_out(lab, step)
 
 
 def _settings(lab: Lab[Any], step: Part) -> Iterator[tuple[str, Setting]]:
-    for name in ("link", "then", "solution"):
+    for name in ("link", "then", *(["solution"] if "goal" in step.fields else [])):
         if name in step.fields:
             yield name, setting_of(lab, step).at(step.fields[name])

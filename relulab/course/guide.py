@@ -1,20 +1,23 @@
 """A lab with the course beside it. It takes its own keys and buttons out of each request, and passes the rest on."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qsl, urlencode
 
 import msgspec
 
+from relulab.course import LABS_WITH_LESSONS
 from relulab.kit import controls
 from relulab.kit.lab import Course, Lab
 from relulab.kit.messages import Reply, Request
 from relulab.kit.state import COURSE_KEYS
-from relulab.labs import LESSON_VARIABLE
+from relulab.labs import LESSON_VARIABLE, shipped_folder
 
 if TYPE_CHECKING:
+    from relulab.course.lessons import Lesson
     from relulab.course.tutor import Tutor
 
 
@@ -30,6 +33,7 @@ class Guided:
     lab: Lab[Any]
     opens_on: str = ""  # the address that stands for an empty one
     passed: Mapping[str, Any] | None = None  # a student's functions, from a notebook of their own
+    own: "Sequence[Lesson]" = ()  # beside the shipped ones
 
     def __post_init__(self) -> None:
         self._kept: dict[str, str] = {}  # what the browser keeps for the course
@@ -42,7 +46,9 @@ class Guided:
         return self.lab.value_at(_apart(address)[1])
 
     def respond(self, request: Request, content: bytes = b"") -> Reply:
-        self._kept |= request.kept
+        if request.opening or request.kept:  # all that it keeps, which may be less than before
+            self._kept.clear()
+            self._kept |= request.kept
         if request.opening and not request.address:
             request = msgspec.structs.replace(request, address=self.opens_on or _chosen())
         keys, address = _apart(request.address)
@@ -50,15 +56,21 @@ class Guided:
         start = controls.setter(
             "Lesson" if has_begun else "Start here", {"lesson": "start"}, "chip" if has_begun else "primary"
         )
-        self.lab.course = Course(invitation=start)
+        self.lab.course = Course(invitation=start if _has_lessons(self.lab.name) else "")
         if not keys and not any(name in COURSE_KEYS for name, _ in request.changes):
             return self.lab.respond(request, content)
         from relulab.course.tutor import Tutor  # a visit without a lesson need not wait for this
 
-        self._tutor = self._tutor or Tutor(self.lab, self._kept, dict(self.passed or {}))
+        self._tutor = self._tutor or Tutor(self.lab, self._kept, self.passed or {}, self.own)
         return self._tutor.respond(keys, msgspec.structs.replace(request, address=address), content)
 
 
 def _chosen() -> str:
     """The lesson that `relulab open --lesson` asked for."""
     return "lesson=start" if os.environ.get(LESSON_VARIABLE) else ""
+
+
+@cache
+def _has_lessons(lab: str) -> bool:
+    listed = shipped_folder() / LABS_WITH_LESSONS
+    return not listed.is_file() or lab in listed.read_text(encoding="utf-8").split()

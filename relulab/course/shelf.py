@@ -3,16 +3,25 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
-from relulab.course.lessons import Lesson, Part, parse
+import msgspec
+
+from relulab.course import LABS_WITH_LESSONS
+from relulab.course.lessons import Lesson, Part, Written, parse
 from relulab.errors import LessonError
-from relulab.kit.files import user_path
 from relulab.kit.numbers import joined
 from relulab.labs import LESSON_VARIABLE, shipped_folder
 
 _MOST_BYTES = 1_000_000
+_PACKED = "lessons/course.json"
+
+
+class _Course(NamedTuple):
+    lessons: tuple[Lesson, ...]
+    glossary: dict[str, str]  # each term's meaning, as HTML
 
 
 def folder() -> Path:
@@ -20,10 +29,36 @@ def folder() -> Path:
 
 
 @cache
+def _course() -> _Course:
+    if (ready := shipped_folder() / _PACKED).is_file():
+        return msgspec.json.decode(ready.read_bytes(), type=_Course)
+    from relulab.course.markup import Markup
+
+    files = sorted(folder().glob("[0-9]*.md"))
+    entries = re.findall(r"(?m)^- \*\*(.+?)\*\*: (.+)", (folder() / "glossary.md").read_text(encoding="utf-8"))
+    return _Course(
+        tuple(parse(path.read_text(encoding="utf-8"), path.name, path.parent) for path in files),
+        {term: Markup().inline(Written(meaning, "glossary.md")).html for term, meaning in entries},
+    )
+
+
 def shipped() -> tuple[Lesson, ...]:
-    """In the course's order. On a site, a lecturer's own are among them."""
-    lessons = (parse(path.read_text(encoding="utf-8"), path.name) for path in sorted(folder().glob("[0-9]*.md")))
-    return tuple({lesson.name: lesson for lesson in lessons}.values())
+    """In the course's order. On a site, they are the ones that its lecturer chose."""
+    return _course().lessons
+
+
+def glossary() -> dict[str, str]:
+    return _course().glossary
+
+
+def packed(lessons: Sequence[Lesson]) -> dict[str, bytes]:
+    """The files for a site: its lessons ready-made, so that a browser needs no Markdown, and no homework's answers."""
+    from relulab.course.private import without_answers
+
+    return {
+        _PACKED: msgspec.json.encode(_Course(tuple(map(without_answers, lessons)), glossary())),
+        LABS_WITH_LESSONS: "\n".join(sorted({each.lab.name for each in lessons})).encode(),
+    }
 
 
 def text_of(path: Path) -> str:
@@ -36,8 +71,10 @@ def text_of(path: Path) -> str:
 
 def find(given: str) -> Lesson:
     """By its file, or else by its name or its number in the course."""
+    from relulab.kit.files import user_path
+
     if (path := user_path(given)).is_file():
-        return parse(text_of(path), path.name)
+        return parse(text_of(path), path.name, path.parent)
     for number, lesson in enumerate(shipped(), 1):
         if given.strip().lower() in (lesson.name, str(number)):
             return lesson
@@ -56,30 +93,32 @@ def chosen() -> list[Lesson]:
 
 
 @cache
-def glossary() -> dict[str, str]:
-    return dict(re.findall(r"(?m)^- \*\*(.+?)\*\*: (.+)", (folder() / "glossary.md").read_text(encoding="utf-8")))
+def _spellings() -> dict[str, str]:
+    plurals = {term + ending: term for term in glossary() for ending in ("s", "es")}
+    plurals |= {term[:-1] + "ies": term for term in glossary() if term.endswith("y")}
+    return {spelling.lower(): term for spelling, term in (plurals | {term: term for term in glossary()}).items()}
 
 
-@cache
-def _any_term() -> re.Pattern[str]:
-    return re.compile(
-        rf"\b({'|'.join(map(re.escape, sorted(glossary(), key=len, reverse=True)))})(?:s|es)?\b", re.IGNORECASE
-    )
-
-
-def _terms_in(step: Part, with_reason: bool = True) -> list[str]:
-    spelled = {term.lower(): term for term in glossary()}
-    words = re.sub(
-        r"`.*?`|{.*?}", "", " ".join([*step.prose.split(), step.says("ask"), step.says("because") * with_reason])
-    )
-    return list(dict.fromkeys(spelled[term.lower()] for term in _any_term().findall(words)))
+@lru_cache(1000)
+def _terms_in(step: Part, with_reason: bool) -> list[str]:
+    """Where terms overlap, as “logit” and “logit lens” do, the longest counts."""
+    text = " ".join([step.prose.text, step.says("ask"), step.says("because") if with_reason else ""])
+    words = re.findall(r"[\w-]+|[^\w\s*]", re.sub(r"`[^`]*`|\{[^{}]*\}|\$[^$]*\$|\]\([^()]*\)", ".", text).lower())
+    found, at, spellings = dict[str, None](), 0, _spellings()
+    while at < len(words):
+        length = next((length for length in (3, 2, 1) if " ".join(words[at : at + length]) in spellings), 0)
+        if length:
+            found[spellings[" ".join(words[at : at + length])]] = None
+        at += length or 1
+    return list(found)
 
 
 def terms(
     lessons: Sequence[Lesson], lesson: Lesson, number: int, with_reason: bool = True
 ) -> tuple[list[str], list[str]]:
-    """Those that first appear in this step, and its others. A lecturer's lesson may be a student's first."""
-    earlier = lessons[: lessons.index(lesson)] if lesson in shipped()[:5] else []
+    """Those that first appear in this step, and its others. A lesson that is not in the course stands alone."""
+    earlier = lessons[: lessons.index(lesson)] if lesson in shipped() and lesson in lessons else []
     steps = [*(step for each in earlier for step in each.steps), *lesson.steps[: number - 1]]
-    met, here = {term for step in steps for term in _terms_in(step)}, _terms_in(lesson.steps[number - 1], with_reason)
+    met = {term for step in steps for term in _terms_in(step, True)}
+    here = _terms_in(lesson.steps[number - 1], with_reason)
     return [term for term in here if term not in met], [term for term in here if term in met]

@@ -1,12 +1,18 @@
-"""Functions for students to write. Each module here holds one lab's, with their solutions and their known mistakes."""
+"""Functions for students to write, with their solutions and their known mistakes.
 
-from importlib import import_module
+A module called LAB or LAB_anything lists some of that lab's in `EXERCISES`.
+"""
+
+from functools import cache
 from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:  # imported when a lab first needs them
-    from relulab.course.exercises import attention, circles, sms, superposition  # noqa: F401
+from relulab.course import registry
+
+if TYPE_CHECKING:
     from relulab.course.trying import Exercise
 
 
+@cache
 def exercises_of(lab: str) -> "dict[str, Exercise]":
-    return {each.name: each for each in import_module(f"{__name__}.{lab}").EXERCISES}
+    modules = registry.modules_of(__name__, lab)
+    return registry.by_name((each.name, each) for module in modules for each in module.EXERCISES)

@@ -9,6 +9,10 @@ from relulab.circles.one_point import Passes, as_in_training
 from relulab.course.trying import Case, Exercise, Function, drawn
 
 
+def sigmoid(score: Any) -> float:
+    return 1 / (1 + np.exp(-score))
+
+
 def forward(x: Array, w1: Array, b1: Array, w2: Array, b2: float) -> float:
     """The probability of class 1.
 
@@ -20,7 +24,7 @@ def forward(x: Array, w1: Array, b1: Array, w2: Array, b2: float) -> float:
     """
     h = np.maximum(x @ w1 + b1, 0)  # (neuron,)
     score = h @ w2 + b2
-    return 1 / (1 + np.exp(-score))
+    return sigmoid(score)
 
 
 def backward(x: Array, z: Array, w2: Array, p: float, y: int) -> Array:
@@ -64,10 +68,6 @@ def _by_backward(function: Function) -> dict[str, Any]:
     return {"passes": property(passes)}
 
 
-def _sigmoid(score: float) -> float:
-    return 1 / (1 + np.exp(-score))
-
-
 EXERCISES = (
     Exercise(
         forward,
@@ -76,14 +76,15 @@ EXERCISES = (
             lambda x, w1, b1, w2, b2: (
                 np.maximum(x @ w1 + b1, 0) @ w2 + b2
             ): "That is the score. The sigmoid turns it into a probability.",
-            lambda x, w1, b1, w2, b2: _sigmoid((x @ w1 + b1) @ w2 + b2): "The ReLU is missing: np.maximum(z, 0).",
-            lambda x, w1, b1, w2, b2: _sigmoid(
+            lambda x, w1, b1, w2, b2: sigmoid((x @ w1 + b1) @ w2 + b2): "The ReLU is missing: np.maximum(z, 0).",
+            lambda x, w1, b1, w2, b2: sigmoid(
                 np.maximum(w1 @ x + b1, 0) @ w2 + b2
             ): "The matrix is the wrong way round. A neuron is a column of w1, so write x @ w1.",
             lambda *case: 1 - forward(*case): "That is the probability of class 0. The sigmoid has exp(−score).",
         },
         _by_forward,
         "The probability p under “Forward” now comes from it. Pick another point.",
+        given=(sigmoid,),
     ),
     Exercise(
         backward,

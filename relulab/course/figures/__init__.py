@@ -1,17 +1,21 @@
-"""What a lesson's formulas can ask of each lab. Every public function of a module here is one, and takes the scene.
+"""What a lesson's formulas can ask of each lab.
 
-Their names are part of the public surface, since lecturers' lessons use them.
+Every public function of a module called LAB or LAB_anything is a figure, and takes the lab's scene. Their names are
+part of the public surface, since lecturers' lessons use them.
 """
 
 from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from functools import cache
+from typing import Any
 
-if TYPE_CHECKING:  # imported when a lab first needs them
-    from relulab.course.figures import attention, circles, sms, superposition  # noqa: F401
+from relulab.course import registry
 
 
+@cache
 def figures_of(lab: str) -> dict[str, Callable[..., Any]]:
-    module = import_module(f"{__name__}.{lab}")
-    named = vars(module).items()
-    return {name: each for name, each in named if getattr(each, "__module__", "") == module.__name__ and name[0] != "_"}
+    return registry.by_name(
+        (name, each)
+        for module in registry.modules_of(__name__, lab)
+        for name, each in vars(module).items()
+        if getattr(each, "__module__", "") == module.__name__ and not name.startswith("_")
+    )
