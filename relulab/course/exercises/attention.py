@@ -7,9 +7,9 @@ import numpy as np
 from relulab.attention.circuit import Measured
 from relulab.attention.controls.scene import Scene
 from relulab.attention.models import Model, with_head_function
-from relulab.attention.parts import Array, Attended, attend, softmax
-from relulab.attention.transformer import Head, forward, replacing
 from relulab.course.trying import Case, Exercise, Function, drawn, usual
+from relulab.nets.parts import Array, Attended, attend, softmax
+from relulab.nets.transformer import Head, forward, replacing
 
 
 def attention_head(queries: Array, keys: Array, values: Array) -> tuple[Array, Array]:

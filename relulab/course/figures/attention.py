@@ -4,8 +4,9 @@ from relulab.attention import circuit, toy_checks
 from relulab.attention.controls.scene import Scene
 from relulab.attention.controls.state import MOST_TOKENS, HeadName
 from relulab.attention.following import next_tokens
-from relulab.attention.patching import pair_of, patch_every_head
-from relulab.attention.views.heads import largest
+from relulab.nets.pairs import pair_of
+from relulab.nets.patching import patch_every_head
+from relulab.nets.views import largest
 
 _head = HeadName().read
 
