@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from relulab.course.checking import check_exercise
     from relulab.grokking.public import train_adder
     from relulab.language.circuits.public import find_circuit
+    from relulab.language.features.public import load_features, train_features
     from relulab.links import from_link
     from relulab.nets.public import load_language_model, patch, patch_heads
     from relulab.superposition.autoencoder_training import train_autoencoders
@@ -38,6 +39,7 @@ __all__ = [
     "from_sklearn",
     "from_torch",
     "intervene",
+    "load_features",
     "load_language_model",
     "load_run",
     "patch",
@@ -46,6 +48,7 @@ __all__ = [
     "trace",
     "train_adder",
     "train_autoencoders",
+    "train_features",
     "train_run",
     "train_toy_models",
     "verify_run",
@@ -59,21 +62,21 @@ _HOMES = {
     "Trace": "text.network.module",
     "check_exercise": "course.checking",
     "find_circuit": "language.circuits.public",
-    "train_features": "language.features.public",
-    "load_features": "language.features.public",
-    "train_adder": "grokking.public",
-    "patch": "nets.public",
     "flip": "text.explaining",
     "from_link": "links",
     "from_sklearn": "text.importing.scikit_learn",
     "from_torch": "text.importing.pytorch",
     "intervene": "text.network.module",
+    "load_features": "language.features.public",
     "load_language_model": "nets.public",
     "load_run": "text.results.verifying",
+    "patch": "nets.public",
     "patch_heads": "nets.public",
     "save_run": "text.results.saving",
     "trace": "text.network.module",
+    "train_adder": "grokking.public",
     "train_autoencoders": "superposition.autoencoder_training",
+    "train_features": "language.features.public",
     "train_run": "text.results.training",
     "train_toy_models": "superposition.training",
     "verify_run": "text.results.verifying",

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import click
 
-from relulab.cli import circuits, exporting, inspecting, opening, publishing, scoring, teaching
+from relulab.cli import circuits, exporting, features, inspecting, opening, publishing, scoring, teaching
 from relulab.cli.common import say
 from relulab.cli.training import train
 from relulab.errors import RelulabError
@@ -20,6 +20,7 @@ __all__ = ["commands", "main", "train"]
     commands=[
         train,
         circuits.circuit,
+        features.features,
         inspecting.verify,
         inspecting.show,
         scoring.explain,

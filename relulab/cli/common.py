@@ -19,6 +19,9 @@ class _UserPath(click.Path):
 PATH = _UserPath()
 folder_argument = click.argument("folder", type=PATH, required=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+moved_model_option = click.option(
+    "--model", metavar="NAME_OR_FOLDER", help="For a circuit or features: where their model is now, if it has moved."
+)
 run_option = click.option("--run", "folder", type=PATH, metavar="FOLDER", help="The run to use.  [default: here]")
 
 

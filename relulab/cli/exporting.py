@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from relulab.cli.common import PATH, folder_argument, run_folder, say
+from relulab.cli.common import PATH, folder_argument, moved_model_option, run_folder, say
 from relulab.cli.saved import SavedRun, of_a_language_model, saved_in
 from relulab.errors import ArchiveError
 from relulab.kit.files import write_whole
@@ -13,13 +13,14 @@ from relulab.kit.files import write_whole
 @click.command()
 @folder_argument
 @click.option("--output", type=PATH, default="report.html", show_default=True, help="The file to write.")
-def report(folder: Path | None, output: Path) -> None:
+@moved_model_option
+def report(folder: Path | None, output: Path, model: str | None) -> None:
     """Write a run, a circuit or features as one offline HTML page."""
     from relulab.text.results.outputs import check_outputs
 
-    saved = saved_in(folder)
+    saved = saved_in(folder, model)
     check_outputs([output], saved.folder)
-    page, quotes_the_user = saved.report(output)
+    page, quotes_the_user = saved.report(output, model)
     write_whole(output, page.encode())
     say(f"Wrote {output}" + (". It quotes some of your messages." if quotes_the_user else ""))
 
@@ -34,9 +35,7 @@ def export(folder: Path | None, records: Path | None, sweep: Path | None) -> Non
     from relulab.text.results.outputs import check_outputs
 
     if of_a_language_model(folder):
-        raise ArchiveError(
-            "`export` is for a run. This folder already holds its exports, such as edges.csv."
-        )
+        raise ArchiveError("`export` is for a run. This folder already holds its exports, such as edges.csv.")
     if not (records or sweep):
         raise click.UsageError("Give --records FILE, --sweep FILE, or both.")
     saved, outputs = SavedRun(run_folder(folder)), [path for path in (records, sweep) if path]

@@ -1,16 +1,11 @@
-"""`relulab features`, and what `verify`, `report` and `open` do with its folder."""
+"""`relulab features`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from relulab.cli.common import PATH, say, say_all
 from relulab.errors import SettingsError
-
-if TYPE_CHECKING:
-    from relulab.language.features.study import Study
-    from relulab.nets.models import Model
 
 
 @click.command()
@@ -62,41 +57,3 @@ def features(
     say(f"Wrote {output}. Read the features with: {shell.join(['relulab', 'open', str(output)])}")
     if given:
         say("The folder holds a sample of your texts. Share it only as you would share your data.")
-
-
-def holds(folder: Path) -> bool:
-    from relulab.language.features import record
-
-    return record.holds(folder)
-
-
-def model_of(folder: Path) -> str:
-    from relulab.language.features import record
-
-    return record.model_of(folder)
-
-
-def _verified(folder: Path, name: str | None) -> tuple["Model", "Study"]:
-    from relulab.language.features import record
-    from relulab.nets import loading
-    from relulab.nets.public import with_progress
-
-    study = record.read(folder)
-    model = loading.load(name or record.model_of(folder))
-    with_progress("Measuring again", record.verify(study, model))
-    return model, study
-
-
-def verify(folder: Path, model: str | None = None) -> str:
-    """`model` is for one that no longer stands where it did."""
-    _, study = _verified(folder, model)
-    return (
-        "Verified: the hashes match, and the losses, the dead latents and the agreement with another seed follow "
-        f"from the saved weights and texts, and from {study.model} at revision {study.revision[:19]}."
-    )
-
-
-def report_page(folder: Path, model: str | None = None) -> str:
-    from relulab.language.views.feature_report import report
-
-    return report(*_verified(folder, model))

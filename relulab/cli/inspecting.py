@@ -4,16 +4,16 @@ from pathlib import Path
 
 import click
 
-from relulab.cli.common import folder_argument, json_option, say, say_all
+from relulab.cli.common import folder_argument, json_option, moved_model_option, say, say_all
 from relulab.cli.saved import saved_in
 
 
 @click.command()
 @folder_argument
-@click.option("--model", metavar="NAME_OR_FOLDER", help="For a circuit or features: where their model is now.")
+@moved_model_option
 def verify(folder: Path | None, model: str | None) -> None:
     """Check the hashes of a run, a circuit or features, then recompute the numbers."""
-    say(saved_in(folder).verify(model))
+    say(saved_in(folder, model).verify(model))
 
 
 @click.command()

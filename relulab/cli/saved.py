@@ -10,6 +10,8 @@ import click
 from relulab.cli.common import run_folder
 
 if TYPE_CHECKING:
+    from relulab.language.features.study import Study
+    from relulab.nets.models import Model
     from relulab.text.results.run import Run
 
 
@@ -24,7 +26,7 @@ class Saved(Protocol):
 
     def as_json(self) -> str: ...
 
-    def report(self, output: Path) -> tuple[str, bool]:
+    def report(self, output: Path, model: str | None) -> tuple[str, bool]:
         """The page, and whether it quotes the user's texts."""
 
 
@@ -40,8 +42,6 @@ class SavedRun(NamedTuple):
         return run
 
     def verify(self, model: str | None) -> str:
-        if model is not None:
-            raise click.UsageError("--model is for a circuit or features, and this folder holds neither.")
         _, activations, interpretation = self.load_for([]).archives
         return (
             f"Verified: the hashes match, and {len(activations.records):,} records, the metrics, "
@@ -63,7 +63,7 @@ class SavedRun(NamedTuple):
 
         return json.dumps(msgspec.to_builtins(fields_of(read_archives(self.folder).results)), indent=2)
 
-    def report(self, output: Path) -> tuple[str, bool]:
+    def report(self, output: Path, model: str | None) -> tuple[str, bool]:
         from relulab.text.views.report import report_page
 
         run = self.load_for([output])
@@ -89,7 +89,7 @@ class SavedCircuit(NamedTuple):
 
         return json.dumps(json.loads(record.as_json(record.read(self.folder))), indent=2)
 
-    def report(self, output: Path) -> tuple[str, bool]:
+    def report(self, output: Path, model: str | None) -> tuple[str, bool]:
         from relulab.language.circuits import record
         from relulab.language.views.circuit_report import report_page
 
@@ -103,12 +103,64 @@ class SavedCircuit(NamedTuple):
         return {"RELULAB_CIRCUIT": str(self.folder.resolve()), MODEL_VARIABLE: record.model_of(self.folder)}
 
 
-def of_a_language_model(folder: Path | None) -> SavedCircuit | None:
-    from relulab.kit.records import kind_in
+class SavedFeatures(NamedTuple):
+    folder: Path
 
-    folder = folder or Path()
-    return SavedCircuit(folder) if kind_in(folder) == "circuit" else None
+    def _verified(self, name: str | None) -> tuple["Model", "Study"]:
+        from relulab.language.features import record
+        from relulab.nets import loading
+        from relulab.nets.public import with_progress
+
+        study = record.read(self.folder)
+        model = loading.load(name or record.model_of(self.folder))
+        with_progress("Measuring again", record.verify(study, model))
+        return model, study
+
+    def verify(self, model: str | None) -> str:
+        _, study = self._verified(model)
+        return (
+            "Verified: the hashes match, and the losses, the dead latents and the agreement with another seed follow "
+            f"from the saved weights and texts, and from {study.model} at revision {study.revision[:19]}."
+        )
+
+    def summary(self) -> Iterable[str]:
+        from relulab.language.features import record
+        from relulab.language.views import feature_trust
+
+        return feature_trust.summary(record.read(self.folder))
+
+    def as_json(self) -> str:
+        from relulab.language.features import record
+
+        return json.dumps(json.loads(record.description_of(record.read(self.folder))), indent=2)
+
+    def report(self, output: Path, model: str | None) -> tuple[str, bool]:
+        from relulab.language.views.feature_report import report
+
+        loaded, study = self._verified(model)
+        return report(loaded, study), not study.is_own_writing
+
+    def for_the_lab(self) -> dict[str, str]:
+        from relulab.language.features import record, supply
+        from relulab.nets.loading import MODEL_VARIABLE
+
+        return {supply.FOLDER_VARIABLE: str(self.folder.resolve()), MODEL_VARIABLE: record.model_of(self.folder)}
 
 
-def saved_in(folder: Path | None) -> Saved:
-    return of_a_language_model(folder) or SavedRun(run_folder(folder))
+def of_a_language_model(folder: Path | None) -> SavedCircuit | SavedFeatures | None:
+    from relulab.text.results.reading import holds_run
+
+    if holds_run(folder := folder or Path()):  # asked first, so that a run's commands need not import the others
+        return None
+    from relulab.language.circuits import record as circuits
+    from relulab.language.features import record as features
+
+    return SavedCircuit(folder) if circuits.holds(folder) else SavedFeatures(folder) if features.holds(folder) else None
+
+
+def saved_in(folder: Path | None, model: str | None = None) -> Saved:
+    if saved := of_a_language_model(folder):
+        return saved
+    if model is not None:
+        raise click.UsageError("--model is for a circuit or features, and this folder holds neither.")
+    return SavedRun(run_folder(folder))

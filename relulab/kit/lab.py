@@ -124,6 +124,10 @@ class Lab(Generic[S]):
         """For a lab that shows saved runs: a run or its folder, and the folder that holds `runs/`."""
         return self
 
+    def first_address(self) -> str:
+        """What an empty link stands for, in a lab that was opened on something of the user's."""
+        return ""
+
     def edition(self, state: S) -> str:
         """Tells apart what one address can come to mean, such as a run whose files were replaced."""
         return ""
@@ -263,6 +267,8 @@ class Lab(Generic[S]):
         if request.action == "afresh":
             return self.state_type()
         pairs = parse_qsl(request.address, keep_blank_values=True)
+        if request.opening and not self.course.strip and dict(pairs).keys() <= {"theme"}:
+            pairs += parse_qsl(self.first_address())
         if request.opening and "theme" in request.kept:  # the reader's last choice, unless the link has its own
             pairs.insert(0, ("theme", request.kept["theme"]))
         return Lab.apply(self, self.state_type(), pairs)
@@ -344,12 +350,12 @@ class Lab(Generic[S]):
     def _draw_page(self, state: S) -> tuple[S, str]:
         scene = self.scene(state)
         topics = [topic for topic in self.topics if topic.applies(scene)]
-        # The first screen has no key in the link, though its name opens it too.
+        # The first screen has no key in the link, unless an empty link stands for another screen.
         topic = next((topic for topic in topics[1:] if topic.key == state.topic), topics[0])
-        if topic is topics[0] and state.topic:
-            if state.topic != topic.key:
-                self.notify(f"There is no topic “{shortened(state.topic, 30)}” here, so this is the first screen.")
-            state = dataclasses.replace(state, topic="")
+        if state.topic not in ("", topic.key):
+            self.notify(f"There is no topic “{shortened(state.topic, 30)}” here, so this is the first screen.")
+        if topic is topics[0] and state.topic != (key := topic.key if self.first_address() else ""):
+            state = dataclasses.replace(state, topic=key)
             scene = self.scene(state)
         scene = self.course.adapt(scene)
         parts = [

@@ -1,5 +1,6 @@
 """How the language lab answers its reader."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from relulab.kit.tasks import if_ready
 from relulab.language.controls import circuit_lab, feature_lab
 from relulab.language.controls.scene import Scene
 from relulab.language.controls.state import MOST_OFF, LanguageState
+from relulab.language.features import supply
 from relulab.language.passes import Neuron, next_logits_without, passed
 from relulab.language.pushes import mlp_of
 from relulab.language.sampling import chances_of
@@ -54,6 +56,10 @@ class LanguageLab(circuit_lab.CircuitLab, feature_lab.FeatureLab):
 
     def scene(self, state: LanguageState) -> Scene:
         return Scene(state, self.cell, loading.chosen_name(), self.narrow, self.is_working)
+
+    def first_address(self) -> str:
+        topics = {"RELULAB_CIRCUIT": "topic=circuit", supply.FOLDER_VARIABLE: "topic=features"}
+        return next((address for variable, address in topics.items() if os.environ.get(variable)), "")
 
     def heading(self, scene: Scene) -> str:
         return page.lead(f'{self.lead} <span class="rl-badge">{views.model_title(scene.name)}</span>')

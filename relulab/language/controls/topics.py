@@ -7,6 +7,7 @@ from relulab.kit.state import keys_of
 from relulab.language import maps, passes, pushes, sampling
 from relulab.language.controls import common
 from relulab.language.controls.common import needs_the_model, or_why_not, text_box, why_not
+from relulab.language.controls.neuron_card import neuron_card
 from relulab.language.controls.scene import Scene
 from relulab.language.controls.state import MOST_TOKENS, MOST_WRITTEN
 from relulab.language.passes import Neuron
@@ -125,7 +126,7 @@ def _pushing(scene: Scene) -> str:
         trial = when_ready("switched", lambda: _trial(scene, found))
     else:
         trial = page.small("A push is only the direct route. Switch a neuron off at this place, and see what it does.")
-    card = when_ready("neuron-card", lambda: "")
+    card = when_ready("neuron-card", lambda: neuron_card(scene, *chosen))
     beside = page.stack(
         page.row("Neuron", f'<div class="rl-chips">{"".join(chips)}</div>'),
         _switches(scene, chosen, strongest),
