@@ -2,11 +2,12 @@
 
 import errno
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
-from homework_support import IDS, SITE, lesson_with, rows_of
+from homework_support import CODE_QUESTION, IDS, SITE, lesson_with, put, rows_of
 from labs import Reader, lab_of, text_of
 from support import ROOT, snapshot
 
@@ -205,3 +206,29 @@ def test_braces_in_maths_and_stray_braces_stay_as_they_are(setting):
     )
     for text in ("{" * 600_000, "{a" * 300_000, "$a " * 200_000):  # at the square of their length, these take hours
         assert setting.filled(Written(text, "")) == text
+
+
+def test_a_lecturers_lesson_is_printed_and_its_exercises_go_out_without_its_homework(command, tmp_path):
+    step = "## Means\n- one $\\frac{a}{b}$\n- two\n\n![A dot](art/dot.png)\n\n```\n# no step\n```\n"
+    text = lesson_with("## q1\nask: Is $\\sqrt{x}$ like {1/4}?\nanswer: 7771")
+    exercise = CODE_QUESTION.replace("## q_mean", f"{step}\nexercise: row_means")
+    (tmp_path / "mine.md").write_text(text.replace("## Look\nLook.", exercise))
+    put(tmp_path, {"art/dot.png": b"dot"})
+    assert command("handouts", "--lesson", "mine.md", "--output", "print").status == 0
+    printed = (tmp_path / "print" / "mine.html").read_text(encoding="utf-8").partition("<body>")[2]
+    for part in ("<li>two</li>", "<mfrac>", 'src="data:image/png;base64,ZG90"', "# no step</pre>", "def row_means"):
+        assert part in printed
+    assert "table.sum" not in printed and "table.sum" in (tmp_path / "print" / "mine-answers.html").read_text("utf-8")
+    assert command("homework", "--lesson", "mine.md", "--students", 2, *SITE).status == 0
+    assert re.search(r"<msqrt>.*like 0\.25", (tmp_path / "sheets" / "sheet-002.html").read_text(encoding="utf-8"))
+
+    assert command("exercises", "work", "--lesson", "mine.md").status == 0
+    assert (tmp_path / "work" / "exercise_row_means.py").exists()
+    assert "7771" not in (tmp_path / "work" / "mine.md").read_text()
+    assert relulab.check_exercise("row_means", lambda table: table.mean(1), lesson="work/mine.md").passed
+
+
+def test_a_released_lesson_still_sets_its_homework(command, tmp_path):
+    lesson = ROOT / "tests" / "frozen" / "lesson_1_2.md"
+    assert command("homework", ROOT, "--lesson", lesson, "--students", 1, *SITE).status == 0
+    assert rows_of(tmp_path / "sheets" / "answer-key.csv")[0]["marking"] == "q1_score=number:0.02 q2_why=free"

@@ -138,7 +138,8 @@ SYSTEMS = {
         ["astudent_700_91_homework.json", "bstudent_LATE_701_92_homework-1.json"],
         {},
         "Student,ID,SIS User ID,SIS Login ID,Section,Week 1\n    Points Possible,,,,,8\n"
-        "A, Student,700,0100,login0,Group 1,7\nB, Student,701,0101,login1,Group 1,\nC, Student,702,0102,login2,Group 1,",
+        "A, Student,700,0100,login0,Group 1,7\n"
+        "B, Student,701,0101,login1,Group 1,\nC, Student,702,0102,login2,Group 1,",
     ),
     "blackboard": (
         BLACKBOARD,

@@ -1,90 +1,42 @@
 """The commands for a course: `homework`, `mark`, `handouts` and `exercises`."""
 
+import re
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 import click
 
+from relulab.cli import answer_folders
 from relulab.cli.common import PATH, folder_argument, run_folder, say, say_all
 from relulab.errors import ArchiveError, LessonError, ModelError
 from relulab.kit import shell
-from relulab.kit.files import check_writable, is_stream, real, write_whole
+from relulab.kit.files import check_writable, is_stream, real, user_path, write_whole
 from relulab.kit.numbers import counted, joined, shortened
 
 if TYPE_CHECKING:
-    from relulab.course.answer_key import Key
     from relulab.course.lessons import Lesson
     from relulab.course.rosters import Student
     from relulab.kit.lab import Lab
 
+_PICTURE = re.compile(r"!\[[^]]{0,999}]\(<?([^)>\s:]{1,200})[)>\s]")  # in Markdown
 _LESSON = "A lesson's name or number, or a file of your own."
 
 
 def lab_for(lesson: "Lesson", folder: Path | None) -> "Lab[Any]":
+    """With the run or the model that the lesson's answers need."""
+    from relulab.nets import loading
     from relulab.text.results.verifying import load_run
 
+    parts = [*lesson.steps, *lesson.questions, *([lesson.homework] if lesson.homework else [])]
+    if lesson.lab.name == "language" or any("model=real" in part.link for part in parts):
+        with suppress(ModelError):  # an answer that needs it then says what is missing
+            loading.files_of(loading.PYTHIA, may_download=True)
     lab = lesson.lab.made()
     return lab.opened_on(load_run(run_folder(folder)), Path()) if lesson.lab.name == "sms" else lab
-
-
-def _check_private(folder: Path) -> None:
-    """Answers must not go where they would be published."""
-    from relulab.site.output import CONTENTS
-
-    check_writable(folder)
-    if site := next((each for each in (real(folder), *real(folder).parents) if (each / CONTENTS).exists()), None):
-        raise ArchiveError(f"{site} is a built site, where everybody could read this. Choose a place outside it.")
-
-
-def _check_holds_only(output: Path, contents: Mapping[str, bytes]) -> None:
-    for path in output.iterdir() if output.exists() else ():
-        if not path.name.startswith(".") and not (path.is_file() and contents.get(path.name) == path.read_bytes()):
-            raise ArchiveError(f"{output} already holds {path.name}. Choose a new or empty folder.")
-
-
-def _write_private(output: Path, contents: Mapping[str, bytes]) -> None:
-    """git passes over the folder, whatever its name, since a clone of relulab is meant to be published."""
-    if not (output / ".gitignore").exists():
-        write_whole(output / ".gitignore", b"*\n")
-    for name, content in contents.items():
-        write_whole(output / name, content, may_replace_key=True)
-
-
-def _earlier_key(output: Path, lesson: "Lesson", secret: str | None) -> "Key":
-    from relulab.course.answer_key import FILE, Key, read_key
-
-    if not (output / FILE).exists():
-        _check_holds_only(output, {})
-        return Key([], None)
-    key = read_key(output / FILE)
-    if (other := key.entries[0].lesson) != lesson.name:
-        raise ArchiveError(f"{output} already holds the homework of the lesson {other}. Choose a new or empty folder.")
-    if secret and key.secret not in (None, secret):
-        raise ArchiveError(f"{output} was made with another secret. Leave --secret out, or choose a new folder.")
-    return key
-
-
-def _check_same_class(output: Path, earlier: "Key", students: Sequence["Student"], run: str) -> None:
-    had = {entry.ticket.student.casefold() for entry in earlier.entries}
-    if had and had.isdisjoint(student.id.casefold() for student in students):
-        raise ArchiveError(
-            f"{output} already holds sheets for other ids, such as {earlier.entries[0].ticket.student}. Name their "
-            "column with --id-column, or for another class choose a new folder."
-        )
-    if had and earlier.entries[0].ticket.run != run:
-        raise ArchiveError(f"{output} already holds homework on another run. Give that run, or choose a new folder.")
-
-
-def _keep_if_it_differs(key: Path, new: bytes) -> None:
-    """A key that only gains rows loses nothing. Any other may hold what the lecturer has corrected."""
-    if key.exists() and not new.startswith(old := key.read_bytes()):
-        copies = (key.with_stem(f"{key.stem}-earlier-{number}") for number in count(1))
-        write_whole(copy := next(path for path in copies if not path.exists()), old)
-        say(f"The key is worked out afresh, and differs from the one that was there, which is now {copy}.")
 
 
 @click.command()
@@ -128,20 +80,20 @@ def homework(
     if secret is not None and not secret.strip():
         raise click.UsageError("--secret is empty. Give a long phrase, or leave it out.")
     site, lesson = homework.site_folder(address), shelf.find(which or "1")
-    _check_private(output)
-    earlier = _earlier_key(output, lesson, secret)
+    answer_folders.check_private(output)
+    earlier = answer_folders.earlier_key(output, lesson, secret)
     secret = secret or earlier.secret or secrets.token_hex(16)
     settled = {entry.ticket.student: entry.ticket.seed for entry in earlier.entries}
     listed = _listed(roster, id_column, settled) if roster else [Student(str(at + 1)) for at in range(students or 0)]
     lab = lab_for(lesson, folder)
-    _check_same_class(output, earlier, listed, homework.run_of(lesson, lab))
+    answer_folders.check_same_class(output, earlier, listed, homework.run_of(lesson, lab))
     everybody = homework.everybody(listed, earlier.entries)
     drawn = homework.assignments(lesson, lab, everybody, secret, settled)
     given = list(tqdm(drawn, total=len(everybody), unit="sheet", disable=None, leave=False))
     run = getattr(lab.scene(lab.state_at(given[0].sheet.bare.link)), "run", None) if lesson.lab.name == "sms" else None
     files = homework.files(given, site, secret, runs.credit(run) if run and run.settings.data is None else "")
-    _keep_if_it_differs(output / answer_key.FILE, files[answer_key.FILE])
-    _write_private(output, files)
+    answer_folders.keep_if_it_differs(output / answer_key.FILE, files[answer_key.FILE])
+    answer_folders.write_private(output, files)
     say(
         f"Wrote {counted(len(given), 'sheet')} in {output}. Give each student their link, and keep the key to yourself."
     )
@@ -176,7 +128,7 @@ def mark(folder: Path, key: Path, output: Path, grade_column: str | None) -> Non
 
     entries, is_a_file = answer_key.read_key(key).entries, not is_stream(output)
     if is_a_file:
-        _check_private(output.parent)
+        answer_folders.check_private(output.parent)
     if output.is_dir():
         raise ArchiveError(f"{output} is a folder. Give --output the name of a file, such as marks.csv.")
     page = output.with_name(f"{output.stem}-to-read.html")
@@ -212,20 +164,16 @@ def mark(folder: Path, key: Path, output: Path, grade_column: str | None) -> Non
 def handouts(folder: Path | None, which: str | None, address: str | None, output: Path) -> None:
     """Write lessons and their answers as pages to print."""
     from relulab.course import answers, handouts, homework, shelf
-    from relulab.nets import loading
 
     site, chosen = address and homework.site_folder(address), [shelf.find(which)] if which else shelf.shipped()
-    _check_private(output)
+    answer_folders.check_private(output)
     pages = {}
     for lesson in chosen:
-        if any("model=real" in step.link for step in lesson.steps):
-            with suppress(ModelError):  # the answers then say what is missing
-                loading.files_of(loading.PYTHIA, may_download=True)
         answers.check(lesson, lab := lab_for(lesson, folder))
         pages[f"{lesson.name}.html"] = handouts.lesson_page(shelf.course(chosen), lesson, site)
         pages[f"{lesson.name}-answers.html"] = handouts.answers_page(lesson, lab)
-    _check_holds_only(output, pages)
-    _write_private(output, pages)
+    answer_folders.check_holds_only(output, pages)
+    answer_folders.write_private(output, pages)
     say(f"Wrote {counted(len(chosen), 'lesson')} in {output}, each with its answers.")
 
 
@@ -240,11 +188,24 @@ def exercises(folder: Path, which: str | None) -> None:
     check_writable(folder)
     if not (written := notebooks([shelf.find(which)]) if which else notebooks()):
         raise LessonError(f"The lesson {which} has no exercises. Choose another, or leave --lesson out.")
-    for name, code in written.items():
+    files = {name: code.encode() for name, code in written.items()}
+    if which and (own := user_path(which)).is_file():
+        files |= _for_students(own)
+    for name, content in files.items():
         # An empty file holds nobody's work. Version 1.2 left such ones behind when the disk was full.
         if (path := folder / name).exists() and path.stat().st_size:
             say(f"Kept your {path}")
         else:
-            write_whole(path, code.encode())
+            write_whole(path, content)
             say(f"Wrote {path}")
     say(f"Begin with: {shell.join(['marimo', 'edit', str(folder / next(iter(written)))])}")
+
+
+def _for_students(file: Path) -> dict[str, bytes]:
+    """The notebooks of a lecturer's lesson read its file, so they get a copy without the homework, and its pictures."""
+    from relulab.course import private, shelf
+
+    text, home = private.text_without_homework(shelf.text_of(file), shelf.find(str(file))), real(file.parent)
+    named = (real(home / unquote(name)) for name in _PICTURE.findall(text))
+    pictures = [path for path in named if path.is_relative_to(home) and path.is_file()]
+    return {file.name: text.encode()} | {str(path.relative_to(home)): path.read_bytes() for path in pictures}

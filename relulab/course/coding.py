@@ -4,11 +4,9 @@ The student's function runs in their browser, and the lecturer's solution when t
 the two lists of results.
 """
 
-import io
 import math
 import zlib
 from collections.abc import Mapping, Sequence
-from contextlib import redirect_stdout
 from copy import deepcopy
 from typing import Any, NamedTuple
 
@@ -16,13 +14,12 @@ import numpy as np
 
 from relulab.course import defined
 from relulab.course.lessons import Part
-from relulab.course.slips import YOUR_CODE, explained
-from relulab.course.trying import Case, Function
+from relulab.course.slips import explained
+from relulab.course.trying import Case, Function, Outcome, run_code
 from relulab.kit.numbers import shortened
 
 _USUAL_TOLERANCE = 1e-5
 _MOST_VALUES = 1000  # they must fit into one cell of a spreadsheet
-_MOST_PRINTED = 2000  # characters
 
 
 class Ran(NamedTuple):
@@ -61,11 +58,6 @@ def _size(data: Any) -> int:
     return sum(map(_size, parts)) if isinstance(data, list | dict) else 1
 
 
-class _Printed(io.StringIO):
-    def write(self, text: str) -> int:
-        return super().write(text[: max(0, _MOST_PRINTED - self.tell())])  # an endless loop must not fill the memory
-
-
 def _results(function: Function, cases: Sequence[Case]) -> list[Any]:
     with np.errstate(all="ignore"):
         results = [as_data(function(*deepcopy(case))) for case in cases]
@@ -76,19 +68,18 @@ def _results(function: Function, cases: Sequence[Case]) -> list[Any]:
 
 def run(question: Part, code: str, seed: int) -> Ran:
     """Call a student's function on their inputs. It has all the rights of this process, so only a browser may."""
-    name, cases = defined.name_of(question), _inputs(question, seed)
-    names: dict[str, Any] = {"np": np}
-    with redirect_stdout(printed := _Printed()):
+    cases, results = _inputs(question, seed), list[Any]()
+
+    def call(function: Function) -> Outcome:
         try:
-            exec(compile(code, YOUR_CODE, "exec"), names)
-            if not callable(function := names.get(name)):
-                return Ran(None, f"There is no function called {name}. Keep the line that begins with def.")
-            results = _results(function, cases)
-            given = ", ".join(map(_shown, cases[0]))
-            ran = Ran(results, f"Your first input is\n  {given}\nand it returns\n  {_shown(results[0])}")
+            results.extend(_results(function, cases))
         except (Exception, SystemExit) as error:
-            ran = Ran(None, explained(error))
-    return ran._replace(said=f"{ran.said}\n\nIt printed:\n{printed.getvalue()}") if printed.getvalue() else ran
+            return Outcome(False, explained(error))
+        given = ", ".join(map(_shown, cases[0]))
+        return Outcome(True, f"Your first input is\n  {given}\nand it returns\n  {_shown(results[0])}")
+
+    outcome, _ = run_code(code, defined.name_of(question), call)
+    return Ran(results if outcome.passed else None, outcome.said)
 
 
 def _shown(value: Any) -> str:

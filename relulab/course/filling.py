@@ -11,7 +11,7 @@ import msgspec
 from relulab.course import coding, sheet_view
 from relulab.course.kept_answers import Changes, KeptAnswers
 from relulab.course.lessons import Lesson, Part
-from relulab.course.sheets import Asked, Handed, Sheet, Ticket, handed_in
+from relulab.course.sheets import NETWORK_KEYS, Asked, Handed, Sheet, Ticket, handed_in
 from relulab.errors import LessonError, ModelError
 from relulab.kit.lab import Course, Lab
 from relulab.kit.messages import Download, Reply, Request
@@ -19,14 +19,6 @@ from relulab.kit.numbers import counted, joined, shortened
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import changed, keys_of
 
-# The keys that say which network a lab shows. Its other keys choose an input, an experiment or a view.
-NETWORK_KEYS = {
-    "sms": ("run", "recipe", "seed", "epoch", "weights"),
-    "circles": ("shape", "noise", "seed", "neurons", "rate", "updates", "biases", "start", "step"),
-    "superposition": ("probability", "importance", "bias", "relu", "seed", "step"),
-    "attention": ("model", "seed", "layers", "period", "mask", "step"),
-}
-_USUAL_NETWORK_KEYS = ("model", "run", "seed", "step")
 _PLACE = "<!-- the sheet -->"  # it is drawn last, when it is known what the lab shows
 
 
@@ -54,7 +46,7 @@ class OpenSheet:
             if not trouble and (sets_up or action == "set-up"):
                 request = self._set_up(request)
             if not trouble and (request.opening or action):
-                self._act(action, request.value, content)
+                self._act(action, content)
         except ModelError as error:
             trouble = f"This sheet needs a model that is not open yet. {error}"
         except LessonError:  # its words are for the lesson's author, and `relulab homework` says them
@@ -88,15 +80,14 @@ class OpenSheet:
         kept = {name: text for name, text in {**self._answers.kept, **changes}.items() if text is not None}
         self._answers = KeptAnswers(kept, self._answers.prefix)
 
-    def _act(self, action: str, value: str, content: bytes) -> None:
+    def _act(self, action: str, content: bytes) -> None:
         was_asked_to_clear, self._is_asked_to_clear, self._said = self._is_asked_to_clear, False, ""
         if action != "mine" and self._answers.are_left_behind(self._ticket.student):
             return
         if action != "check":  # which another tab may cause
             self._change(self._answers.taken_over(self._ticket.student))
-        if action == "run":
-            for asked in (each for each in self._sheet.questions if each.name == value and each.form == "code"):
-                self._run(asked)
+        if action in (runs := {f"run-{each.name}": each for each in self._sheet.questions if each.form == "code"}):
+            self._run(runs[action])
         elif action == "download":
             self._hand_over()
         elif action == "load":
@@ -153,8 +144,7 @@ class OpenSheet:
     # Whether the lab shows the network that the answers are marked on.
 
     def _network(self, state: Any) -> dict[str, Any]:
-        names = NETWORK_KEYS.get(self._lab.name, _USUAL_NETWORK_KEYS)
-        return {name: getattr(state, name) for name in names if name in keys_of(state)}
+        return {name: getattr(state, name) for name in NETWORK_KEYS[self._lab.name]}
 
     def _as_written(self, link: str) -> dict[str, Any]:
         return self._network(changed(self._lab.state_type(), parse_qsl(link, keep_blank_values=True))[0])

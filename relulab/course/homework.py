@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
-from relulab.course import answer_key, answers, handouts
+from relulab.course import answer_key, answers, coding, handouts
 from relulab.course.answer_key import Answer, Entry
 from relulab.course.formulas import Setting, names_in, spelled
 from relulab.course.lessons import Lesson, Part
@@ -75,12 +75,10 @@ def _answer(sheet: Sheet, question: Part) -> Answer:
     if form == "written":
         return Answer("free")
     if form == "code":
-        from relulab.course import coding
-
         return Answer("code", coding.right_results(question, sheet.seed), coding.tolerance(question))
     right, formula = answers.right_answer(sheet.setting(question), question), question.fields["answer"]
     if form != "number":
-        return Answer("word", spelled(right, 0 if isinstance(right, float) and right.is_integer() else 2))
+        return Answer("word", spelled(right))
     if isinstance(right, str | bool):
         raise formula.error(
             f"this gives the word “{spelled(right)}”, which a student might put in other words. "
@@ -136,8 +134,6 @@ def assignments(
     """`settled` has the seeds that were handed out already, by student. Those students must come first."""
     seeds, so_far, tried = _seed_count(lesson, lab), _Class(lesson), set(settled.values())
     for question in (each for each in lesson.questions if form_of(each) == "code"):
-        from relulab.course import coding
-
         coding.check(question)
 
     def drawn_for(student: Student, given: int) -> Assignment:

@@ -36,7 +36,8 @@ def left_behind(title: str, student: str) -> str:
 
 def fault(asked: Asked, text: str) -> str:
     """Why this could not be marked right, whatever the key says."""
-    return "Must be a number." if asked.form == "number" and text.strip() and not typed.readings(text, True) else ""
+    is_no_number = text.strip() and not typed.readings(text, is_count=True)
+    return "Must be a number." if is_no_number and asked.form == "number" and "within" in asked.question.fields else ""
 
 
 def _box(number: int, asked: Asked, kept_as: str, text: str) -> str:
@@ -63,7 +64,7 @@ def _editor(number: int, asked: Asked, kept_as: str, ran: coding.Ran | None) -> 
     if not IN_BROWSER:
         return strip.listing(start) + page.small("This page runs no code of yours. Answer this one on the site.")
     attributes = f'id="{name}" data-own data-name="{page.verbatim(kept_as)}" data-stub="{page.verbatim(start)}"'
-    run = f'<button type="button" class="rl-button" data-action="sheet-run" data-value="{asked.name}" data-run>'
+    run = f'<button type="button" class="rl-button" data-action="sheet-run-{asked.name}" data-from="{name}">'
     said = ""
     if ran:
         verdict = "Not yet." if ran.results is None else "It runs. Whether it is right is for you to judge."
@@ -81,7 +82,7 @@ def _question(number: int, asked: Asked, answers: KeptAnswers, is_elsewhere: boo
         box = _box(number, asked, kept_as, answers.given.get(asked.name, ""))
     warning = "The lab shows another question's network." if is_elsewhere else ""
     return (
-        f'<li id="question-{number}" data-question><div class="rl-prose">{asked.question.prose.html}{asked.html}</div>'
+        f'<li id="question-{number}" data-question>{strip.prose(asked.question.prose.html + asked.html)}'
         f'<p class="rl-small">{warning} {set_up}</p>{box}</li>'
     )
 
@@ -104,7 +105,7 @@ def sheet(
     return _framed(
         sheet.lesson.title,
         student,
-        sheet.head.prose.html and f'<div class="rl-prose">{sheet.head.prose.html}</div>',
+        strip.prose(sheet.head.prose.html),
         page.small(
             "This browser keeps your answers as you type, but it may forget them, as Safari does after a week. "
             "Download them whenever you stop, and hand in the last file."

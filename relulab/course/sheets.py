@@ -9,13 +9,22 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from relulab.course import prose
 from relulab.course.formulas import Setting, Value, tree_of
 from relulab.course.lessons import Lesson, Part
 from relulab.kit.lab import Lab
-from relulab.kit.state import keys_of
 
 Form = Literal["number", "choice", "word", "written", "code"]  # of the answer that a question takes
 
+# The keys that say which network a lab shows. Its other keys choose an input, an experiment or a view.
+NETWORK_KEYS: Mapping[str, tuple[str, ...]] = {
+    "sms": ("run", "recipe", "seed", "epoch", "weights"),
+    "circles": ("shape", "noise", "seed", "neurons", "rate", "updates", "biases", "start", "step"),
+    "superposition": ("probability", "importance", "bias", "relu", "seed", "step"),
+    "attention": ("model", "seed", "layers", "period", "mask", "step"),
+    "grokking": ("modulus", "share", "decay", "neurons", "steps", "seed", "step"),
+    "language": (),  # its model is pretrained, and its seed only draws tokens
+}
 MOST_BYTES = 2_000_000  # of the file that a student hands in
 CLASS_FIGURE = "called"  # its choices are the run's own class names
 _COPIED_FIGURES = ("top_word", "next_token", "best_previous_head")  # any word may come of them, as the lab spells it
@@ -62,22 +71,6 @@ def handed_in(content: bytes) -> Handed:
     return handed
 
 
-def prose_of(part: Part) -> str:
-    from relulab.course import strip
-
-    return strip.paragraphs(part.prose) if isinstance(part.prose, str) else part.prose.html
-
-
-def _filled(written: Any, setting: Setting) -> str:
-    if not hasattr(written, "html"):
-        from relulab.course import strip
-
-        return strip.paragraphs(setting.filled(written))
-    from relulab.course import prose
-
-    return prose.filled(written, setting)
-
-
 def outermost_name(question: Part) -> str:
     """The figure or function that gives the answer, if one does."""
     match tree_of(question.fields["answer"]):
@@ -106,7 +99,7 @@ def known_choices(question: Part) -> list[str]:
 def form_of(question: Part) -> Form:
     """It follows from the lesson's text alone, so the sheet and the key cannot disagree about it."""
     if "answer" not in question.fields:
-        return "code" if "start" in question.fields else "written"
+        return "code" if question.has_code else "written"
     if known_choices(question) or outermost_name(question) == CLASS_FIGURE:
         return "choice"
     return "word" if outermost_name(question) in _COPIED_FIGURES else "number"
@@ -136,11 +129,11 @@ class Sheet:
 
     @property
     def has_own_network(self) -> bool:
-        """A lab of pretrained models has no seed. There, the seed only varies the questions."""
-        return "seed" in keys_of(self.lab.state_type())
+        """Where the model is pretrained, the seed can only vary the questions."""
+        return "seed" in NETWORK_KEYS[self.lab.name]
 
     def _seeded(self, *keys: str) -> str:
-        return "&".join(filter(None, [*keys, f"seed={self.seed}" if self.has_own_network else ""]))
+        return "&".join(filter(None, [*keys, f"seed={self.seed}"]))
 
     @property
     def _shared_keys(self) -> str:
@@ -166,13 +159,9 @@ class Sheet:
         return seeded.at(question.fields.get("link") if question else None)
 
     @cached_property
-    def asked(self) -> list[tuple[Part, str]]:
-        return [(each, self.setting(each).filled(each.fields["ask"])) for each in self.lesson.questions]
-
-    @cached_property
     def questions(self) -> list[Asked]:
         return [
-            Asked(each, form_of(each), _filled(each.fields["ask"], self.setting(each)), self._choices(each))
+            Asked(each, form_of(each), prose.filled(each.fields["ask"], self.setting(each)), self._choices(each))
             for each in self.lesson.questions
         ]
 
