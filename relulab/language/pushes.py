@@ -61,11 +61,15 @@ class Pushes(NamedTuple):
         return [tuple(members) for members in sets if len(members) == len(off)]
 
 
+def direction_of(model: Model, ids: Ids, place: int, token: int) -> Array:
+    """(stream,): the lift that this token gets from 1 more in each number of the stream."""
+    above_average = model.transformer.unembedding.weights[token] - _average_token(model)
+    return _through(model.transformer.final_norm, passed(model, ids).streams[-1, place], above_average)
+
+
 @stored
 def pushes_on(model: Model, ids: Ids, place: int, token: int) -> Pushes:
-    whole, transformer = passed(model, ids), model.transformer
-    above_average = transformer.unembedding.weights[token] - _average_token(model)
-    direction = _through(transformer.final_norm, whole.streams[-1, place], above_average)
+    whole, direction = passed(model, ids), direction_of(model, ids, place, token)
     writes = [direction @ mlp_of(model, layer).write.weights for layer in range(len(whole.layers))]
     return Pushes(np.stack([np.asarray(layer.neurons)[0, place] for layer in whole.layers]), np.stack(writes))
 

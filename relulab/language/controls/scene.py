@@ -13,6 +13,7 @@ from relulab.language import passes
 from relulab.language.behaviours import SHIPPED, Behaviour, read_behaviour
 from relulab.language.controls.state import MOST_TOKENS, LanguageState
 from relulab.language.lens import Lens, lens_at
+from relulab.language.pushes import Pushes, pushes_on
 from relulab.language.sampling import Chances, Sampler
 from relulab.nets import loading
 from relulab.nets.models import Model
@@ -83,6 +84,10 @@ class Scene:
         return Sampler(
             self.state.temperature, self.state.seed, self.cell if self.edit.is_in_use else self.cell.original
         )
+
+    @property
+    def pushes(self) -> Pushes:
+        return pushes_on(self.model, self.ids, self.place, self.answer)
 
     def lens(self, place: int) -> Lens:
         return lens_at(self.model, self.ids, place)

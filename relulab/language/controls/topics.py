@@ -110,7 +110,7 @@ def _switches(scene: Scene, chosen: Neuron, strongest: list[Neuron]) -> str:
 
 def _pushing(scene: Scene) -> str:
     model, state, answer = scene.model, scene.state, scene.answer
-    found, whole = pushes.pushes_on(model, scene.ids, scene.place, answer), passes.passed(model, scene.ids)
+    found, whole = scene.pushes, passes.passed(model, scene.ids)
     strongest = found.strongest(4)
     shown = strongest + found.strongest(1, sign=-1)
     chosen = state.neuron or next(iter(shown), Neuron(0, 0))
