@@ -1,7 +1,7 @@
 import marimo
 
 __generated_with = "0.26.1"
-app = marimo.App(width="full", app_title="relulab: the SMS lab")
+app = marimo.App(width="full", app_title="relulab: inside a text classifier")
 
 
 @app.cell(hide_code=True)
@@ -183,6 +183,18 @@ def the_lesson(Topic, background, grouped, topics):
                 topics.form,
                 "What if it knew more words, or your messages?",
                 "The form starts from the open run. Change what you like, and train.",
+                topics.was_trained_here,
+            ),
+        ),
+        *grouped(
+            "What was imported?",
+            Topic(
+                "train",
+                "Your run",
+                topics.imported_run,
+                "What was imported, and how does it compare?",
+                "",
+                topics.was_imported,
             ),
         ),
     ]

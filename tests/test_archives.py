@@ -66,7 +66,7 @@ def test_verifying_does_not_rest_on_assert(shipped_copy):
         (None, "is missing"),
         (lambda content: content[:2000], "is truncated"),
         (lambda content: b"", "is truncated"),
-        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 3'), "Upgrade relulab"),
+        (lambda content: content.replace(b'"format_version": 1', b'"format_version": 9'), "Upgrade relulab"),
         (lambda content: content.replace(b"\n", b"\r\n"), "line ends"),
         (lambda content: content + b" ", "was changed"),
         (lambda content: b"<html>", "is damaged"),
@@ -203,8 +203,9 @@ def test_a_very_large_model_keeps_a_spread_of_epochs():
 
 
 def test_verifying_ignores_todays_limits_and_speed_heuristics(shipped_copy, monkeypatch):
-    for name in ("MESSAGES_TIMES_NEURONS", "SEEDS_TIMES_PARAMETERS", "BATCH_TIMES_WORDS", "ROWS"):
+    for name in ("MESSAGES_TIMES_NEURONS", "SEEDS_TIMES_PARAMETERS", "BATCH_TIMES_WORDS"):
         monkeypatch.setattr(limits, name, 1)
+    monkeypatch.setattr("relulab.reader.limits.ROWS", 1)
     monkeypatch.setattr(sizing, "_QUICK_SWEEP_COST", 1)
     assert len(relulab.load_run(shipped_copy).census.seeds) == 1000
 

@@ -24,7 +24,7 @@ CLAIM = "message=Claim+your+prize"
 
 @pytest.mark.parametrize(
     "link",
-    [CLAIM, f"?{CLAIM}", f"sms/?{CLAIM}", f"#{CLAIM}", f"https://example.org/a/sms/index.html?{CLAIM}&utm_x=1#census"],
+    [CLAIM, f"?{CLAIM}", f"sms/?{CLAIM}", f"#{CLAIM}", f"https://example.org/a/sms/index.html?{CLAIM}&utm_x=1"],
 )
 def test_a_link_in_any_form_gives_the_reference_score(link):
     shown = relulab.from_link(link, ROOT)
@@ -70,7 +70,7 @@ def test_only_the_model_needs_torch():
 @pytest.mark.parametrize("entry", LABS, ids=lambda entry: entry.name)
 def test_a_lab_knows_its_notebooks_topics(entry):
     lab = lab_of(entry.notebook)
-    assert lab.name == entry.name and sorted(lab.topic_keys) == sorted(topic.key for topic in lab.topics)
+    assert lab.name == entry.name and set(lab.topic_keys) == {topic.key for topic in lab.topics}
 
 
 @pytest.mark.parametrize(

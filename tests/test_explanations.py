@@ -11,13 +11,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.stats import binomtest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.metrics import r2_score
 from support import write_csv
 
 import relulab
+from relulab import corpus
 from relulab.kit.tasks import finish
+from relulab.nets import regression
 from relulab.nets.sparse import Counts
-from relulab.text.analysis import flipping, influence, regression
+from relulab.text.analysis import flipping, influence
 from relulab.text.analysis.examples import has_outcome
 from relulab.text.analysis.linearity import linearity
 from relulab.text.data.tokens import Cutter
@@ -35,10 +38,12 @@ def test_the_full_preset_is_nearly_linear_as_scikit_learn_finds(full_run):
     theirs = LogisticRegression(tol=1e-9, max_iter=1000).fit(train, subject.train.labels)
     np.testing.assert_allclose(found.regression_scores, theirs.decision_function(test), atol=0.02)
     imitator = LinearRegression().fit(train, subject.scores(subject.train))
-    assert found.r_squared == approx(imitator.score(test, subject.scores(subject.test)), abs=1e-4)
+    assert found.r_squared == approx(r2_score(subject.scores(subject.test), found.imitation))
+    assert found.r_squared > imitator.score(test, subject.scores(subject.test))
+    assert LinearRegression().fit(test, found.imitation).score(test, found.imitation) == approx(1)  # it is a sum
     strengths = np.linalg.svd(subject.network.read, compute_uv=False) ** 2
     assert found.one_direction == approx(strengths[0] / strengths.sum()) == approx(0.85, abs=0.01)
-    assert (found.regression.correct, found.network.correct, round(found.r_squared, 3)) == (1026, 1026, 0.985)
+    assert (found.regression.correct, found.network.correct, round(found.r_squared, 3)) == (1026, 1026, 0.991)
     assert "nearly linear" in verdict(found)
 
 
@@ -52,6 +57,30 @@ def test_least_squares_finds_scikit_learns_sum(monkeypatch, few_words, rows):
     theirs = LinearRegression().fit(counts.dense(), targets, sizes)
     ours = finish(regression.least_squares(counts, targets, sizes)).weights[0]
     np.testing.assert_allclose(ours, [*theirs.coef_, theirs.intercept_], atol=1e-4)
+
+
+@pytest.mark.parametrize("few_words", [0, 600], ids=["by conjugate gradients", "directly"])
+def test_each_penalty_gives_scikit_learns_ridge(monkeypatch, few_words):
+    monkeypatch.setattr(regression, "_FEW_WORDS", few_words)
+    draw = np.random.RandomState(0)
+    counts = Counts.of(draw.randint(12, size=(30, 4)).tolist(), 12)
+    targets, sizes = draw.normal(size=30), draw.randint(0, 4, 30).astype(float)
+    fits = finish(regression.least_squares(counts, targets, sizes, [0.3, 30])).weights
+    for penalty, ours in zip((0.3, 30), fits, strict=True):
+        theirs = Ridge(penalty).fit(counts.dense(), targets, sizes)
+        np.testing.assert_allclose(ours, [*theirs.coef_, theirs.intercept_], atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [450, 650, 800])
+def test_with_about_as_many_words_as_messages_a_straight_network_is_not_said_to_bend(tmp_path, rows):
+    data = write_csv(tmp_path / "in.csv", corpus.parse(corpus.bundled())[:rows])
+    subject = relulab.train_run(relulab.Settings.from_preset("full", data=data, sweep=0)).subject
+    train, test = (split.counts.dense() for split in (subject.train, subject.test))
+    network, scores = subject.network, subject.scores(subject.test)
+    slope = ((train @ network.read.T + network.hidden_bias > 0) * network.write).mean(axis=0) @ network.read
+    by_mean_slope = r2_score(scores, test @ slope + np.mean(subject.scores(subject.train) - train @ slope))
+    found = linearity(subject)
+    assert found.r_squared >= by_mean_slope > 0.9 and found.verdict == "nearly linear"
 
 
 def test_one_word_or_the_other_but_not_both_needs_the_neurons(tmp_path):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
@@ -17,10 +18,10 @@ from hypothesis import strategies as st
 from labs import NO_HEAVY_LIBRARIES, Reader, lab_of, text_of
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler
+from sklearn.tree import DecisionTreeClassifier
 from support import RESULTS
 from torch import nn
 
@@ -205,8 +206,8 @@ class Shifted(LogisticRegression):
         ((CountVectorizer(tokenizer=str.split, token_pattern=None), mlp()), "custom tokenizer"),
         ((HashingVectorizer(n_features=9), mlp()), "HashingVectorizer"),
         ((CountVectorizer(), MaxAbsScaler(), mlp()), "MaxAbsScaler"),
-        ((CountVectorizer(), MultinomialNB()), "MultinomialNB"),
-        ((CountVectorizer(), Shifted()), "but its weights give"),
+        ((CountVectorizer(), DecisionTreeClassifier()), "DecisionTreeClassifier"),
+        ((CountVectorizer(), Shifted()), "its own `decision_function`"),
     ],
 )
 def test_what_is_not_supported_is_refused_by_name(steps, name):
@@ -243,7 +244,7 @@ def test_a_torch_module_agrees_with_captum_and_is_left_alone():
     torch.manual_seed(0)
     vectorizer = TfidfVectorizer(max_features=80).fit(TEXTS)
     module = nn.Sequential(nn.Linear(80, 6), nn.ReLU(), nn.Dropout(0.5), nn.Linear(6, 2))
-    run = relulab.from_torch(module, vectorizer, TEXTS, LABELS)
+    run = relulab.from_torch(module, vectorizer, TEXTS, LABELS, output_labels=["ham", "spam"])
     assert module.training and module[0].weight.requires_grad and run.subject.class_names == ("ham", "spam")
     inputs = torch.tensor(vectorizer.transform(TEXTS[2:3]).toarray(), dtype=torch.float32)
     theirs = IntegratedGradients(lambda x: module.eval()(x) @ torch.tensor([-1.0, 1.0])).attribute(
@@ -253,9 +254,12 @@ def test_a_torch_module_agrees_with_captum_and_is_left_alone():
         assert credit == pytest.approx(theirs[vectorizer.vocabulary_[word]].item(), abs=1e-4)
 
 
-def test_a_list_of_words_will_do():
+def test_a_list_of_words_will_do_with_the_inputs():
+    inputs = torch.tensor(
+        [[re.findall(r"\w+", text.lower()).count(word) for word in ("free", "call")] for text in TEXTS]
+    )
     module, labels = Own(2), torch.tensor([float(label == "spam") for label in LABELS])
-    run = relulab.from_torch(module, ["free", "Call"], TEXTS, labels)
+    run = relulab.from_torch(module, ["free", "Call"], TEXTS, labels, inputs=inputs)
     assert run.subject.score("FREE call, free") == pytest.approx(module(torch.tensor([2.0, 1])).item(), abs=1e-6)
     for other, cause in (
         (Own(2, torch.tanh), "but its weights give"),
@@ -264,7 +268,7 @@ def test_a_list_of_words_will_do():
         (nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2), nn.Linear(2, 1)), "second hidden layer"),
     ):
         with pytest.raises(relulab.RelulabError, match=cause):
-            relulab.from_torch(other, ["free", "call"], TEXTS, labels)
+            relulab.from_torch(other, ["free", "call"], TEXTS, labels, inputs=inputs)
 
 
 def test_bigrams_of_the_whole_corpus_fit_without_a_dense_matrix(tmp_path):

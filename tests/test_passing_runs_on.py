@@ -1,5 +1,6 @@
 """A run reaches someone else as a zip, or as a link that carries its settings."""
 
+import re
 import shutil
 import zipfile
 
@@ -8,6 +9,9 @@ from labs import Reader, lab_of
 from support import FILES, RESULTS, ROOT
 
 import relulab
+from relulab.kit import browser
+from relulab.kit.tasks import finish
+from relulab.text.controls import library
 from relulab.text.results import encoding, zips
 from relulab.text.results.verifying import taken_as_verified
 
@@ -89,3 +93,17 @@ def test_the_sites_quick_way_to_open_a_run_gives_the_same_pages(shipped, tmp_pat
         runs = shipped, taken_as_verified(shipped.archives)
         slow, quick = (Reader(lab_of("notebook.py").opened_on(run, tmp_path), link).html for run in runs)
         assert slow == quick
+
+
+def test_deleting_a_run_from_the_browser_takes_a_second_step(small_run, tmp_path, monkeypatch):
+    monkeypatch.setattr(library, "IN_BROWSER", True)
+    monkeypatch.setattr(browser, "keeps_files", lambda: False)
+    lab = lab_of("notebook.py").opened_on(ROOT, tmp_path)
+    key, _ = finish(lab.library.add(small_run))
+    reader = Reader(lab, f"topic=train&run={key}")
+    assert re.search(
+        r"<details><summary>Delete it from this browser</summary>.*?cannot be undone.*?for good", reader.html
+    )
+    reader.act("forget")
+    assert lab.library.has(key)
+    assert "no longer kept" in reader.press("Delete it for good").notices and not lab.library.has(key)

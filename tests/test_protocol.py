@@ -182,7 +182,9 @@ def test_the_forward_pass_is_torchs_on_sparse_counts_and_many_seeds(seed, word_c
     networks = randomness.initial_networks([0, seed], word_count, hidden)
     model = module_of(networks[1], Vocabulary.of([f"w{at}" for at in range(word_count)], Cutter())).double()
     counts = Counts.of(bags, word_count)
-    for found, expected in zip(forward(networks, counts), model.trace(torch.tensor(dense)), strict=True):
+    traced = model.trace(torch.tensor(dense))
+    for name, found in forward(networks, counts)._asdict().items():
+        expected = getattr(traced, name)
         np.testing.assert_allclose(found[1], expected.detach(), atol=1e-12)
     np.testing.assert_allclose(np.arange(6.0) @ counts, np.arange(6) @ dense)
 

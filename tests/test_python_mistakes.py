@@ -1,6 +1,7 @@
 """What a student might do to a model or pass by mistake. Each gives the right answer or an error."""
 
 import copy
+import dataclasses
 import os
 import pickle
 import subprocess
@@ -41,7 +42,7 @@ def subclassed(model, **methods):
 
 def doubled_in_trace(self, counts):
     traced = ReadWriteClassifier.trace(self, counts)
-    return traced._replace(logit=2 * traced.logit)
+    return dataclasses.replace(traced, logit=2 * traced.logit)
 
 
 def with_tanh(self, counts):
@@ -200,7 +201,7 @@ def test_values_that_mean_nothing_are_refused(run, neurons, values):
 
 def test_one_message_takes_many_values_and_other_neurons_values_are_ignored(run):
     after = relulab.intervene(run.model, relulab.trace(run.model, [MESSAGE]), [1], [[torch.nan, at] for at in range(3)])
-    assert after.activations[:, 1].tolist() == [0, 1, 2] and {len(part) for part in after} == {3}
+    assert after.activations[:, 1].tolist() == [0, 1, 2] and len(after.preactivations) == len(after.logit) == 3
 
 
 @pytest.mark.parametrize("hidden", [1, 2, 3])

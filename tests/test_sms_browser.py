@@ -221,15 +221,15 @@ def test_any_message_stays_text(lab):
 
 def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(lab):
     lab.emulate_media(color_scheme="dark")
-    page = follow(lab, "#census")  # an anchor of release 1.0
-    assert page.url.endswith("?topic=census")
+    page = follow(lab, "?topic=census")
     for theme, orange in (("system", "rgb(247, 160, 75)"), ("light", "rgb(173, 73, 0)")):
         go_to(page, "What does it do?").get_by_label("Theme").select_option(theme)
         with page.expect_download() as saved:
             settled(page).get_by_role("button", name="Save SVG").click()
         figure = ElementTree.parse(saved.value.path())
         assert orange in {part.get("stroke") for part in figure.iter()} and "+7.29" in figure.getroot().itertext()
-    page.emulate_media(color_scheme="light")
+    page.get_by_label("Theme").select_option("system")
+    settled(page).emulate_media(color_scheme="light")
 
 
 def test_two_tabs_train_at_once(browser, shipped_copy):

@@ -126,7 +126,8 @@ def test_predict_first_tells_no_effect_that_was_not_guessed(visit):
 
 
 def test_the_tabs_are_a_few_questions(shared_lab):
-    groups = list(dict.fromkeys(topic.group for topic in shared_lab.topics))
+    scene = shared_lab.scene(shared_lab.state_at(""))
+    groups = {topic.group for topic in shared_lab.topics if topic.applies(scene)}
     assert len(groups) <= 7 and all(group.endswith("?") for group in groups)
 
 
@@ -249,7 +250,7 @@ def test_no_withheld_message_is_shown_until_it_is_revealed(visit, shipped, full_
 def test_from_the_worst_error_to_the_retraining(visit):
     reader = visit().press("Try a real filter").set(topic="messages")
     assert "What it misses" not in reader.text and "123 of 128" in reader.text
-    worst = re.search(r'id="listed".*?example&quot;, &quot;(\d+)', reader.html)[1]
+    worst = re.search(r'id="listed".*?example", "(\d+)', html.unescape(reader.html))[1]
     assert "Misjudged" in reader.set(example=worst, topic="words").text and "00000" not in reader.text
     assert "Score −6.63" in reader.text and "Score +" in Reader(reader.lab, reader.address).press("Try adding").text
     reader.press("Which training messages").press("Retrain without")

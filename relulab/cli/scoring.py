@@ -40,7 +40,9 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
         if os.path.isfile(text):  # noqa: PTH113 (Path's own raises on a long message)
             command = shell.join(["relulab", "predict", text, *(["--run", str(folder)] if folder else [])])
             say(f"This scores the file's name. To score the messages in it, run: {command}", err=True)
-        credit, flip = credit_of(network, vocabulary, text), flip_of(network, vocabulary, classes, text)
+        if results.gives != "probability":
+            values["spam_probability"] = None
+        credit, flip = credit_of(network, vocabulary, text), flip_of(network, vocabulary, classes, results.gives, text)
         changes = {"remove": flip.remove, "add": flip.add}
         if as_json:
             flips = {name: change and dataclasses.asdict(change) for name, change in changes.items()}
@@ -51,7 +53,8 @@ def explain(messages: Sequence[str], folder: Path | None, as_json: bool) -> None
         say_all(terminal.explanation(text, values, results, vocabulary))
         say_all([*terminal.word_credit(credit, values["logit"], vocabulary), "To flip it:"])
         for name, change in changes.items():
-            say("  " + flip_sentence(vocabulary, classes, change, name == "remove").replace(MINUS, "-"))
+            sentence = flip_sentence(vocabulary, classes, results.gives, change, name == "remove")
+            say("  " + sentence.replace(MINUS, "-"))
     if as_json:
         click.echo(json.dumps(entries, indent=2))
 
@@ -85,10 +88,14 @@ def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any
     results = read_archives(folder).results
     outputs.check_not_data_of(results, [output] if output else [])
     source = Upload("standard input", sys.stdin.buffer.read(limits.FILE_BYTES + 1)) if is_piped else file
-    new = read_new_messages(source, choices_of(results.settings), results.dataset.class_names, **reading)
+    classes = results.dataset.class_names
+    others = list(results.imported.other_classes or ()) if results.imported and results.gives == "comparison" else None
+    new = read_new_messages(source, choices_of(results.settings), classes, others, **reading)
 
     predictions, to_stderr = Predictions.of(results, new.texts), output is None  # standard output may hold the CSV
     say_all(new.notes, to_stderr)
+    if results.gives == "comparison":
+        say(f"This only compares {' with '.join(classes)}. The model's own answer may be another class.", to_stderr)
     if output:
         write_whole(output, predictions.csv())
         say(f"Wrote {output}")
@@ -98,5 +105,5 @@ def predict(file: Path, folder: Path | None, output: Path | None, **reading: Any
         click.echo(predictions.csv(for_excel=False), nl=False)
     if new.labels:
         metrics = predictions.metrics(new.labels)
-        rows = terminal.table(terminal.metrics_rows(metrics, results.dataset.class_names))
+        rows = terminal.table(terminal.metrics_rows(metrics, results))
         say_all([f"Against the file's labels ({counted(metrics.count, 'message')})", *rows], to_stderr)

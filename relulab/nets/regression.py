@@ -5,18 +5,25 @@ fits side by side. The curvature is a matrix of words × words, so conjugate gra
 Each `yield` is a place where a page can pause the fit.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from relulab.kit.products import product
 from relulab.kit.tasks import Steps
 from relulab.nets.sparse import Array, Counts
 
 Features = Counts | Array  # (row, feature)
 
+NO_PENALTY = 1e-8  # only to share the weight evenly among words that always occur together
 _FEW_WORDS = 600  # up to here least squares is quicker with the whole curvature
 _ROWS_AT_A_TIME = 400
+
+
+def _product(left: Any, right: Any) -> Array:
+    return left @ right if isinstance(left, Counts) or isinstance(right, Counts) else product(left, right)
 
 
 class Lines(NamedTuple):
@@ -26,12 +33,12 @@ class Lines(NamedTuple):
 
     def scores(self, features: Features) -> Array:
         """(fit, row)."""
-        return (features @ self.weights[:, :-1].T).T + self.weights[:, -1:]
+        return _product(features, self.weights[:, :-1].T).T + self.weights[:, -1:]
 
 
 def _slope(features: Features, errors: Array, weights: Array) -> Array:
     """(fit, row) errors → the slope at each weight. The intercept pays no penalty."""
-    return np.column_stack([errors @ features + weights[:, :-1], errors.sum(axis=1)])
+    return np.column_stack([_product(errors, features) + weights[:, :-1], errors.sum(axis=1)])
 
 
 def _solve(times: Callable[[Array], Array], target: Array, precision: float) -> Steps[Array]:
@@ -55,27 +62,32 @@ def _newton_step(features: Features, slope: Array, curvatures: Array) -> Steps[A
     return _solve(lambda way: _slope(features, curvatures * Lines(way).scores(features), way), slope, 0.02)
 
 
-def least_squares(features: Counts, targets: Array, sizes: Array) -> Steps[Lines]:
-    """Fit (row,) targets, where a row stands for `sizes` messages."""
-    penalty = 1e-8  # only to share the weight evenly among words that always occur together
+def least_squares(
+    features: Counts, targets: Array, sizes: Array, penalties: Sequence[float] = (NO_PENALTY,), precision: float = 1e-6
+) -> Steps[Lines]:
+    """Minimize Σ sizes × error² + penalty × Σ weights², once for each penalty. A row stands for `sizes` messages."""
     # Everything is measured from its mean, or the words would share in an offset that is not theirs.
     mean_counts, mean_target = sizes @ features / sizes.sum(), np.average(targets, weights=sizes)
     pull = (sizes * (targets - mean_target)) @ features  # (word,)
 
-    def times_curvature(way: Array) -> Array:
+    def times_curvature(penalty: float, way: Array) -> Array:
         return (sizes * (features @ way[0] - mean_counts @ way[0])) @ features + penalty * way
 
+    weights = np.zeros((len(penalties), len(pull)))  # (fit, word)
     if len(pull) > _FEW_WORDS:
-        (weights,) = yield from _solve(times_curvature, pull[None], 1e-6)
+        for fit, penalty in enumerate(penalties):
+            (weights[fit],) = yield from _solve(partial(times_curvature, penalty), pull[None], precision)
     else:
-        curvature = penalty * np.eye(len(pull))
-        for first in range(0, len(features), _ROWS_AT_A_TIME):
-            rows = np.arange(first, min(first + _ROWS_AT_A_TIME, len(features)))
+        curvature, used = np.zeros((len(pull), len(pull))), np.flatnonzero(sizes)
+        for first in range(0, len(used), _ROWS_AT_A_TIME):
+            rows = used[first : first + _ROWS_AT_A_TIME]
             scaled = (features.dense(rows) - mean_counts) * np.sqrt(sizes[rows, None])
             curvature += scaled.T @ scaled
             yield None
-        weights = np.linalg.solve(curvature, pull)
-    return Lines(np.append(weights, mean_target - mean_counts @ weights)[None])
+        for fit, penalty in enumerate(penalties):
+            weights[fit] = np.linalg.solve(curvature + penalty * np.eye(len(pull)), pull)
+            yield None
+    return Lines(np.column_stack([weights, mean_target - weights @ mean_counts]))
 
 
 def logistic(features: Features, negatives: Array, positives: Array) -> Steps[Lines]:

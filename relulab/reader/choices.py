@@ -9,3 +9,4 @@ class Choices(NamedTuple):
     positive_label: tuple[str, ...] = ()
     encoding: str | None = None
     class_names: tuple[str, str] | None = None  # negative, positive
+    label_threshold: float | None = None  # for labels that are numbers: this or more is 1, and less is 0

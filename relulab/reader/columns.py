@@ -50,7 +50,13 @@ class Hints:
 
     def could_be_labels(self, cells: Sequence[str], own_only: bool = False) -> bool:
         """To train on, any few values that recur will do. Scores are judged only by labels that the run knows."""
-        return labels.looks_like_labels(cells) if self.needs_labels else self.known.explain_most(cells, own_only)
+        if self.known.threshold is not None:
+            if len(set(cells)) == len(cells) > 2 and all(cell.strip().isdecimal() for cell in cells):
+                return False  # row numbers
+            return labels.are_numbers(cells)
+        if not self.needs_labels:
+            return self.known.explain_most(cells, own_only)
+        return labels.looks_like_labels(cells)
 
 
 def _as_names(*given: str | None) -> set[str]:
@@ -140,6 +146,8 @@ class Grid:
                 if at in columns
             }
         values = {at: distinct_labels(cells) for at, cells in columns.items() if hints.could_be_labels(cells)}
+        if not values and hints.needs_labels:  # only now, since a price or a score often stands beside real labels
+            values = {at: distinct_labels(cells) for at, cells in columns.items() if labels.are_shares(cells)}
         # A column that says the same in every row is a candidate only when nothing else is.
         values = {at: keys for at, keys in values.items() if len(keys) > 1} or values
         # 2. It holds the labels that the user or the run named.
@@ -206,7 +214,8 @@ def _find_start(rows: list[Row], hints: Hints) -> tuple[int, bool]:
         if _is_header(rows, at, hints) and (at == first or len(rows[0].cells) > 1):
             is_a_title = not named_cells(rows[at].cells, hints.text_names | hints.label_names)
             return wide[1] if is_a_title and wide[1:] and _is_header(rows, wide[1], hints) else at, True
-    return first * hints.needs_labels, False  # every row of new messages gets its score, unless a header follows it
+    # Every row of new messages gets its score, unless a header follows it.
+    return first if hints.needs_labels else 0, False
 
 
 def _is_header(rows: list[Row], at: int, hints: Hints) -> bool:

@@ -81,6 +81,29 @@ def looks_like_labels(cells: Sequence[str]) -> bool:
     return 2 * sum(bool(cell.strip()) for cell in cells) > len(cells)
 
 
+def number_in(cell: str) -> float | None:
+    """Such as 3, 0.83, 0,83 or 83%."""
+    found = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d{1,2})?)(%?)", "".join(cell.lower().split()))
+    return float(found[1].replace(",", ".")) / (100 if found[2] else 1) if found else None
+
+
+def are_numbers(cells: Iterable[str]) -> bool:
+    labelled = [cell for cell in set(cells) if label_key(cell) not in MISSING]
+    return bool(labelled) and all(number_in(cell) is not None for cell in labelled)
+
+
+def are_shares(cells: Collection[str]) -> bool:
+    """Points on a scale, such as shares of votes, and not the names of classes: over two numbers, not all whole."""
+    values = {value for cell in set(cells) if (value := number_in(cell)) is not None}
+    words = {label_key(cell) for cell in set(cells) if number_in(cell) is None} - MISSING  # such as "skipped"
+    return len(values) > max(2, len(words)) and any(value % 1 for value in values)
+
+
+def by_threshold(cell: str, threshold: float) -> str:
+    """A number as the label 1 or 0. Anything else stays as it is."""
+    return cell if (value := number_in(cell)) is None else "1" if value >= threshold else "0"
+
+
 def nearly_all(count: int, total: int) -> bool:
     return 10 * count >= 9 * total > 0
 
@@ -174,9 +197,21 @@ def name_classes(uses: Mapping[str, LabelUse], positives: set[str], asked: tuple
 
 
 class KnownLabels:
-    """Which class a label in a file stands for, going by a run's settings and, once it is trained, its classes."""
+    """Which class a label in a file stands for, going by a run's settings and, once it is trained, its classes.
 
-    def __init__(self, trained_with: Choices, class_names: ClassNames | None = None) -> None:
+    `other_classes` is None unless the run compares two classes of a model that has more.
+    """
+
+    def __init__(
+        self, trained_with: Choices, class_names: ClassNames | None = None, other_classes: Sequence[str] | None = None
+    ) -> None:
+        # An imported model may tell Spam from spam. Such labels count only as they are spelled.
+        every = [*(class_names or ()), *(other_classes or ())]
+        times = Counter(label_key(name) for name in every)
+        self._only_as_spelled = {key for key, count in times.items() if count > 1 and not trained_with.class_names}
+        self._spelled = {name: number for number, name in enumerate(class_names or ())}
+        self._takes_usual_pairs = other_classes is None and not self._only_as_spelled
+        self.threshold = trained_with.label_threshold
         self.own: dict[str, int] = {}  # the class of each label that the run itself tells of, by key
         if class_names == SPAM_CLASSES:
             self.own["ham"] = 0
@@ -204,12 +239,17 @@ class KnownLabels:
 
         # A usual pair counts only where it fits better: among ham and spam, a stray "yes" says nothing.
         pair = max(USUAL_PAIRS, key=rows_with)
-        reading = self._with_pair(*pair) if rows_with(pair) > rows_with(self.own) else self.own
+        fits_better = self._takes_usual_pairs and rows_with(pair) > rows_with(self.own)
+        reading = self._with_pair(*pair) if fits_better else self.own
         if self._unlisted_negatives and any(key in self.own for key in keys.values()):
             reading = {
                 key: 0 for key in keys.values() if key not in MISSING and not holds_any(key, self.own)
             } | self.own
-        return {spelling: reading[key] for spelling, key in keys.items() if key in reading}
+        found = {
+            spelling: self._spelled.get(spelling.strip()) if key in self._only_as_spelled else reading.get(key)
+            for spelling, key in keys.items()
+        }
+        return {spelling: number for spelling, number in found.items() if number is not None}
 
     def explain_most(self, cells: Sequence[str], own_only: bool = False) -> bool:
         """Whether the cells are labels, going by their values alone."""

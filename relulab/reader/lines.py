@@ -34,6 +34,7 @@ _HEAD = 300_000  # characters: room for a few of the longest messages
 _FROM_R = re.compile(r'\s*"[^"\n]*"( ("([^"\\\n]|\\.)*"|[\d.-]+|TRUE|FALSE|NA))+\r?\n')
 _SPACED_HEADER = re.compile(r"\s*(label|class|sentiment) +(text|message|sentence)\s*", re.IGNORECASE)
 _FIRST_WORD = re.compile(r' *([^\s,;|"]+)(?: +[^\s,;|]| *$)')  # in "ham , hello" the space only pads a comma
+_CODE = re.compile(r"[^\W\d]\w*([:_./-]\w+)+")
 _long_cells = Borrowed(csv.field_size_limit, csv.field_size_limit, limits.ROW_CHARACTERS)
 
 Cuts = list[list[str]]  # the first rows, as one separator cuts them
@@ -192,11 +193,26 @@ def _cuts_a_message(plain: Table, quoted: Table) -> bool:
     )
 
 
+def _are_many_labels(words: Sequence[str], hints: Hints) -> bool:
+    """Sentences' first words recur too. So these must look like no word, as PERSON:built does, or be asked for."""
+    times = Counter(map(label_key, filter(None, words)))
+    if not (nearly_all(times.total(), len(words)) and 2 <= len(times) <= len(words) / 2):
+        return False
+    are_codes = nearly_all(sum(bool(_CODE.fullmatch(word)) for word in words), len(words))
+    is_asked_for = bool(times.keys() & hints.known.own)
+    recur = nearly_all(sum(count for count in times.values() if count > 1), len(words))
+    if hints.needs_labels:
+        return are_codes or (is_asked_for and recur)
+    return are_codes and is_asked_for
+
+
 def _start_with_labels(lines: Sequence[str], hints: Hints) -> bool:
     words = [
         found[1] if (found := _FIRST_WORD.match(line)) else "" for line in lines if not _SPACED_HEADER.fullmatch(line)
     ]
     keys = Counter(label_key(word) for word in words if word)
+    if _are_many_labels(words, hints):
+        return True
     if len(words) < 2 or not hints.could_be_labels(words):
         return False
     if hints.needs_labels:

@@ -19,12 +19,15 @@ from relulab.reader.labels import (
     MISSING,
     KnownLabels,
     LabelUse,
+    are_shares,
+    by_threshold,
     choose_positive,
     describe,
     label_key,
     listing,
     missing_labels,
     name_classes,
+    number_in,
     quoted,
 )
 from relulab.reader.messages import SPAM_CLASSES, ClassNames, Message
@@ -98,12 +101,22 @@ def _read(source: Source, hints: Hints) -> _Read:
             )
     if table.separator and label is not None:
         keys = set(map(label_key, set(labels)))
+        place = label - grid.width if label > text else label
         for line, message in zip(lines, texts, strict=True):
-            if "\n" in message and _swallows_rows(message, table.separator, label - grid.width * (label > text), keys):
+            if "\n" in message and _swallows_rows(message, table.separator, place, keys):
                 raise DataError(
                     f"a quote on line {line} seems to take in the rows below it. Remove that quote, or if this "
                     "really is one message, save the file as xlsx or JSON Lines."
                 )
+    if (threshold := hints.known.threshold) is not None and label is not None:
+        for line, cell in zip(lines, labels, strict=True) if hints.needs_labels else ():
+            if number_in(cell) is None and label_key(cell) not in MISSING:
+                raise DataError(
+                    f"{table.place(line)} has the label {quoted(cell)}, which is no number. "
+                    "Mend it, or leave out --label-threshold."
+                )
+        labels = [by_threshold(cell, threshold) for cell in labels]
+        notes.append(f"A label of {threshold:g} or more was read as 1, and a lower one as 0.")
     if grid.above:
         notes.append(f"Rows skipped above the table: {len(grid.above)}, from {quoted(''.join(grid.above[0].cells))}.")
     if spilled := sum(len(row.cells) > grid.width for row in rows):
@@ -173,6 +186,10 @@ def _hints_for_training(choices: Choices) -> Hints:
     return Hints(KnownLabels(choices), True, choices.text_column, choices.label_column, choices.encoding)
 
 
+def _names_a_fraction(choices: Choices) -> bool:
+    return any((number_in(label) or 0) % 1 for label in choices.positive_label)
+
+
 class LabelledFile(NamedTuple):
     name: str
     sha256: str
@@ -210,6 +227,12 @@ def read_for_training(source: Source, choices: Choices, training_labels: Collect
             raise DataError(
                 f"no message has a label in column {grid.name(label_column)}, only {describe(uses)}. "
                 "Label them, or choose another --label-column."
+            )
+        # Whoever names a fraction as a class has seen that the labels are such, as with ratings in half stars.
+        if is_main and are_shares([use.spelling for use in classes.values()]) and not _names_a_fraction(choices):
+            raise DataError(
+                f"its labels are points on a scale, such as shares of votes: {describe(classes)}. Say from where on "
+                "a message is positive, as with --label-threshold 0.5."
             )
     dropped = Counter({"empty": has_text.count(False), "repeated header": read.repeated_headers})
     notes = [
@@ -255,9 +278,15 @@ class NewMessages(NamedTuple):
 
 
 @collector_paused()
-def read_new_messages(source: Source, trained_with: Choices, class_names: ClassNames, **flags: Any) -> NewMessages:
+def read_new_messages(
+    source: Source,
+    trained_with: Choices,
+    class_names: ClassNames,
+    other_classes: Sequence[str] | None = None,
+    **flags: Any,
+) -> NewMessages:
     """`flags` are those of `relulab predict`."""
-    known = KnownLabels(trained_with, class_names)
+    known = KnownLabels(trained_with, class_names, other_classes)
     hints = Hints(known, False, trained_on=(trained_with.text_column, trained_with.label_column), **flags)
     with naming(name := name_of(source)):
         if hints.lines and hints.asks_for_columns:
@@ -333,7 +362,7 @@ def survey(source: Source, choices: Choices) -> Survey:
     spellings: dict[str, str] = {}
     counts: Counter[str] = Counter()
     if label is not None:
-        place = label - grid.width * (text is not None and label > text)  # text that spilled over has pushed it along
+        place = label - grid.width if text is not None and label > text else label  # spilled text pushes it along
         for cell, rows in Counter(row.cells[place] for row in grid.body if row.cells != grid.headings).items():
             counts[spellings.setdefault(label_key(cell), cell.strip())] += rows
     columns = [(value, heading or f"column {number}") for value, (heading, number, _) in zip(values, ways, strict=True)]

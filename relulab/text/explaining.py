@@ -10,6 +10,7 @@ from relulab.nets.sparse import Array
 from relulab.reader.messages import ClassNames
 from relulab.text.analysis.attribution import credit_by_word
 from relulab.text.analysis.flipping import Change, fewest_words
+from relulab.text.analysis.subject import Gives
 from relulab.text.data.counts import count_words
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.weights import Network, forward, network_of
@@ -40,10 +41,12 @@ class Flip:
     add: Change | None
     _vocabulary: Vocabulary = field(repr=False, compare=False)
     _class_names: ClassNames = field(repr=False, compare=False)
+    _gives: Gives = field(repr=False, compare=False)
 
     def _repr_html_(self) -> str:
         changes = ((self.remove, True), (self.add, False))
-        return "".join(f"<p>{credit.flip_note(self._vocabulary, self._class_names, *each)}</p>" for each in changes)
+        notes = (credit.flip_note(self._vocabulary, self._class_names, self._gives, *each) for each in changes)
+        return "".join(f"<p>{note}</p>" for note in notes)
 
 
 def _torch_model(model: Any) -> Any:
@@ -119,7 +122,8 @@ def word_credit(model: "Run | ReadWriteClassifier", message: str) -> WordCredit:
 def flip(model: "Run | ReadWriteClassifier", message: str) -> Flip:
     """The fewest words to remove from the message, or to add to it, that change its class."""
     network, vocabulary, class_names = _parts(model)
-    found = flip_of(network, vocabulary, class_names, _one(message))
+    gives = model.subject.gives if isinstance(model, Run) else "probability"
+    found = flip_of(network, vocabulary, class_names, gives, _one(message))
     if _torch_model(model) is None:
         return found
     texts = [message, *(change.message for change in (found.remove, found.add) if change)]
@@ -135,6 +139,6 @@ def credit_of(network: Network, vocabulary: Vocabulary, message: str) -> WordCre
     return found
 
 
-def flip_of(network: Network, vocabulary: Vocabulary, class_names: ClassNames, message: str) -> Flip:
+def flip_of(network: Network, vocabulary: Vocabulary, class_names: ClassNames, gives: Gives, message: str) -> Flip:
     remove, add = (fewest_words(network, vocabulary, message, removing) for removing in (True, False))
-    return Flip(remove, add, vocabulary, class_names)
+    return Flip(remove, add, vocabulary, class_names, gives)

@@ -32,7 +32,7 @@ WHOLE_RANGES = {
 }
 LARGEST_RATE = 1e30  # Adam's step must fit a 32-bit float
 
-_ABOUT_A_FILE = ("test_data", "text_column", "label_column", "positive_label", "encoding", "class_names")
+ABOUT_A_FILE = ("test_data", *Choices._fields)
 _YES, _NO = ("true", "yes", "y", "on", "1", "1.0"), ("false", "no", "n", "off", "0", "0.0", "none", "")
 
 
@@ -57,6 +57,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     positive_label: tuple[str, ...] = ()
     encoding: str | None = None
     class_names: tuple[str, str] | None = None  # negative, positive
+    label_threshold: float | None = None  # for labels that are numbers: this or more is positive
 
     def __post_init__(self) -> None:
         # Each value gets one plain spelling, so that equal settings compare, hash and save as equal.
@@ -99,8 +100,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
 
     def _check_files(self) -> None:
         self._settle("positive_label", self.positive_label or ())
-        for name in _ABOUT_A_FILE:
-            if getattr(self, name) and self.data is None:
+        if self.label_threshold is not None:
+            if (threshold := _real(self.label_threshold)) is None or not math.isfinite(threshold):
+                raise SettingsError(f"--label-threshold must be a number, not {self.label_threshold!r}. Try 0.5.")
+            self._settle("label_threshold", threshold)
+        for name in ABOUT_A_FILE:
+            if getattr(self, name) not in (None, "", ()) and self.data is None:
                 raise SettingsError(f"{flag(name)} is about your own file. Give that file with --data.")
         names = self.class_names
         if names is not None and not (len(names) == 2 and all(map(str.strip, names)) and names[0] != names[1]):

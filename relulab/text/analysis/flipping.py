@@ -121,11 +121,15 @@ def _by_rewording(network: Network, vocabulary: Phrases, text: str, removing: bo
     search = Rewording(network, vocabulary, [word for word, _, _ in spans], MOST_WORDS)
     if removing and (removal := search.removal(credit_by_word(network, vocabulary, text))):
         words, is_smallest = [spans[at][0] for at in removal[0]], removal[1]
+        meant = [word for at, (word, _, _) in enumerate(spans) if at not in removal[0]]
         for at in reversed(removal[0]):
             changed = _cut_out(changed, *spans[at][1:])
     elif not removing and (addition := search.addition()):
         (words, is_smallest), changed = addition, " ".join(filter(None, [text, *addition[0]]))
+        meant = [word for word, _, _ in spans] + words
     else:
+        return None
+    if vocabulary.kept(changed) != meant:  # where spaces are words too, an edit changes more than it names
         return None
     before, after = forward(network, count_words(vocabulary, [text, changed])).logit.tolist()
     return Change(tuple(words), changed, after, is_smallest) if (before > 0) != (after > 0) else None

@@ -13,6 +13,7 @@ from relulab.text.analysis.subject import Subject
 from relulab.text.network.metrics import Metrics, measure
 
 NEARLY_LINEAR = 0.9  # R²
+_PENALTIES = np.array([1e6, 30, 3, 0.3, 0.03])  # in squared inputs. The first leaves the mean slope as it is.
 Verdict = Literal["constant", "worse", "a sum would do", "needs them", "nearly linear", "unclear"]
 
 
@@ -79,13 +80,19 @@ def linearity(subject: Subject) -> Steps[Linearity]:
 
 
 def _imitation(subject: Subject) -> Steps[Array]:
-    """(held-out vector,) by least squares on the network's training scores."""
+    """(held-out vector,) the network's mean slope, corrected by ridge regression on its training scores.
+
+    With about as many words as messages, plain least squares fits the training scores and nothing else, and a straight
+    network would seem to bend. So a quarter of the training messages is set aside to choose how far to correct.
+    """
     train, test, passed = subject.train, subject.test, subject.on_vectors(subject.train)
-    guess = np.zeros(len(subject.vocabulary))
-    if len(train.bags) < 1.25 * len(guess):
-        # So few messages leave many sums that fit. Take the one nearest the network's own mean slope,
-        # or even a network with no bend would seem to have one.
-        share_on = train.sizes @ (passed.preactivations > 0) / len(train)
-        guess = (share_on * subject.network.write) @ subject.network.read
-    correction = yield from least_squares(train.vectors, passed.logit - train.vectors @ guess, train.sizes)
-    return test.vectors @ guess + correction.scores(test.vectors)[0]
+    share_on = train.sizes @ (passed.preactivations > 0) / len(train)  # (neuron,)
+    slope = (share_on * subject.network.write) @ subject.network.read  # (word,)
+    left_over = passed.logit - train.vectors @ slope  # (vector,)
+
+    penalties = _PENALTIES * (np.mean(train.vectors.values**2) if len(train.vectors.values) else 1)
+    set_aside = np.bincount(train.vector_of[1::4], minlength=len(train.bags))
+    trials = yield from least_squares(train.vectors, left_over, train.sizes - set_aside, penalties.tolist(), 1e-3)
+    errors = (trials.scores(train.vectors) - left_over) ** 2 @ set_aside  # (penalty,)
+    correction = yield from least_squares(train.vectors, left_over, train.sizes, [penalties[errors.argmin()]])
+    return test.vectors @ slope + correction.scores(test.vectors)[0]

@@ -87,7 +87,7 @@ def neuron_card(subject: Subject, neuron: int, words: int = 6, samples: int = 5)
     activations = subject.on_vectors(train).activations[train.vector_of, neuron]
     # A large weight on a word that never occurs moves nothing, so weigh each by how often it does.
     moves = np.abs(weights) * (train.sizes @ train.vectors)
-    leading = largest(moves, words)
+    leading = [word for word in largest(moves, words) if weights[word]]
     return NeuronCard(
         neuron=neuron,
         reads=[(word, float(weights[word])) for word in leading],

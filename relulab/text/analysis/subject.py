@@ -15,6 +15,14 @@ from relulab.text.network.weights import Forward, Network, Pass, Replace, forwar
 
 _MOST_DENSE_COUNTS = 100_000_000
 
+# What a score tells: the model's class and its probability, only its class, or only the higher of two classes.
+Gives = Literal["probability", "class", "comparison"]
+
+
+def loss_name(gives: Gives) -> str:
+    """One formula, which is a cross-entropy only if the scores stand for probabilities."""
+    return "cross-entropy" if gives == "probability" else "logistic loss"
+
 
 @dataclass(frozen=True, eq=False)
 class Subject:
@@ -23,6 +31,7 @@ class Subject:
     train: Split
     test: Split
     class_names: ClassNames = SPAM_CLASSES
+    gives: Gives = "probability"
     edited_forward: Forward | None = None  # a notebook's, in place of the pass that training used
 
     @property

@@ -16,7 +16,7 @@ from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import Text, spelled
 from relulab.kit.tasks import if_ready
 from relulab.text.controls import models, new_run, privacy, settling, uploads
-from relulab.text.controls.library import FIRST, FULL, AbsentRunError, Library
+from relulab.text.controls.library import FIRST, FULL, TINY, AbsentRunError, Library
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import SmsState
 from relulab.text.controls.topics import editing, header, learned
@@ -71,7 +71,7 @@ class SmsLab(Lab[SmsState]):
 
     def from_link_call(self, state: SmsState) -> str:
         state = settling.reset(state, "census", "compare", "theme", *settling.FORM_KEYS)  # not about the bench
-        if state.run == FULL:
+        if state.run in (TINY, FULL):
             return super().from_link_call(state)
         on_its_own = settling.reset(state, "run", "recipe")
         folder = self.library.folder(state.run)
@@ -139,6 +139,8 @@ class SmsLab(Lab[SmsState]):
         return state
 
     def settle(self, state: SmsState, before: SmsState | None) -> SmsState:
+        if state.run == TINY and self.library.opens_on_tiny:
+            state = replace(state, run=FIRST)  # one spelling for one page
         if not self.library.has(state.run) and state.recipe:
             if (same := self.library.with_settings(state.recipe)) is None:
                 return state  # the page offers to train it
@@ -209,13 +211,20 @@ class SmsLab(Lab[SmsState]):
             case "open-run":
                 upload = uploads.keep(action.value, action.content)
                 self.start(new_run.open_download.on(upload, self.library), action, state)
-            case "forget" if self.library.can_forget(state.run) and (place := self.library.folder(state.run)):
-                browser.delete(place)
-                self.notify("The run is no longer kept in this browser.")
-                return settling.with_consequences(replace(state, run=FIRST), state)
+            case "forget":
+                return self._forget_the_run(state, confirmed=action.value)
             case "download":
                 self._download_part(scene, action.value)
         return state
+
+    def _forget_the_run(self, state: SmsState, confirmed: str) -> SmsState:
+        """Only the button under the warning names the run."""
+        if confirmed != state.run or not self.library.can_forget(state.run):
+            return state
+        if place := self.library.folder(state.run):
+            browser.delete(place)
+        self.notify("The run is no longer kept in this browser.")
+        return settling.with_consequences(replace(state, run=FIRST), state)
 
     def frames(self, state: SmsState) -> tuple[str, Sequence[int]]:
         return "epoch", models.epochs_of(self.scene(state).run)
@@ -259,4 +268,5 @@ class SmsLab(Lab[SmsState]):
         else:
             epoch = "" if scene.state.epoch is None else f"-epoch{scene.state.epoch}"
             is_edited = bool(scene.state.weights or scene.subject.edited_forward)
-            self.offer(f"records-seed{scene.seed}{epoch}{'-edited' * is_edited}.csv", export.records_csv(scene.subject))
+            model = "imported" if scene.run.imported else f"seed{scene.seed}{epoch}"
+            self.offer(f"records-{model}{'-edited' if is_edited else ''}.csv", export.records_csv(scene.subject))

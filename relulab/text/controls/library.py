@@ -18,10 +18,12 @@ from relulab.text.results.reading import read_archives
 from relulab.text.results.run import Run
 from relulab.text.results.schema import Results
 from relulab.text.results.verifying import taken_as_verified, verified
-from relulab.text.settings import Settings
+from relulab.text.settings import DEFAULT_SWEEP, Settings
 from relulab.text.views.runs import distinct_descriptions
 
-FIRST, FULL = "main", "full"
+FIRST, TINY, FULL = "main", "tiny", "full"
+ALWAYS_HERE = (FIRST, TINY, FULL)
+_TINY_SETTINGS, _FULL_SETTINGS = Settings(sweep=DEFAULT_SWEEP), Settings.from_preset("full", sweep=0)
 KEPT = "It is kept in this browser."
 NOT_KEPT = "This browser refuses storage, so the run will not be kept. Download it before you close or reload the page."
 
@@ -49,12 +51,25 @@ def _results_of(source: Path | Run) -> Results | None:
     return source.archives.results if isinstance(source, Run) else _glanced(source, folders.RUNS.fingerprint(source))
 
 
+def _is_tiny(source: Path | Run) -> bool:
+    return (results := _results_of(source)) is not None and results.settings == _TINY_SETTINGS
+
+
+def _trained_on_the_corpus(settings: Settings) -> Steps[Run]:
+    messages = yield from in_one_piece(lambda _: dataset.from_corpus(corpus.bundled(), settings))
+    return (yield from training.Experiment.plan(settings, messages, training.quiet).without_torch())
+
+
 @task("Training the full preset")
 def _full_preset() -> Steps[Run]:
     """Training it takes no longer than verifying its archives would."""
-    settings = Settings.from_preset("full", sweep=0)
-    messages = yield from in_one_piece(lambda _: dataset.from_corpus(corpus.bundled(), settings))
-    return (yield from training.Experiment.plan(settings, messages, training.quiet).without_torch())
+    return _trained_on_the_corpus(_FULL_SETTINGS)
+
+
+@task("Training the three-word model")
+def _tiny_model() -> Steps[Run]:
+    """For the lessons, where another run has taken the shipped one's place."""
+    return _trained_on_the_corpus(_TINY_SETTINGS)
 
 
 class Library(NamedTuple):
@@ -73,7 +88,17 @@ class Library(NamedTuple):
             for key, each in sources.items()
         ]
         described = dict(zip(sources, distinct_descriptions(glances), strict=True))
-        return {FIRST: described.pop(FIRST), FULL: "SMS, the full preset: a real filter", **described}
+        tiny = {} if self.opens_on_tiny else {TINY: "SMS, three words: the model of the lessons"}
+        return {FIRST: described.pop(FIRST), **tiny, FULL: "SMS, the full preset: a real filter", **described}
+
+    @property
+    def opens_on_tiny(self) -> bool:
+        return _is_tiny(self.first)
+
+    def _place_of(self, key: str) -> Path | Run | None:
+        if key == TINY:
+            return next(filter(_is_tiny, (self.first, shipped_folder())), None)
+        return self.first if key == FIRST else self._sources().get(key)
 
     def settings(self, key: str) -> Settings | None:
         """Unchecked, and so quick."""
@@ -84,14 +109,14 @@ class Library(NamedTuple):
         return next((key for key in self._sources() if self.settings(key) == settings), None)
 
     def has(self, key: str) -> bool:
-        return key in (FIRST, FULL) or key in self._sources()
+        return key in ALWAYS_HERE or key in self._sources()
 
     def folder(self, key: str) -> Path | None:
-        return source if isinstance(source := self._sources().get(key), Path) else None
+        return source if isinstance(source := self._place_of(key), Path) else None
 
     def open(self, key: str) -> Run:
         """Verified, and again whenever its files change. Raises RelulabError if it fails."""
-        source = _full_preset() if key == FULL else self.first if key == FIRST else self._sources().get(key)
+        source = _full_preset() if key == FULL else self._place_of(key) or (_tiny_model() if key == TINY else None)
         if source is None:
             raise AbsentRunError("The link's run is not here. Its page has a button that trains it.")
         return _verified(source, folders.RUNS.fingerprint(source)) if isinstance(source, Path) else source
@@ -112,4 +137,4 @@ class Library(NamedTuple):
 
     def can_forget(self, key: str) -> bool:
         """In a browser, since the reader has no other way to its storage."""
-        return IN_BROWSER and key not in (FIRST, FULL)
+        return IN_BROWSER and key not in ALWAYS_HERE

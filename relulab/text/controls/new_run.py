@@ -24,7 +24,7 @@ from relulab.text.results.reading import parse
 from relulab.text.results.run import Run
 from relulab.text.results.training import Experiment, Say, quiet
 from relulab.text.results.verifying import verified
-from relulab.text.settings import LARGEST_RATE, PRESETS, WHOLE_RANGES, Settings, split_words
+from relulab.text.settings import ABOUT_A_FILE, LARGEST_RATE, PRESETS, WHOLE_RANGES, Settings, split_words
 
 CORPUS = "corpus"
 NUMBERS = {name: whole(*bounds) for name, bounds in WHOLE_RANGES.items()} | {
@@ -134,6 +134,7 @@ def _from_upload(state: SmsState, values: dict[str, Any], say: Say) -> tuple[Set
         uploads.source(state.new_data),
         uploads.source(state.new_test_data) if state.new_test_data else None,
     )
+    ticked = [label for at, (label, _) in enumerate(found.labels) if at in state.new_positive_label]
     settings = Settings.from_preset(
         None,
         data=data.name,
@@ -141,7 +142,8 @@ def _from_upload(state: SmsState, values: dict[str, Any], say: Say) -> tuple[Set
         encoding=state.new_encoding or None,
         text_column=state.new_text_column or None,
         label_column=state.new_label_column or None,
-        positive_label=[label for at, (label, _) in enumerate(found.labels) if at in state.new_positive_label],
+        positive_label=ticked if state.new_label_threshold is None else (),
+        label_threshold=state.new_label_threshold,
         **values,
     )
     return settings, from_user_files(data, settings, say, test_data)
@@ -150,10 +152,8 @@ def _from_upload(state: SmsState, values: dict[str, Any], say: Say) -> tuple[Set
 def _from_open_run(run: Run, values: dict[str, Any]) -> tuple[Settings, Dataset]:
     """A run holds its messages but not their file, so the split stays as it is."""
     old, results, subject = run.settings, run.archives.results, run.subject
-    about_the_file = (
-        "data test_data text_column label_column positive_label encoding class_names test_fraction keep_duplicates"
-    )
-    settings = Settings(**{name: getattr(old, name) for name in about_the_file.split()} | values)
+    kept = ("data", *ABOUT_A_FILE, "test_fraction", "keep_duplicates")
+    settings = Settings(**{name: getattr(old, name) for name in kept} | values)
     notes = list(results.dataset.notes)
     if settings.seed != old.seed:
         notes.append(f"The split is kept from a run with seed {old.seed}, so the command would split otherwise.")

@@ -77,7 +77,7 @@ class Scene:
     @cached_property
     def edit(self) -> Edit:
         subject = self.run.subject
-        own = [(subject.network, self.counts, unchanged)] * (subject.network.read.size <= _QUICK_TO_COPY)
+        own = [(subject.network, self.counts, unchanged)] if subject.network.read.size <= _QUICK_TO_COPY else []
         return self.cell.examine([(*_trial(subject), np.negative), *own])
 
     def trained(self, seed: int, epoch: int | None = None, weights: models.Edits = ()) -> Subject:

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from relulab.kit.numbers import shortened
 from relulab.kit.state import Text
 from relulab.text.controls import models, splices
-from relulab.text.controls.library import FIRST, FULL
+from relulab.text.controls.library import ALWAYS_HERE
 from relulab.text.controls.scene import Scene, donor_number
 from relulab.text.controls.state import Recipe, SmsState
 from relulab.text.controls.topics.listing import last_page
@@ -44,7 +44,7 @@ def with_consequences(state: SmsState, before: SmsState) -> SmsState:
     if changed("new_encoding"):  # the columns' names may read otherwise now
         state = reset(state, "new_text_column", "new_label_column")
     if changed("new_data", "new_encoding", "new_label_column"):
-        state = reset(state, "new_positive_label")
+        state = reset(state, "new_positive_label", "new_label_threshold")
     return state
 
 
@@ -98,7 +98,7 @@ def misfits(scene: Scene) -> Iterator[tuple[str, str]]:
 def tidied(scene: Scene) -> SmsState:
     """One spelling for one page."""
     state, settings = scene.state, scene.run.settings
-    is_passed_on = state.run not in (FIRST, FULL) and settings.data is None
+    is_passed_on = state.run not in ALWAYS_HERE and settings.data is None
     return replace(
         state,
         recipe=settings if is_passed_on and len(Recipe().write(settings)) <= Text().longest else None,

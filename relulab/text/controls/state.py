@@ -136,4 +136,5 @@ class SmsState(State):
     new_text_column: str = key("", _TYPED, "Text column")
     new_label_column: str = key("", _TYPED, "Label column")
     new_positive_label: tuple[int, ...] = key((), Several(whole(0, 99)), "Labels to detect")
+    new_label_threshold: float | None = key(None, Number(-1e9, 1e9, 0.1), "Label threshold")
     new_class_names: str | None = key(None, Text(200), "Class names")

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Bag, Vocabulary
 
-_Length = Annotated[int, msgspec.Meta(ge=1, le=100)]
+LONGEST_PHRASE = 100
+_Length = Annotated[int, msgspec.Meta(ge=1, le=LONGEST_PHRASE)]
+_PART = re.compile(r"( |[^ ]+)(?: |\Z)")  # spaces join a phrase's words, and with some patterns a space is a word too
 Accents = Literal["ascii", "unicode"] | None
 
 
@@ -116,7 +118,13 @@ class Phrases(Vocabulary):
         return values / np.where(lengths > 0, lengths, 1)[rows]
 
     def parts(self, word: int) -> list[str]:
-        return self.words[word].split(" ") if self.vectorizer.ngram_range[1] > 1 else [self.words[word]]
+        return (_PART.findall(self.words[word]) if self.vectorizer.ngram_range[1] > 1 else []) or [self.words[word]]
+
+    def name(self, word: int) -> str:
+        return " ".join(map(self.name_of, self.parts(word)))
+
+    def name_of(self, token: str) -> str:
+        return token if token.strip() else "(space)" if token == " " else f"(spacing {token!r})"
 
     def stand_in(self, text: str) -> str:
         counted = {part for word in self.bag(text) for part in self.parts(word)}

@@ -3,7 +3,8 @@
 import operator
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -17,13 +18,15 @@ from relulab.text.network.weights import Network, explained
 from relulab.text.settings import DEFAULT_WORDS, Tokenizer
 
 
-class Trace(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Trace:
     """Every value of one forward pass."""
 
     preactivations: Tensor  # (message, neuron)
     activations: Tensor  # (message, neuron)
     contributions: Tensor  # (message, neuron)
     logit: Tensor  # (message,) the score
+    _read_by: list[int] | None = field(default=None, repr=False, kw_only=True)  # how `intervene` knows its model
 
     @property
     def probability(self) -> Tensor:
@@ -68,10 +71,7 @@ def module_of(network: Network, vocabulary: Vocabulary) -> ReadWriteClassifier:
 @torch.no_grad()
 def trace(model: ReadWriteClassifier, messages: Sequence[str]) -> Trace:
     """Count each message's words and run the model on them."""
-    traced = _checked_trace(model, _counts(model, messages))
-    # A Trace must stay a tuple of four, so its first tensor carries what `intervene` knows it by.
-    vars(traced.preactivations)["_read_by"] = _fingerprint(model.W)
-    return traced
+    return replace(_checked_trace(model, _counts(model, messages)), _read_by=_fingerprint(model.W))
 
 
 def explain(model: ReadWriteClassifier, messages: Sequence[str]) -> list[dict[str, Any]]:
@@ -103,7 +103,8 @@ def intervene(
     preactivations = traced.preactivations
     if replacement.shape != traced.activations.shape:  # one message, tried with many rows of values
         preactivations = preactivations.expand_as(replacement)
-    return model.write(preactivations, torch.where(chosen, replacement, traced.activations))
+    finished = model.write(preactivations, torch.where(chosen, replacement, traced.activations))
+    return replace(finished, _read_by=traced._read_by)
 
 
 @torch.no_grad()
@@ -173,7 +174,7 @@ def _fingerprint(layer: nn.Module) -> list[int]:
 def _check_can_finish(model: ReadWriteClassifier, traced: Trace) -> None:
     """The trace must be this model's, and `write` must be all that the model does after its activations."""
     _check_is_classifier(model)
-    if not hasattr(traced, "preactivations"):
+    if not isinstance(traced, Trace):
         raise TypeError(f"Pass what relulab.trace returns second, not a {type(traced).__name__}.")
     if not _is_from(model, traced):
         raise RelulabError("The trace is from another model, or from before this one changed. Trace again.")
@@ -192,8 +193,8 @@ def _check_can_finish(model: ReadWriteClassifier, traced: Trace) -> None:
 
 
 def _is_from(model: ReadWriteClassifier, traced: Trace) -> bool:
-    if read_by := getattr(traced.preactivations, "_read_by", None):
-        return read_by == _fingerprint(model.W)  # V may have changed, since its half of the pass is done anew
+    if traced._read_by:
+        return traced._read_by == _fingerprint(model.W)  # V may have changed, since its half of the pass is done anew
     if type(model).write is not ReadWriteClassifier.write:
         return True  # its contributions could be anything
     write = model.V.weight[0]

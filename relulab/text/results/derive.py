@@ -45,11 +45,13 @@ def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trai
     if trained.imported:  # it holds the incoming weights, and nothing but they and the messages says which run it is
         parameters = parameters_of(replace(subject.network, read=np.zeros((0, 0))))
         identity = [head[1], trained.imported, parameters, subject.vocabulary.words]
-        head = 2, hashlib.sha256(msgspec.json.encode(identity, order="deterministic")).hexdigest()[:16]
+        digest_of_all = hashlib.sha256(msgspec.json.encode(identity, order="deterministic")).hexdigest()
+        head = trained.imported.format_version, digest_of_all[:16]
     else:
         parameters = parameters_of(subject.network)
     if trained.sweep is not None:
         census = Census.take(subject, format1.sweep_seeds(settings.sweep or 0, settings.seed), trained.sweep)
+    has_probabilities = not trained.imported or trained.imported.gives_probability is not False
 
     results = schema.Results(
         *head,
@@ -64,13 +66,13 @@ def derive(settings: Settings, dataset: Dataset, subject: Subject, trained: Trai
         train_loss=trained.training.losses if trained.training else [],
         parameters=parameters,
         held_out=_tested(subject) if subject.has_held_out else None,
-        examples=_examples(subject),
+        examples=_examples(subject, has_probabilities),
         word_rule=word_rule,
         unicode_version=trained.unicode_version,
         imported=trained.imported,
         on_training=msgspec.UNSET if subject.has_held_out else _tested(subject),
     )
-    activations = schema.Activations(*head, dataset.sha256, parameters, records(subject))
+    activations = schema.Activations(*head, dataset.sha256, parameters, records(subject, has_probabilities))
     best = ceiling(subject.test)
     interpretation = schema.Interpretation(
         *head,
@@ -108,20 +110,25 @@ def _tested(subject: Subject) -> schema.HeldOut:
     return schema.HeldOut(**metrics, all_zero_inputs=negatives + positives, all_zero_spam=positives)
 
 
-def _examples(subject: Subject) -> list[schema.Example]:
+def _examples(subject: Subject, has_probabilities: bool) -> list[schema.Example]:
     """The first held-out message of each outcome: caught, missed, false alarm, and rightly passed."""
     examples = []
     for outcome in OUTCOMES:
         for row in np.flatnonzero(has_outcome(subject, subject.test, outcome))[:1]:
             text, label = subject.test.messages[row]
             (values,) = explained(subject.counts(text), forward(subject.network, subject.counts(text)))
+            if not has_probabilities:
+                values["spam_probability"] = None
             counts = zip(subject.vocabulary.words, values.pop("counts"), strict=True)
             examples.append(schema.Example(text, label, {word: count for word, count in counts if count}, **values))
     return examples
 
 
-def records(subject: Subject) -> list[schema.Record]:
-    return [record for name, split in subject.splits.items() for record in _records(subject, split, name)]
+def records(subject: Subject, has_probabilities: bool = True) -> list[schema.Record]:
+    rows = [record for name, split in subject.splits.items() for record in _records(subject, split, name)]
+    for row in () if has_probabilities else rows:
+        row.probability = None
+    return rows
 
 
 def _records(subject: Subject, split: Split, name: schema.SplitName) -> list[schema.Record]:

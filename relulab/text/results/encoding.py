@@ -28,6 +28,9 @@ def fields_of(archive: msgspec.Struct) -> dict[str, Any]:
     fields = {name: value for name, value in msgspec.structs.asdict(archive).items() if value is not msgspec.UNSET}
     if "imported" in fields:  # the usual values of the other settings say nothing of how it was trained
         fields["settings"] = changed_fields(fields["settings"])
+    elif "settings" in fields and fields["settings"].label_threshold is None:  # so that a run keeps its bytes and hash
+        fields["settings"] = msgspec.structs.asdict(fields["settings"])
+        del fields["settings"]["label_threshold"]
     return fields
 
 

@@ -25,7 +25,8 @@ def record_columns(subject: Subject) -> dict[str, list[Any]]:
         counts = np.concatenate([split.counts.dense() for split in splits.values()])
         counts = counts.astype(int) if (counts == counts.round()).all() else counts  # an imported model may weigh them
         columns |= zip((f"count_{word}" for word in subject.vocabulary.words), counts.T.tolist(), strict=True)
-    for part in ("preactivations", "activations", "contributions", "logit", "probability"):
+    parts = ["preactivations", "activations", "contributions", "logit"]
+    for part in [*parts, "probability"] if subject.gives == "probability" else parts:
         by_split = [getattr(subject.on_vectors(split), part)[split.vector_of] for split in splits.values()]
         values = np.concatenate(by_split) + 0.0  # adding zero turns -0.0 into 0.0
         names = [f"{part[:-1]}_{neuron}" for neuron in range(subject.hidden)] if values.ndim > 1 else [part]

@@ -1,6 +1,6 @@
 """The rules that format 1 freezes. Verifying applies them to every saved run, so none may ever change.
 
-Other frozen rules stand with their subjects: the split (`data/messages.py`), the word rules (`data/tokens.py`), the
+Other frozen rules stand with their subjects: the split (`reader/messages.py`), the word rules (`data/tokens.py`), the
 ranking of top words (`data/words.py`), the random streams (`network/randomness.py`), the mechanisms' names
 (`analysis/mechanisms.py`), and the order of `standard_ablations` and of `OUTCOMES`. The frozen runs test them all.
 """

@@ -128,8 +128,8 @@ def _check_shapes(archives: schema.Archives) -> None:
         )
 
     misfit = f"do not fit {word_count} words and {settings.hidden} neurons"
-    if (results.format_version == 2) != bool(results.imported):
-        raise wrong(RESULTS_FILE, "format_version", "should be 2 for an imported model, and else 1")
+    if results.format_version != (version := results.imported.format_version if results.imported else 1):
+        raise wrong(RESULTS_FILE, "format_version", f"should be {version} for a run with these fields")
     if results.imported:
         _check_imported(results, results.imported, misfit)
     elif not (word_count and fits(results.parameters)):

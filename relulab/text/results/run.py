@@ -13,7 +13,7 @@ from relulab.kit import numbers, page
 from relulab.nets.sparse import Array
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.census import Census
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, loss_name
 from relulab.text.data.phrases import Phrases
 from relulab.text.data.tokens import Cutter
 from relulab.text.data.words import Vocabulary
@@ -91,6 +91,8 @@ class Run:
                 "imported from": page.escape(self.imported.model),
                 "measured on": f"{self.subject.test_name} messages",
             }
+        if self.subject.gives == "comparison":
+            how["compares only"] = page.literal(numbers.shortened(" with ".join(self.subject.class_names), 60))
         return {
             "data": page.literal(numbers.shortened(self.archives.results.dataset.name, 40)),
             "words": page.literal(numbers.shortened(", ".join(words), 40)) if len(words) <= 6 else f"{len(words):,}",
@@ -99,7 +101,7 @@ class Run:
             "caught": f"{held_out.true_positives:,} of {held_out.positives:,}",
             "precision": numbers.percent(held_out.spam_precision) if called else "n/a",
             "MCC": numbers.fixed(held_out.mcc, 3),
-            "cross-entropy": numbers.fixed(held_out.cross_entropy, 4),
+            loss_name(self.subject.gives): numbers.fixed(held_out.cross_entropy, 4),
         } | ({"best possible with these words": numbers.percent(best)} if has_ceiling(self.subject) else {})
 
 

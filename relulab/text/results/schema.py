@@ -6,12 +6,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from relulab.reader.messages import ClassNames
 from relulab.text.analysis.mechanisms import Role, Route
+from relulab.text.analysis.subject import Gives
 from relulab.text.data.phrases import Vectorizer
 from relulab.text.data.tokens import WordRule
 from relulab.text.network.metrics import Metrics
 from relulab.text.settings import Settings
 
-FORMAT_VERSION = 2  # the newest. It is for imported models, and a run that relulab trains stays in format 1.
+FORMAT_VERSION = 3  # the newest. It is for imported models, and a run that relulab trains stays in format 1.
 
 RESULTS_FILE = "example-results.json"
 ACTIVATIONS_FILE = "interpretability-results-activations.json"
@@ -59,7 +60,7 @@ class Example(Struct):
     hidden_activations: list[float]
     neuron_contributions: list[float]
     logit: float
-    spam_probability: float
+    spam_probability: float | None
 
 
 class Imported(Struct):
@@ -68,6 +69,17 @@ class Imported(Struct):
     is_linear: bool  # then its two neurons are only the evidence for and against
     vectorizer: Vectorizer
     read: bytes  # W.weight as 64-bit floats, since millions of decimals would be slow
+    # Format 2 has neither of these.
+    gives_probability: bool | UnsetType = UNSET  # whether the model's own is the sigmoid of the score
+    other_classes: list[str] | UnsetType = UNSET
+
+    @property
+    def format_version(self) -> int:
+        return 2 if self.gives_probability is UNSET else 3
+
+    @property
+    def gives(self) -> Gives:
+        return "comparison" if self.class_count > 2 else "class" if self.gives_probability is False else "probability"
 
 
 class Results(Struct):
@@ -86,7 +98,7 @@ class Results(Struct):
     # Runs from release 1.0 have neither of these.
     word_rule: WordRule = 1
     unicode_version: str | None = None
-    # Format 2 alone has these.
+    # Only an imported model has these.
     imported: Imported | UnsetType = UNSET
     on_training: HeldOut | UnsetType = UNSET  # in place of `held_out`
 
@@ -96,6 +108,10 @@ class Results(Struct):
         found = self.held_out or self.on_training
         assert found  # reading checks it
         return found
+
+    @property
+    def gives(self) -> Gives:
+        return self.imported.gives if self.imported else "probability"
 
     @property
     def held_out_count(self) -> int:
@@ -112,7 +128,7 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     activations: list[float]
     contributions: list[float]
     logit: float
-    probability: float
+    probability: float | None  # None for an imported model that gives none
 
 
 class Activations(Struct):

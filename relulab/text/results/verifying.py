@@ -64,7 +64,9 @@ def taken_as_verified(archives: schema.Archives) -> Run:
     train, test = _messages(activations)
     trained_on = Split.of(train, bags[: len(train)], vocabulary)
     tested_on = Split.of(test, bags[len(train) :], vocabulary) if test else trained_on
-    subject = Subject(saved_network(results), vocabulary, trained_on, tested_on, results.dataset.class_names)
+    subject = Subject(
+        saved_network(results), vocabulary, trained_on, tested_on, results.dataset.class_names, results.gives
+    )
     rows = interpretation.fixed_split_initialization_sweep
     seeds, networks = [row.initialization_seed for row in rows], [row.parameters for row in rows]
     return Run(archives, subject, Census.take(subject, seeds, networks_from(networks)) if rows else None)
@@ -104,7 +106,7 @@ def _recomputed(archives: schema.Archives) -> Run:
 
     trained_on = Split.count(dataset.train, vocabulary)
     tested_on = Split.count(dataset.test, vocabulary) if dataset.test else trained_on
-    subject = Subject(saved_network(results), vocabulary, trained_on, tested_on, dataset.class_names)
+    subject = Subject(saved_network(results), vocabulary, trained_on, tested_on, dataset.class_names, results.gives)
     run = derive.derive(results.settings, dataset, subject, _trained(archives, subject))
     recomputed = run.archives.interpretation
     recomputed.results, recomputed.activation_archive = interpretation.results, interpretation.activation_archive

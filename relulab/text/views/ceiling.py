@@ -6,7 +6,7 @@ from relulab.kit import numbers, page
 from relulab.kit.frame import when_ready
 from relulab.nets.sparse import Counts
 from relulab.text.analysis.ceiling import best_next_words, ceiling, one_line_rule
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, loss_name
 from relulab.text.network.weights import forward
 from relulab.text.views import names
 
@@ -91,7 +91,9 @@ def _comparison(subject: Subject) -> str:
         )
     rows.append(line("<b>this model</b>", metrics.correct, metrics.cross_entropy))
     rows.append(line("ceiling: the best with these counts", best.correct, best.cross_entropy))
-    return page.table([page.caption("Held out"), "right", "accuracy", "cross-entropy"], rows) + page.small(agreement)
+    return page.table([page.caption("Held out"), "right", "accuracy", loss_name(subject.gives)], rows) + page.small(
+        agreement
+    )
 
 
 def _remedy(subject: Subject, next_words: Sequence[tuple[str, int]]) -> str:

@@ -68,11 +68,11 @@ def network(subject: Subject, flow: Flow, narrow: bool = False) -> str:
 
     parts = []
     for word, y in zip(words, _spread(len(words)), strict=True):
-        parts.append(_word(subject, flow.counts, word, y, columns.lines_start - 48 * shows_weights))
+        parts.append(_word(subject, flow.counts, word, y, columns.lines_start - (48 if shows_weights else 0)))
         for order, (neuron, neuron_y) in enumerate(zip(neurons, _spread(len(neurons)), strict=True)):
             weights = subject.network.read[np.ix_(neuron, word)]
             inflow = float((weights @ flow.counts[word]).mean())
-            start_y = y + 17 * (order - (len(neurons) - 1) / 2) * shows_weights
+            start_y = y + 17 * (order - (len(neurons) - 1) / 2) if shows_weights else y
             parts.append(reading_line((columns.lines_start, start_y), (columns.neuron[0], neuron_y), inflow))
             if shows_weights:
                 weight = numbers.signed(weights.item(), 3)
@@ -143,9 +143,12 @@ def _output(subject: Subject, after: Pass, span: tuple[int, int]) -> str:
         label(x, y - 39, f"bias {numbers.signed(float(subject.network.output_bias), 3)}", "rl-muted"),
         label(x, y - 13, numbers.score(logit), extra=f'font-size="21" {BOLD}'),
         label(x, y + 12, positive if logit > 0 else negative, page.sign_class(logit or -1), f'font-size="15" {BOLD}'),
-        label(x, y + 40, page.probability(after.probability.item()), extra=BOLD),
-        label(x, y + 56, f"P({positive})", "rl-muted"),
     ]
+    if subject.gives == "probability":
+        chance = page.probability(after.probability.item())
+        parts += [label(x, y + 40, chance, extra=BOLD), label(x, y + 56, f"P({positive})", "rl-muted")]
+    elif subject.gives == "comparison":
+        parts += [label(x, y + 36, "scores above", "rl-muted"), label(x, y + 54, negative if logit > 0 else positive)]
     return "".join([*parts, label(x, y + 88, "an exact tie", "rl-muted") if logit == 0 else ""])
 
 
@@ -162,5 +165,5 @@ def _description(subject: Subject, after: Pass, neurons: list[Node]) -> str:
         if len(node) == 1
     ]
     logit = after.logit.item()
-    name = names.classes(subject.class_names)[logit > 0]
+    name = names.standing(names.classes(subject.class_names), subject.gives, logit)
     return f"Diagram of the network. {' '.join(states)} The score is {numbers.score(logit)}: {name}."

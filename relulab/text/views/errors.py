@@ -41,9 +41,8 @@ def confusion_matrix(subject: Subject, split: Split, cell: Callable[[Outcome, st
             entry("passed", metrics.true_negatives, "✓ passed"),
         ],
     ]
-    return page.named(
-        "confusion", page.table(["", f"called {classes.positive}", f"called {classes.negative}"], rows, "rl-short")
-    )
+    header = [f"{name} is higher" if subject.gives == "comparison" else f"called {name}" for name in classes[::-1]]
+    return page.named("confusion", page.table(["", *header], rows, "rl-short"))
 
 
 def message_table(
@@ -62,4 +61,5 @@ def message_table(
         cells = [classes[label], f"{classes[called]} {judged}", page.score(scores[row])]
         return [quote(subject.number_of(split, row)), *cells, *(column(row) for column in more.values())]
 
-    return page.table(["message", "label", "predicted", "score", *more], map(line, rows), "rl-messages")
+    header = ["message", "label", names.answer_heading(subject.gives, "predicted"), "score", *more]
+    return page.table(header, map(line, rows), "rl-messages")

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from relulab.kit import numbers, page
-from relulab.reader.messages import ClassNames
 from relulab.text.analysis.interventions import Intervention, SplitEffect
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, loss_name
 from relulab.text.network.metrics import Metrics
 from relulab.text.network.weights import Pass
 from relulab.text.views import names
@@ -28,29 +27,25 @@ def describe(intervention: Intervention) -> str:
     return f"{who} {how[intervention.method]}"
 
 
-def on_message(classes: ClassNames, before: Pass, after: Pass | None) -> str:
-    def column(passed: Pass | None) -> list[str]:
-        if passed is None:
-            return [_NOT_YET] * 3
-        logit = passed.logit.item()
-        return [
-            f"<b>{page.score(logit)}</b>",
-            page.probability(passed.probability.item()),
-            names.verdict(classes, logit),
-        ]
-
-    rows = zip(["score", "probability", "class"], column(before), column(after), strict=True)
+def on_message(subject: Subject, before: Pass, after: Pass | None) -> str:
+    shown: dict[str, Callable[[Pass], str]] = {"score": lambda passed: f"<b>{page.score(passed.logit.item())}</b>"}
+    if subject.gives == "probability":
+        shown["probability"] = lambda passed: page.probability(passed.probability.item())
+    shown[names.answer_heading(subject.gives, "class")] = lambda passed: names.verdict(
+        subject.class_names, passed.logit.item()
+    )
+    rows = [[name, show(before), show(after) if after else _NOT_YET] for name, show in shown.items()]
     return page.named("message-effect", page.table([page.caption("This message"), "before", "after"], rows))
 
 
 def metrics_table(
-    classes: ClassNames, title: str, columns: Mapping[str, Metrics | None], extra: Sequence[Sequence[str]] = ()
+    subject: Subject, title: str, columns: Mapping[str, Metrics | None], extra: Sequence[Sequence[str]] = ()
 ) -> str:
     measures: dict[str, Callable[[Metrics], str]] = {
         "accuracy": lambda metrics: page.percent(metrics.accuracy),
-        f"{names.classes(classes).positive} recall": lambda metrics: page.percent(metrics.spam_recall),
+        f"{names.classes(subject.class_names).positive} recall": lambda metrics: page.percent(metrics.spam_recall),
         "false alarms": lambda metrics: f"{metrics.false_positives:,}",
-        "cross-entropy": lambda metrics: numbers.fixed(metrics.cross_entropy, 4),
+        loss_name(subject.gives): lambda metrics: numbers.fixed(metrics.cross_entropy, 4),
     }
     rows = [
         [name, *(show(metrics) if metrics else _NOT_YET for metrics in columns.values())]
@@ -59,11 +54,11 @@ def metrics_table(
     return page.table([title, *columns], [*rows, *extra])
 
 
-def on_split(classes: ClassNames, effect: SplitEffect, shown: bool) -> str:
+def on_split(subject: Subject, effect: SplitEffect, shown: bool) -> str:
     changed = ["change class", "", f"{len(effect.changed):,}" if shown else _NOT_YET]
     columns = {"before": effect.before, "after": effect.after if shown else None}
     return page.named(
-        "split-effect", metrics_table(classes, page.caption(f"{effect.before.count:,} messages"), columns, [changed])
+        "split-effect", metrics_table(subject, page.caption(f"{effect.before.count:,} messages"), columns, [changed])
     )
 
 

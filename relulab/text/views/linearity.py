@@ -8,7 +8,7 @@ from relulab.kit import numbers, page
 from relulab.kit.svg import Axes, dots, drawing, polyline, stroke
 from relulab.text.analysis.examples import presentable
 from relulab.text.analysis.linearity import Linearity, Verdict, linearity
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, loss_name
 from relulab.text.views import names
 from relulab.text.views.message import Quote
 
@@ -30,7 +30,7 @@ def verdict(found: Linearity) -> str:
         f"held-out messages right, against the network's {found.network.correct:,}"
     )
     fit = f", and a weighted sum fits the network's scores with R² {numbers.fixed(found.r_squared or 0, 3)}"
-    return f"{_HEADLINES[found.verdict]}: {scores}{fit * (found.r_squared is not None)}."
+    return f"{_HEADLINES[found.verdict]}: {scores}{'' if found.r_squared is None else fit}."
 
 
 def section(subject: Subject, quote: Quote) -> str:
@@ -47,7 +47,7 @@ def section(subject: Subject, quote: Quote) -> str:
     if found.only_network_right != found.only_regression_right:
         parting += f"A gap like that is {'more than' if found.winner else 'within'} luck (a sign test, at 5%)."
     comparison = page.stack(
-        page.table([page.caption(f"{found.network.count:,} held out"), "right", "MCC", "cross-entropy"], rows),
+        page.table([page.caption(f"{found.network.count:,} held out"), "right", "MCC", loss_name(subject.gives)], rows),
         page.small(parting),
         page.panel(page.heading("How alike are the neurons?") + _likeness(found)) if subject.hidden > 1 else "",
     )

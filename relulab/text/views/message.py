@@ -66,10 +66,12 @@ def provenance(subject: Subject, number: int | None, text: str, score: float) ->
     label = subject.message(number).label
     origin = f"a {'training' if number < len(subject.train) else 'held-out'} message"
     true_class = names.coloured_class(subject.class_names, label)
+    said = names.standing(names.classes(subject.class_names), subject.gives, score)
+    ranks = f"ranks {said}" if subject.gives == "comparison" else ""
     if (score > 0) == label:
-        return page.note(f"This is {origin}, labelled {true_class}. The model has it right.")
-    said = names.classes(subject.class_names)[1 - label]
-    return page.note(f"<b>Misjudged:</b> this is {origin} labelled {true_class}, and the model says {said}.", True)
+        return page.note(f"This is {origin}, labelled {true_class}. The model {ranks or 'has it right'}.")
+    wrongly = ranks or f"says {said}"
+    return page.note(f"<b>Misjudged:</b> this is {origin} labelled {true_class}, and the model {wrongly}.", True)
 
 
 def familiarity(subject: Subject, text: str) -> str:

@@ -2,6 +2,7 @@
 
 from relulab.kit import numbers, page
 from relulab.reader.messages import ClassNames
+from relulab.text.analysis.subject import Gives
 from relulab.text.data.words import Vocabulary
 
 
@@ -11,6 +12,16 @@ def classes(names: ClassNames) -> ClassNames:
 
 def coloured_class(names: ClassNames, label: int) -> str:
     return page.coloured(f"<b>{classes(names)[label]}</b>", 1 if label else -1)
+
+
+def standing(names: ClassNames, gives: Gives, logit: float) -> str:
+    """Plain text. Of a model with more classes, the higher of two need not be its answer."""
+    higher, lower = names[logit > 0], names[logit <= 0]
+    return f"{higher} over {lower}" if gives == "comparison" else higher
+
+
+def answer_heading(gives: Gives, usual: str) -> str:
+    return "higher of the two" if gives == "comparison" else usual
 
 
 def verdict(names: ClassNames, logit: float) -> str:

@@ -9,7 +9,7 @@ from relulab.kit.charts import Series, histogram
 from relulab.text.analysis.interventions import SplitEffect
 from relulab.text.analysis.neurons import NeuronCard, Verdict, neuron_card, overview
 from relulab.text.analysis.ranking import largest
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, loss_name
 from relulab.text.views import names
 from relulab.text.views.message import Quote
 
@@ -61,7 +61,7 @@ def card(subject: Subject, neuron: int, quote: Quote, tells_effects: bool = True
         page.heading(f"Neuron {neuron}") + _reading(subject, found),
         page.note(_length(subject, neuron), warning=True),
         page.note(
-            _importance(found, subject.test_name)
+            _importance(subject, found)
             if tells_effects
             else "What removing it does is hidden while “Predict first” is on."
         ),
@@ -83,13 +83,14 @@ def _reading(subject: Subject, found: NeuronCard) -> str:
         f"and writes {f'towards {towards}' if write else 'nothing'} ({numbers.signed(write)}).",
         f"It is {', and '.join(clauses)}." if clauses else "",
     ]
-    if others := len(subject.vocabulary) - len(found.reads):
+    weights = subject.network.read[found.neuron]
+    if others := int(np.count_nonzero(weights)) - len(found.reads):
         sentences.append(
             f"<b>It also reads {numbers.counted(others, 'other word')}</b>, which together do "
             f"{page.percent(1 - found.reads_share, 0)} of the turning on the training messages."
         )
-        weights = subject.network.read[found.neuron]
-        heaviest = names.with_values(subject.vocabulary, [(at, weights[at]) for at in largest(np.abs(weights), 4)])
+        places = [at for at in largest(np.abs(weights), 4) if weights[at]]
+        heaviest = names.with_values(subject.vocabulary, [(at, weights[at]) for at in places])
         sentences.append(f"Common words move it most often. Its largest weights are on {numbers.joined(heaviest)}.")
     return " ".join(sentences)
 
@@ -107,16 +108,16 @@ def _length(subject: Subject, neuron: int) -> str:
     )
 
 
-def _importance(found: NeuronCard, split: str) -> str:
+def _importance(subject: Subject, found: NeuronCard) -> str:
     def outcome(effect: SplitEffect) -> str:
         return (
             f"{numbers.fixed(effect.after.cross_entropy, 4)} "
             f"({effect.after.correct:,} right; {len(effect.changed):,} change class)"
         )
 
-    before = found.zeroed.before
+    before, split = found.zeroed.before, subject.test_name
     facts = (
-        f"{split.capitalize()} cross-entropy goes from {numbers.fixed(before.cross_entropy, 4)} "
+        f"{split.capitalize()} {loss_name(subject.gives)} goes from {numbers.fixed(before.cross_entropy, 4)} "
         f"({before.correct:,} right) to "
         f"{outcome(found.zeroed)} when it is zeroed, and to {outcome(found.at_mean)} at its mean."
     )

@@ -10,7 +10,7 @@ from relulab.text.analysis.attribution import credit_by_word
 from relulab.text.analysis.ceiling import has_ceiling
 from relulab.text.analysis.examples import varied_examples, wrongness
 from relulab.text.analysis.ranking import leading_neurons
-from relulab.text.analysis.subject import Subject
+from relulab.text.analysis.subject import Subject, loss_name
 from relulab.text.network.weights import forward
 from relulab.text.results import schema
 from relulab.text.results.run import Run
@@ -81,9 +81,9 @@ def _errors(subject: Subject, quote: message.Quote) -> str:
     worst = np.argsort(-wrongness(subject, test), kind="stable")[: min(8, metrics.count - metrics.correct)]
     listed = page.heading("The worst errors") + errors.message_table(subject, test, worst, quote) if len(worst) else ""
     layout = page.columns(errors.confusion_matrix(subject, test), listed, widths=(1, 3))
-    return page.section(
-        "errors", errors.QUESTION, f"The {subject.test_name} messages, by their label and the model's answer.", layout
-    )
+    answer = "the higher of the two classes" if subject.gives == "comparison" else "the model's answer"
+    lead = f"The {subject.test_name} messages, by their label and {answer}."
+    return page.section("errors", errors.QUESTION, lead, layout)
 
 
 def _training(run: Run) -> str:
@@ -120,7 +120,7 @@ def _ablations(run: Run) -> str:
         "ablations",
         "What happens without a neuron?",
         lead,
-        page.table(["", "accuracy", "recall", "cross-entropy", "change class"], rows),
+        page.table(["", "accuracy", "recall", loss_name(run.subject.gives), "change class"], rows),
     )
 
 

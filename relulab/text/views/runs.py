@@ -22,7 +22,9 @@ TRAINED_HERE = (
 def what_this_is(run: Run) -> str:
     words, positive = len(run.subject.vocabulary), names.classes(run.subject.class_names).positive
     if imported := run.imported:
-        inputs = f"{words:,} word{'s and phrases' if imported.vectorizer.ngram_range[1] > 1 else 's' * (words > 1)}"
+        inputs = (
+            f"{words:,} words and phrases" if imported.vectorizer.ngram_range[1] > 1 else numbers.counted(words, "word")
+        )
         neurons = "" if imported.is_linear else f" and {numbers.counted(run.settings.hidden, 'neuron')}"
         return page.lead(f"Imported from {page.escape(imported.model)}, with {inputs}{neurons}.")
     return page.lead(
@@ -38,8 +40,11 @@ def about_the_import(run: Run) -> str:
     said = []
     if imported.class_count > 2:
         said.append(
-            f"Of its {imported.class_count} classes this shows two: the score is {positive}'s minus {negative}'s."
+            f"<b>Of its {imported.class_count} classes this compares two:</b> the score is {positive}'s minus "
+            f"{negative}'s. The model's own answer may be another class."
         )
+    if imported.gives == "class":
+        said.append("Its scores do not stand for probabilities, so none is shown.")
     if imported.vectorizer.is_weighted:
         said.append("Its inputs are weighted, so “counts” here are those weighted values.")
     if imported.is_linear:
@@ -51,6 +56,13 @@ def about_the_import(run: Run) -> str:
 
 def headline(run: Run, badge: str = VERIFIED) -> str:
     held_out, classes = run.archives.results.tested, names.classes(run.subject.class_names)
+    if run.subject.gives == "comparison":
+        return page.named(
+            "headline",
+            f"{badge} &nbsp;Between {classes.negative} and {classes.positive} alone, it puts <b>the right one higher "
+            f"for {page.percent(held_out.accuracy)}</b> of their {held_out.count:,} {run.subject.test_name} messages, "
+            f"against {page.percent(held_out.baseline_accuracy)} for always {classes[held_out.majority_label]}.",
+        )
     return page.named(
         "headline",
         f"{badge} &nbsp;"
@@ -91,7 +103,8 @@ def distinct_descriptions(runs: Sequence[tuple[Results | None, str]]) -> list[st
         for column in range(len(details[0])):
             # A detail is named only if it tells more of the runs apart than those before it.
             kinds = [{tuple(each[at] for at in named) for each in details} for named in (telling, [*telling, column])]
-            telling += [column] * (len(kinds[1]) > max(1, len(kinds[0])))
+            if len(kinds[1]) > max(1, len(kinds[0])):
+                telling.append(column)
         for at, each in zip(alike, details, strict=True):
             described[at] = f"{', '.join(each[column] for column in telling)}: {text}"
     return described
@@ -102,11 +115,11 @@ def _details(results: Results, place: str, shared_words: set[str]) -> list[str]:
     own_words = [word for word in results.vocabulary if word not in shared_words]
     is_chosen_by_hand = results.settings.words is not None
     return [
-        f"with {' '.join(own_words[:3]) or 'no other word'}" * is_chosen_by_hand,
+        f"with {' '.join(own_words[:3]) or 'no other word'}" if is_chosen_by_hand else "",
         *(f"{name.replace('_', ' ')} {_spelled(value)}" for name, value in asdict(results.settings).items()),
         numbers.counted(results.train_count + results.held_out_count, "message"),
         f"messages with the hash {results.dataset.messages_sha256[:6]}",
-        f"weights with the hash {results.run_id[:6]}" * bool(results.imported),
+        f"weights with the hash {results.run_id[:6]}" if results.imported else "",
         f"trained {'with' if 'torch' in results.versions else 'without'} torch",
         place,
     ]

@@ -9,14 +9,15 @@ import numpy as np
 from relulab.kit import numbers
 from relulab.kit.numbers import counted, fixed, percent, signed
 from relulab.kit.shell import safe
-from relulab.reader.messages import ClassNames
 from relulab.text.analysis.ceiling import vectors_repeat
 from relulab.text.analysis.mechanisms import kind_name, kind_of, share_interval
 from relulab.text.analysis.ranking import largest, leading
+from relulab.text.analysis.subject import loss_name
 from relulab.text.data.words import Vocabulary
 from relulab.text.network.metrics import Metrics, beats_baseline
 from relulab.text.results import schema
 from relulab.text.results.run import saved_network, vocabulary_of
+from relulab.text.views.names import standing
 
 _MOST_NEURONS = 8
 _MOST_WORDS = 4
@@ -40,13 +41,15 @@ def summary(archives: schema.Archives) -> list[str]:
         size = f"{counted(len(results.vocabulary), 'input')}, {counted(settings.hidden, 'neuron')}"
         title = f"Imported from {imported.model}: {size}"
         negative, positive = results.dataset.class_names
-        title += f". Of its {imported.class_count} classes, the score is {positive} minus {negative}" * (
-            imported.class_count > 2
-        )
+        if imported.gives == "comparison":
+            title += f". Of its {imported.class_count} classes, this compares only {positive} with {negative}"
     return [title, "", *_held_out(archives), "", *_neurons(archives), *_sweep(archives)]
 
 
-def metrics_rows(metrics: Metrics, names: ClassNames, best_loss: float | None = None) -> list[tuple[str, str, str]]:
+def metrics_rows(
+    metrics: Metrics, results: schema.Results, best_loss: float | None = None
+) -> list[tuple[str, str, str]]:
+    names = results.dataset.class_names
     baseline = f"always {names[metrics.majority_label]}: {percent(metrics.baseline_accuracy, 2)}"
     called = metrics.true_positives + metrics.false_positives
     precision = percent(metrics.spam_precision, 2) if called else "n/a"
@@ -57,7 +60,7 @@ def metrics_rows(metrics: Metrics, names: ClassNames, best_loss: float | None = 
         (f"{names.positive} precision", precision, counted(metrics.false_positives, "false alarm")),
         (f"{names.positive} recall", recall, f"{metrics.true_positives:,} of {metrics.positives:,} caught"),
         ("MCC", fixed(metrics.mcc, 4), ""),
-        ("cross-entropy", fixed(metrics.cross_entropy, 4), best),
+        (loss_name(results.gives), fixed(metrics.cross_entropy, 4), best),
     ]
 
 
@@ -69,7 +72,7 @@ def _held_out(archives: schema.Archives) -> list[str]:
     )
     all_zero = f"no counted word, so one score for all; {held_out.all_zero_spam:,} are {names.positive}"
     rows = [
-        *metrics_rows(held_out, names, best.cross_entropy if has_ceiling else None),
+        *metrics_rows(held_out, results, best.cross_entropy if has_ceiling else None),
         ("all-zero inputs", f"{held_out.all_zero_inputs:,}", all_zero),
     ]
     split = "Held out" if results.held_out else "On the training messages"
@@ -87,8 +90,9 @@ def _neurons(archives: schema.Archives) -> list[str]:
         words = [
             f"{numbers.shortened(vocabulary.name(at), 16)} {signed(weights[at], 3)}"
             for at in sorted(largest(np.abs(weights), _MOST_WORDS))
+            if weights[at]
         ]
-        reads = ", ".join(words) + (", ..." if len(weights) > _MOST_WORDS else "")
+        reads = ", ".join(words) + (", ..." if np.count_nonzero(weights) > _MOST_WORDS else "")
         write = f"{signed(writes[neuron], 3)} (towards {names[writes[neuron] > 0]})"
         rows.append((str(neuron), reads, signed(parameters.hidden_bias[neuron], 3), write))
     rows.append(("output", "", signed(parameters.output_bias[0], 3), ""))
@@ -140,12 +144,18 @@ def explanation(text: str, values: dict[str, Any], results: schema.Results, voca
         ("bias", "", "", signed(results.parameters.output_bias[0], 3)),
         ("score", "", "", signed(logit, 3)),
     ]
-    verdict = names[logit > 0] + (" (exactly on the decision boundary)" if logit == 0 else "")
+    verdict = standing(names, results.gives, logit) + (" (exactly on the decision boundary)" if logit == 0 else "")
+    if results.gives == "comparison":
+        answer = f"Comparison of two classes: {verdict}. The model's own answer may be another class."
+    elif results.gives == "class":
+        answer = f"Class: {verdict}."
+    else:
+        answer = f"Class: {verdict}. Probability of {names.positive}: {numbers.probability(values['spam_probability'])}"
     return [
         f"Message: {numbers.shortened(text, 500)}",
         f"{'Inputs' if results.imported else 'Counts'}: {', '.join(counts) or 'no counted word'}",
         *table(rows),
-        f"Class: {verdict}. Probability of {names.positive}: {numbers.probability(values['spam_probability'])}",
+        answer,
     ]
 
 

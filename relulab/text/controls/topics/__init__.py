@@ -24,6 +24,7 @@ how, editor, sources = _view("background", "how"), _view("editing", "editor"), _
 ceiling, linear, neurons, probes = (_view("inspecting", name) for name in ("ceiling", "linear", "neurons", "probes"))
 messages, replay, words = _view("listing", "messages"), _view("replaying", "replay"), _view("why", "words")
 census, pair, form = _view("seeds", "census"), _view("seeds", "pair"), _view("your_run", "form")
+imported_run = _view("your_run", "imported_run")
 
 
 # Which topics a run has.
@@ -35,6 +36,10 @@ def vectors_repeat(scene: Scene) -> bool:
 
 def was_trained_here(scene: Scene) -> bool:
     return not scene.run.imported
+
+
+def was_imported(scene: Scene) -> bool:
+    return not was_trained_here(scene)
 
 
 def has_pair(scene: Scene) -> bool:

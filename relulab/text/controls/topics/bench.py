@@ -102,8 +102,8 @@ def _question(scene: Scene) -> str:
 
 
 def _results(scene: Scene, after: Pass | None) -> str:
-    state, subject, classes = scene.state, scene.subject, scene.subject.class_names
-    on_message = intervention.on_message(classes, scene.before, after)
+    state, subject = scene.state, scene.subject
+    on_message = intervention.on_message(subject, scene.before, after)
     if state.neurons and scene.is_guessing:
         return page.stack(on_message, _question(scene))
     effect = effect_on_split(subject, scene.split, scene.intervention)
@@ -119,7 +119,7 @@ def _results(scene: Scene, after: Pass | None) -> str:
     listing = f"List the {len(effect.changed):,} that change class"
     return page.stack(
         on_message,
-        intervention.on_split(classes, effect, shown=after is not None),
+        intervention.on_split(subject, effect, shown=after is not None),
         page.row(
             split_picker(scene),
             controls.setter(listing, {"topic": "messages", "outcome": "changed", "search": None}, "link")

@@ -82,9 +82,7 @@ def editor(scene: Scene) -> str:
     metrics = {"unedited": unedited.metrics(subject.test), "yours": subject.metrics(subject.test)}
     table = page.named(
         "edited",
-        intervention.metrics_table(
-            subject.class_names, page.caption("Held out" if subject.has_held_out else "Training"), metrics
-        ),
+        intervention.metrics_table(subject, page.caption("Held out" if subject.has_held_out else "Training"), metrics),
     )
     left = page.stack(page.toolbar(*pickers) if any(pickers) else "", *groups, buttons, table)
     return page.columns(left, bench.network_panel(scene), widths=(1, 1.05))

@@ -23,10 +23,10 @@ def replay(scene: Scene) -> str:
     left = page.stack(
         controls.replay(scene.state, "epoch", epochs, scene.is_playing),
         edits.saved(training.loss_curves(models.snapshots_of(scene.run, scene.seed), epoch), scene.edit),
-        page.named("replayed", intervention.metrics_table(subject.class_names, page.caption("Held out"), metrics)),
+        page.named("replayed", intervention.metrics_table(subject, page.caption("Held out"), metrics)),
     )
     weights = "" if diagram.shows_every_weight(subject) else training.weights_table(subject)
     undo = controls.setter("Undo them", {"weights": None}, "link")
     edited = f"This is epoch {epoch} <b>with your edited weights</b>, which training never had. {undo}"
-    right = page.stack(page.note(edited * bool(scene.state.weights), True), bench.network_panel(scene), weights)
+    right = page.stack(page.note(edited if scene.state.weights else "", True), bench.network_panel(scene), weights)
     return page.columns(left, right, widths=(4, 5))

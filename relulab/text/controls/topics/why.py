@@ -14,9 +14,8 @@ def message_row(scene: Scene) -> str:
     score, classes = scene.subject.score(scene.text), scene.subject.class_names
     negative, positive = (names.coloured_class(classes, label) for label in (0, 1))
     colours = f"A word's colour is where it pushes: {positive} or {negative}. Plain words are not counted."
-    summary = page.named(
-        "score", f"Score <b>{page.score(score)}</b>: {names.coloured_class(classes, int(score > 0))}. {colours}"
-    )
+    answer = page.coloured(f"<b>{names.standing(names.classes(classes), scene.subject.gives, score)}</b>", score or -1)
+    summary = page.named("score", f"Score <b>{page.score(score)}</b>: {answer}. {colours}")
     shown = page.panel(
         f'<div class="rl-fixed-height">{bench.marked_message(scene)}</div>', summary, bench.about_the_message(scene)
     )
@@ -26,7 +25,7 @@ def message_row(scene: Scene) -> str:
 def _flip(scene: Scene, removing: bool) -> str:
     subject = scene.subject
     change = fewest_words(subject.network, subject.vocabulary, scene.text, removing)
-    sentence = credit.flip_note(subject.vocabulary, subject.class_names, change, removing)
+    sentence = credit.flip_note(subject.vocabulary, subject.class_names, subject.gives, change, removing)
     button = (
         controls.setter(f"Try {'removing' if removing else 'adding'}", {"message": change.message}) if change else ""
     )
@@ -44,7 +43,7 @@ def words(scene: Scene) -> str:
     has_phrases = bool(scene.run.imported and scene.run.imported.vectorizer.ngram_range[1] > 1)
     onward = controls.setter("Which training messages taught it this?", {"topic": "sources"}, "primary")
     credits = page.panel(
-        page.heading("Each word's credit"), page.named("credit-bars", bars), page.small(_PHRASES * has_phrases)
+        page.heading("Each word's credit"), page.named("credit-bars", bars), page.small(_PHRASES if has_phrases else "")
     )
     return page.stack(
         message_row(scene), page.columns(credits, page.stack(flips, "" if scene.run.imported else onward))

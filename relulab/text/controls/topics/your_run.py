@@ -6,8 +6,9 @@ from relulab.kit.frame import when_ready
 from relulab.kit.process import IN_BROWSER
 from relulab.kit.state import keys_of
 from relulab.reader import limits
+from relulab.reader.labels import are_shares
 from relulab.text.controls import new_run, uploads
-from relulab.text.controls.library import FIRST, KEPT, NOT_KEPT
+from relulab.text.controls.library import FIRST, KEPT, NOT_KEPT, TINY
 from relulab.text.controls.scene import Scene
 from relulab.text.views import runs
 
@@ -34,6 +35,10 @@ def _about_the_upload(scene: Scene) -> str:
     except RelulabError as error:
         return page.stack(page.note(page.literal(new_run.in_form_words(str(error))), True), page.toolbar(encoding))
     columns = dict(found.columns)
+    is_shares = are_shares([label for label, _ in found.labels])
+    threshold = (
+        controls.number(state, "new_label_threshold") if is_shares or state.new_label_threshold is not None else ""
+    )
     labels = {at: f"{label[:60]} ({rows:,})" for at, (label, rows) in enumerate(found.labels)}
     held_out = uploads.named(state.new_test_data)
     return page.stack(
@@ -41,10 +46,11 @@ def _about_the_upload(scene: Scene) -> str:
             controls.dropdown("new_text_column", "Text column", columns, found.text_column or ""),
             controls.dropdown("new_label_column", "Label column", columns, found.label_column or ""),
             encoding,
+            threshold,
         ),
         page.small("Labels to detect. With none ticked, it looks for a label such as spam, 1 or yes.")
         + controls.checkboxes(state, "new_positive_label", labels)
-        if labels
+        if labels and state.new_label_threshold is None
         else "",
         page.row(
             f"Held out: {page.literal(held_out or 'a file that is gone')}",
@@ -78,8 +84,8 @@ def _data(scene: Scene) -> str:
         when_ready("upload", lambda: _about_the_upload(scene)) if new_run.is_upload(scene.form) else "",
         page.toolbar(*splitting),
         page.small(
-            "Your file is read here, and never leaves this browser. " * IN_BROWSER
-            + "The saved run will hold your messages in full." * (source != new_run.CORPUS)
+            ("Your file is read here, and never leaves this browser. " if IN_BROWSER else "")
+            + ("" if source == new_run.CORPUS else "The saved run will hold your messages in full.")
         ),
     )
 
@@ -126,29 +132,44 @@ def _comparison(scene: Scene) -> str:
         return page.stack(picker, page.named("comparison", problem), runs.results_table({"this run": scene.run}))
 
 
-def form(scene: Scene) -> str:
+def _deleting(scene: Scene) -> str:
+    key = scene.state.run
+    if not scene.library.can_forget(key):
+        return ""
+    warning = "This cannot be undone. Unless you have downloaded the run, this browser has the only copy."
+    question = page.note(page.stack(warning, controls.action("Delete it for good", "forget", key)), warning=True)
+    # The name makes it a new element for each run, so that it never stands open for the next one.
+    return page.named(f"deleting-{key}", page.folded("Delete it from this browser", question))
+
+
+def open_run(scene: Scene) -> str:
     run = scene.run
+    return page.panel(
+        page.heading("The open run"),
+        _comparison(scene),
+        page.folded(
+            "Its data, and what the import checked" if run.imported else "Its data, and the command that trains it",
+            runs.notes(run.archives.results.dataset.notes) + runs.command(run),
+        ),
+        page.row(controls.action("Download this run", "download", "run")),
+        _deleting(scene),
+        controls.upload("open-run", "Open a run that was downloaded", limits.FILE_BYTES),
+    )
+
+
+def imported_run(scene: Scene) -> str:
+    onward = page.stack(
+        "relulab did not train this model, so it cannot train it again. To train one here, start from its own.",
+        page.row(controls.setter("Open the three-word model and its form", {"run": TINY})),
+    )
+    return page.columns(open_run(scene), page.note(onward), widths=(3, 2))
+
+
+def form(scene: Scene) -> str:
     how = (
         f"The run goes on the bench. {KEPT if browser.keeps_files() else NOT_KEPT}"
         if IN_BROWSER
         else "It is saved under <code>runs/</code>, and goes on the bench."
     )
     send = page.row(controls.action("Train and open", "train", look="primary"), page.small(how))
-    right = page.panel(
-        page.heading("The open run"),
-        _comparison(scene),
-        page.folded(
-            "Its data" if run.imported else "Its data, and the command that trains it",
-            runs.notes(run.archives.results.dataset.notes) + runs.command(run),
-        ),
-        page.row(
-            controls.action("Download this run", "download", "run"),
-            controls.action("Delete it from this browser", "forget") * scene.library.can_forget(scene.state.run),
-        ),
-        controls.upload("open-run", "Open a run that was downloaded", limits.FILE_BYTES),
-    )
-    if run.imported:
-        return page.columns(
-            page.note("To train a run here, first choose one that relulab trained, under “Run”."), right
-        )
-    return page.columns(page.stack(_data(scene), _model(scene)), page.stack(send, right), widths=(3, 2))
+    return page.columns(page.stack(_data(scene), _model(scene)), page.stack(send, open_run(scene)), widths=(3, 2))
