@@ -81,9 +81,13 @@ class Evidence(NamedTuple):
         return "holds" if enough == needed == better == stable == "yes" else "unclear"
 
 
-def share_of_gap(side: Side, leads: Sequence[float] | Array) -> float:
-    """Faithfulness: 0 at the corrupted texts' mean lead, and 1 at the clean ones'."""
-    return float((np.mean(leads) - np.mean(side.corrupted)) / (np.mean(side.clean) - np.mean(side.corrupted)))
+def faithfulness(circuit: Array, clean: Array, corrupted: Array) -> float:
+    """From (pair,) leads. It is 0 at the corrupted texts' mean, and 1 at the clean ones'."""
+    return float((np.mean(circuit) - np.mean(corrupted)) / (np.mean(clean) - np.mean(corrupted)))
+
+
+def share_of_gap(side: Side, leads: Sequence[float]) -> float:
+    return faithfulness(leads, side.clean, side.corrupted)
 
 
 def _wilson(hits: int, count: int) -> Estimate:

@@ -81,7 +81,7 @@ def check_ability(model: Model, clean: Array, corrupted: Array) -> None:
     right, gap = int((clean > 0).sum()), clean.mean() - corrupted.mean()
     figures = (
         f"It prefers the right answer on {right} of {len(clean)} clean texts ({percent(right / len(clean), 0)}). The "
-        f"right answer's logit less the wrong one's averages {signed(clean.mean())} on those texts, and "
+        f"right answer's logit minus the wrong one's averages {signed(clean.mean())} on those texts, and "
         f"{signed(corrupted.mean())} on the corrupted ones."
     )
     if not right >= LEAST_RIGHT * len(clean):

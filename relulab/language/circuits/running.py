@@ -24,7 +24,7 @@ Reader = tuple[int, str]  # a node and a role
 class Run:
     """One circuit on one batch: `forward`, and then, if it was made to go back, `backward`."""
 
-    def __init__(self, batch: Batch, edges: Edges, goes_back: bool = False) -> None:
+    def __init__(self, batch: Batch, edges: Edges, goes_back: bool = False, watched: Reader | None = None) -> None:
         self.batch, self.graph, self._goes_back = batch, graph_of(batch.model), goes_back
         self._writers: dict[Reader, list[int]] = defaultdict(list)
         self._places = {self.graph.logits: 1}  # for each node that runs: at how many of the last places
@@ -39,6 +39,7 @@ class Run:
         self.changes = {INPUT: batch.clean_input - batch.corrupted_input}  # (pair, place, stream) for each writer
         self.slopes: dict[int, Array] = {}  # of the lead, at each change
         self.switch_slopes: dict[tuple[Reader, int], float] = {}  # at each edge's switch, added up over the pairs
+        self._watched, self.watched_slope = watched, np.empty(0)  # at that reader's input
         self._standardised: dict[Reader, Standardised] = {}
         self._attention: dict[int, Attention] = {}
         self._neurons: dict[int, Neurons] = {}
@@ -78,6 +79,8 @@ class Run:
     def _hand_back(self, reader: Reader, slope: Array) -> None:
         """`_stream_for`, backwards."""
         places = slope.shape[1]
+        if reader == self._watched:
+            self.watched_slope = slope
         for writer in self._writers.get(reader, ()):
             change = self.changes[writer]
             self.switch_slopes[reader, writer] = float(np.vecdot(slope, change[:, -places:]).sum())

@@ -13,13 +13,14 @@ import numpy as np
 from relulab.errors import ArchiveError, ModelError
 from relulab.kit import records
 from relulab.kit.numbers import counted, fixed, percent
-from relulab.kit.tasks import OnProgress, Steps, finish, part
+from relulab.kit.tasks import Steps, part
 from relulab.language.circuits import inputs, study
 from relulab.language.circuits.evidence import evidence_of, share_of_gap
 from relulab.language.circuits.record import EDGES_FILE, KIND, Record, as_csv, model_of, read
 from relulab.language.circuits.scoring import graph_of
 from relulab.nets import loading
 from relulab.nets.models import Model
+from relulab.nets.public import with_progress
 
 _ROUNDING = 0.01  # in logits
 _LEAST_SHARED = 0.9  # of the edges, between two runs of one search
@@ -42,7 +43,7 @@ def _differences(saved: Record, again: Record, is_same_search: bool) -> Iterator
         yield "the effects of cutting edges"
     for name, one, other in (("search's", saved.search, again.search), ("held-out", saved.held_out, again.held_out)):
         if differ([one.clean, one.corrupted, one.circuit], [other.clean, other.corrupted, other.circuit]):
-            yield f"the leads on the {name} pairs"
+            yield f"the logit differences on the {name} pairs"
     if differ(*([each.controls.without, *each.controls.random] for each in (saved, again))):
         yield "the controls"
     curves = [
@@ -95,7 +96,7 @@ def verified(model: Model, saved: Record) -> Steps[str]:
     )
 
 
-def verify(folder: Path, model_name: str | None = None, on_progress: OnProgress = lambda _: None) -> str:
+def verify(folder: Path, model_name: str | None = None) -> str:
     """The sentence that says what was checked. `model_name` is for a model whose folder has moved."""
     saved = read(folder)
     if records.read_record(folder, KIND).get(EDGES_FILE) != as_csv(saved):
@@ -103,4 +104,4 @@ def verify(folder: Path, model_name: str | None = None, on_progress: OnProgress 
     name = model_name or model_of(folder)
     if not model_name and saved.model.revision.startswith("sha256:") and not Path(name).is_dir():
         raise ModelError(f"The circuit's model was the folder {saved.model.name}. Say where it is now with --model.")
-    return finish(verified(loading.load(name), saved), on_progress)
+    return with_progress("Finding the circuit again", verified(loading.load(name), saved))

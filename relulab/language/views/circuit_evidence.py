@@ -1,8 +1,12 @@
 """The four questions about a circuit, the curve against its size, and the pairs on which it fails most."""
 
+from collections.abc import Callable
+
+import numpy as np
+
 from relulab.kit import numbers, page
 from relulab.kit.svg import DASHED, LEFT, Axes, dots, drawing, filled, label, polyline, ring, stroke
-from relulab.language.circuits.evidence import FEWEST_PAIRS, evidence_of
+from relulab.language.circuits.evidence import FEWEST_PAIRS, evidence_of, faithfulness
 from relulab.language.circuits.record import Record
 from relulab.language.views import circuit_words as words
 
@@ -28,9 +32,14 @@ def questions(record: Record) -> str:
     return page.named("questions", page.stack(*cards, page.small(intervals)))
 
 
-def curve(record: Record) -> str:
+def curve(record: Record, measure: Callable[..., float]) -> str:
     found, size = evidence_of(record), len(record.edges)
-    sizes, estimates = list(found.curve), list(found.curve.values())
+    whole_model = np.array(record.held_out.clean), np.array(record.held_out.corrupted)
+    points = {
+        each.edges: found.curve[each.edges]._replace(value=float(measure(np.array(each.leads), *whole_model)))
+        for each in record.controls.sizes
+    }
+    sizes, estimates = list(points), list(points.values())
     values = [0, 1, *found.random, found.by_score_alone.value, *(end for each in estimates for end in each)]
     axes = Axes((400, 250), (sizes[0] / 1.3, sizes[-1] * 1.3), (min(values) - 0.06, max(values) + 0.06), "x")
     middle, low, high = (axes.place(list(zip(sizes, each, strict=True))) for each in zip(*estimates, strict=True))
@@ -47,7 +56,7 @@ def curve(record: Record) -> str:
         label(110, 9, "● random", "rl-muted", LEFT),
         label(190, 9, "× the largest scores alone", "", LEFT),
     ]
-    described = ", ".join(f"{numbers.fixed(each.value)} at {edges}" for edges, each in found.curve.items())
+    described = ", ".join(f"{numbers.fixed(each.value)} at {edges}" for edges, each in points.items())
     said = (
         f"Each point is a circuit on the search's way down, and the ring is the chosen one. The {size:,} largest "
         f"scores alone give {numbers.fixed(found.by_score_alone.value)}. A circuit can pass 1 by leaving out edges "
@@ -62,14 +71,15 @@ def failures(record: Record, count: int = 5) -> str:
         (page.literal(each.pair.clean), page.signed(each.model), page.signed(each.circuit))
         for each in evidence_of(record).failures[:count]
     ]
-    table = page.table(["held-out clean text", "the model's lead", "the circuit's"], rows, "rl-messages")
+    table = page.table(["held-out clean text", "the model's logit difference", "the circuit's"], rows, "rl-messages")
     return page.named("failures", page.heading("Where does it fail most?") + table)
 
 
-def evidence(record: Record) -> str:
+def evidence(record: Record, measure: Callable[..., float] = faithfulness) -> str:
+    """A lesson may put a student's function in the place of `measure`."""
     return page.stack(
         page.small(page.escape(words.gap(record))),
-        page.columns(questions(record), curve(record), widths=(6, 5)),
+        page.columns(questions(record), curve(record, measure), widths=(6, 5)),
         page.note(words.CAVEAT),
         failures(record),
     )

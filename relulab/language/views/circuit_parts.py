@@ -94,7 +94,7 @@ def cut_result(record: Record, edge: Edge, cut: Cut) -> str:
         for name, value in (("its score, an estimate", edge.score), ("its true effect", cut.effect))
     ]
     return page.stack(
-        f"With this edge cut, the whole model's lead <b>{moves}</b>"
+        f"With this edge cut, the whole model's logit difference <b>{moves}</b>"
         f"{f' within {STAYS:.0%} of the gap' if moves == 'stays' else ''}: "
         f"from {numbers.signed(before)} to {numbers.signed(before - cut.effect)}.",
         page.bar_table([], rows),

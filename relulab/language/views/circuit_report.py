@@ -10,7 +10,7 @@ from relulab.language.views.circuit_words import arrow
 HOW_TO_READ = (
     "The text enters at the bottom. A box is a head, named by its layer and number, or an MLP. A line is an edge: it "
     "carries what one part writes to a later part that reads it. A head reads through its query (q), key (k) and "
-    "value (v). An edge's score estimates how much of the right answer's lead it carries, and a wider line has more."
+    "value (v). An edge's score estimates how much of the logit difference it carries, and a wider line has more."
 )
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"  # the browser itself refuses any request
 _PAGE_STYLE = """

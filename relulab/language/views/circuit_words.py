@@ -32,9 +32,9 @@ def gap(record: Record) -> str:
     side = record.held_out
     clean, corrupted = (sum(leads) / len(leads) for leads in (side.clean, side.corrupted))
     return (
-        f"The lead is the right answer's logit less the wrong one's. On the {len(side.pairs):,} held-out pairs it "
-        f"averages {signed(clean)} on the clean texts and {signed(corrupted)} on the corrupted ones. "
-        "The gap is the distance between the two."
+        f"The logit difference is the right answer's logit minus the wrong one's. On the {len(side.pairs):,} "
+        f"held-out pairs it averages {signed(clean)} on the clean texts and {signed(corrupted)} on the corrupted "
+        "ones. The gap is the distance between the two."
     )
 
 
@@ -46,7 +46,7 @@ def questions(record: Record) -> list[Question]:
             "Is it enough?",
             answers["enough"],
             f"With every other edge corrupted, the circuit gives {_with_interval(found.faithfulness)} of the gap. That "
-            f"is its faithfulness. A single pair's lead is off by {_with_interval(found.error)} of the gap on average.",
+            f"is its faithfulness. A single pair is off by {_with_interval(found.error)} of the gap on average.",
             f"a faithfulness from {rules.FAITHFUL[0]} to {rules.FAITHFUL[1]}, "
             f"and an error of at most {rules.SMALL_ERROR[1]}",
         ),
@@ -124,7 +124,7 @@ def summary(record: Record) -> list[str]:
         *(f"  {each.title} {each.answer.capitalize()}. {each.figures}" for each in questions(record)),
         "  Faithfulness by size: " + ", ".join(f"{size}: {fixed(each.value)}" for size, each in found.curve.items()),
         "",
-        "The pairs on which it is furthest from the model's lead",
+        "Where it fails most: its logit difference, and the model's",
         *(f"  {signed(each.circuit)} for {signed(each.model)}  {each.pair.clean}" for each in found.failures[:3]),
         "",
         " ".join(verdict(record)),
