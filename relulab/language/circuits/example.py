@@ -13,7 +13,7 @@ from relulab.language.circuits.scoring import channels_of
 from relulab.nets.models import Model
 from relulab.nets.parts import Array, likeliest
 
-_TOKENS = 5
+_TOKENS, _OWN_TOKENS = 4, 2
 _PARTS_AT_A_TIME = 32  # each gets a score for every token
 
 
@@ -40,14 +40,20 @@ def example_of(model: Model, shown: Checked, edges: Edges) -> Steps[Example]:
         written = batch.blocks[layer].write.weights[:, channels_of(transformer, head)] @ moved
         return place, [each[: place + 1] for each in looks], written
 
-    parts = []
+    parts, direct = [], run.graph.sources(edges[run.graph.targets(edges) == run.graph.logits])
+    own_tokens = np.unique([*shown.pair.clean[1:], *shown.pair.corrupted[1:], shown.pair.right, shown.pair.wrong])
     for first in range(0, len(nodes), _PARTS_AT_A_TIME):
         some = nodes[first : first + _PARTS_AT_A_TIME]
         places, looks, written = zip(*map(seen, some), strict=True)
         # The final norm's spread would scale all tokens alike, and so leave their order as it is.
         read = batch.final_norm.centred(np.array(written)) * batch.final_norm.scale
         for at, lifts in enumerate(times(read, transformer.unembedding.weights.T)):
-            raises, lowers = (tuple(map(model.token, likeliest(each, _TOKENS))) for each in (lifts, -lifts))
+            # What a part writes only for later parts need not mean a token, and the whole vocabulary then gives noise.
+            among, count = (np.arange(len(lifts)), _TOKENS) if some[at] in direct else (own_tokens, _OWN_TOKENS)
+            raises, lowers = (
+                tuple(model.token(among[best]) for best in likeliest(each[among], count) if each[among[best]] > 0)
+                for each in (lifts, -lifts)
+            )
             parts.append(
                 PartSeen(run.graph.node_names[some[at]], places[at], looks[at][0], looks[at][1], raises, lowers)
             )

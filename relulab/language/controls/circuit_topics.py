@@ -130,11 +130,13 @@ def _one_part(scene: Scene, record: Record, name: str) -> str:
     )
 
 
-def _beside(scene: Scene, record: Record) -> str:
+def _beside(scene: Scene, record: Record, how_many: str) -> str:
     state, parts = scene.state, {each.name: each.name for each in record.example.parts}
     edges = {Ends(each.source, each.target): arrow(each) for each in record.edges[:MOST_DRAWN]}
     pickers = page.toolbar(
-        controls.select(state, "part", {None: "none"} | parts), controls.select(state, "cut", {None: "none"} | edges)
+        controls.select(state, "part", {None: "none"} | parts),
+        controls.select(state, "cut", {None: "none"} | edges),
+        controls.checkbox(state, "predict"),
     )
     if edge := chosen_edge(scene, record):
         about = _one_edge(scene, record, edge)
@@ -147,8 +149,9 @@ def _beside(scene: Scene, record: Record) -> str:
             "Choose a head to see where it looks and what it writes. Choose an edge to cut it.",
             circuit_parts.edge_table(record.edges[:_LISTED], abs(record.edges[0].score), _link_to),
         )
-    example = page.caption("the example") + circuit_parts.pair(record.example.pair)
-    return page.stack(example, pickers, page.named("chosen", page.panel(about)))
+    return page.stack(
+        circuit_parts.pair(record.example.pair), how_many, pickers, page.named("chosen", page.panel(about))
+    )
 
 
 def _diagram(scene: Scene, record: Record) -> str:
@@ -165,15 +168,12 @@ def _diagram(scene: Scene, record: Record) -> str:
 
     width = circuit_diagram.NARROW if scene.narrow else circuit_diagram.WIDE
     how_many = controls.slider(state, "strongest", counts, value=count)
-    drawn = page.stack(
-        page.toolbar(how_many, controls.checkbox(state, "predict")),
-        circuit_diagram.diagram(record, count, chosen, width, click),
-    )
+    drawn = circuit_diagram.diagram(record, count, chosen, width, click)
     why = controls.setter("See the evidence", {"topic": "evidence"}, "link")
     return page.stack(
         circuit_evidence.verdict(record, why),
         circuit_evidence.notes(record),
-        page.columns(drawn, _beside(scene, record), widths=(7, 4)),
+        page.columns(drawn, _beside(scene, record, how_many), widths=(13, 8)),
     )
 
 

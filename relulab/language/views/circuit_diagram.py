@@ -1,13 +1,13 @@
 """A circuit as a layered diagram. An edge's width is the size of its score, and its colour is the sign."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from relulab.kit import numbers, page
 from relulab.kit.svg import BOLD, LEFT, drawing, label, stroke
 from relulab.language.circuits.graph import part_named
 from relulab.language.circuits.record import Edge, Record
-from relulab.language.views.circuit_layout import BOX_HEIGHT, BOX_WIDTH, PORTS, layout, node_of, strongest
+from relulab.language.views.circuit_layout import BARS, BOX_HEIGHT, BOX_WIDTH, PORTS, layout, node_of, strongest
 from relulab.language.views.circuit_words import arrow
 
 AT_FIRST = 25  # so many of the strongest edges are drawn
@@ -24,8 +24,10 @@ _STYLE = (
 )
 
 
-def path(start: tuple[float, float], end: tuple[float, float], role: str) -> str:
-    (x1, y1), (x2, y2) = (start[0], start[1] - BOX_HEIGHT / 2), (end[0] + PORTS[role], end[1] + BOX_HEIGHT / 2)
+def path(edge: Edge, places: Mapping[str, tuple[float, float]]) -> str:
+    (x1, y1), (x2, y2) = places[edge.source], places[node_of(edge)]
+    x2, y1, y2 = x2 + PORTS[part_named(edge.target).role], y1 - BOX_HEIGHT / 2, y2 + BOX_HEIGHT / 2
+    x1, x2 = x2 if edge.source in BARS else x1, x1 if edge.target in BARS else x2
     third = (y1 - y2) / 3
     return f"M{x1:.0f} {y1:.0f}C{x1:.0f} {y1 - third:.0f} {x2:.0f} {y2 + third:.0f} {x2:.0f} {y2:.0f}"
 
@@ -38,7 +40,7 @@ def _edge(edge: Edge, curve: str, largest: float, chosen: Choice, click: Click) 
     size = abs(edge.score) / largest
     width, opacity = 1 + 11 * size**0.8, 0.35 + 0.45 * size**0.3
     if chosen:
-        opacity = 0.95 if _touches(edge, chosen) else opacity / 4
+        opacity = 0.95 if _touches(edge, chosen) else opacity / 3
     line = stroke(curve, page.sign_class(edge.score), width, f'opacity="{opacity:.2f}"')
     if edge == chosen:
         line += stroke(curve, "", 1.5, 'stroke-dasharray="4 4"')
@@ -47,10 +49,11 @@ def _edge(edge: Edge, curve: str, largest: float, chosen: Choice, click: Click) 
     return f'<g class="rl-edge" {clicks}><title>{arrow(edge)}: {numbers.signed(edge.score)}</title>{line}</g>'
 
 
-def _part(name: str, place: tuple[float, float], roles: set[str], is_chosen: bool, click: Click) -> str:
-    (x, y), kind = place, part_named(name).kind
+def _part(name: str, places: Mapping[str, tuple[float, float]], roles: set[str], is_chosen: bool, click: Click) -> str:
+    (x, y), kind = places[name], part_named(name).kind
+    width = BOX_WIDTH + (2 * max(abs(other - x) for other, _ in places.values()) if name in BARS else 0)
     box = (
-        f'<rect x="{x - BOX_WIDTH / 2:.0f}" y="{y - BOX_HEIGHT / 2:.0f}" width="{BOX_WIDTH}" height="{BOX_HEIGHT}" '
+        f'<rect x="{x - width / 2:.0f}" y="{y - BOX_HEIGHT / 2:.0f}" width="{width:.0f}" height="{BOX_HEIGHT}" '
         f'rx="{14 if kind == "mlp" else 5}" stroke="currentColor" stroke-width="{2.5 if is_chosen else 1}" '
         f'stroke-opacity="{1 if is_chosen else 0.55}"/>'
     )
@@ -97,8 +100,8 @@ def diagram(
     ):  # what matters most lies on top
         target = part_named(edge.target)
         roles[target.node].add(target.role)
-        parts.append(_edge(edge, path(places[edge.source], places[target.node], target.role), largest, chosen, click))
-    parts += [_part(name, place, roles[name], name == chosen, click) for name, place in places.items()]
+        parts.append(_edge(edge, path(edge, places), largest, chosen, click))
+    parts += [_part(name, places, roles[name], name == chosen, click) for name in places]
     if len(shown) < len(edges):
         parts.append(_the_rest(edges, shown, width, height + 8, click))
         height += 32

@@ -14,9 +14,10 @@ from relulab.nets.parts import Array
 BOX_WIDTH, BOX_HEIGHT = 48, 28
 PORTS = {"q": -14, "k": 0, "v": 14, "": 0}  # where an edge enters a box, from its middle
 
-_SLOT = 28  # between two places for a box. Neighbours are at least two slots apart.
-_SWEEPS = 4
-_HIDDEN_COST, _PULL_TO_MIDDLE = 110, 0.1  # against a cost of 1 for each unit by which an edge runs sideways
+BARS = ("input", "logits")  # these span the whole picture, so that their edges can run straight up
+
+_SWEEPS = 5
+_HIDDEN_COST, _PULL_TO_MIDDLE = 160, 0.03  # against a cost of 1 for each unit by which an edge runs sideways
 
 
 class Layout(NamedTuple):
@@ -65,7 +66,8 @@ def _sideways(shares: Array) -> Array:
 @stored
 def layout(edges: tuple[Edge, ...], width: int) -> Layout:
     """Each part in turn moves to where its edges are shortest, and the fewest strong edges pass behind a box."""
-    slots = width / 2 + _SLOT * np.arange(-(reach := (width - BOX_WIDTH - 4) // (2 * _SLOT)), reach + 1)
+    slot = 28 if width < 500 else 34  # between two places for a box. Neighbours are at least two slots apart.
+    slots = width / 2 + slot * np.arange(-(reach := (width - BOX_WIDTH - 4) // (2 * slot)), reach + 1)
     rows = _rows(edges, reach + 1)
     step = float(np.clip(480 / (len(rows) - 1), 46, 76))
     names = [name for row in rows for name in row]
@@ -74,25 +76,31 @@ def layout(edges: tuple[Edge, ...], width: int) -> Layout:
 
     starts, ends = np.array([[names.index(edge.source), names.index(node_of(edge))] for edge in edges]).T
     weights = np.sqrt(np.abs([edge.score for edge in edges]) / (max(abs(edge.score) for edge in edges) or 1))
-    shares = (y[starts, None] - y) / np.maximum(y[starts] - y[ends], 1)[:, None]  # (edge, part)
-    passes, across = (shares > 0) & (shares < 1), _sideways(shares)
+    passes = (y[ends, None] < y) & (y < y[starts, None])  # (edge, part): it crosses that part's row
+    rise = np.maximum(y[starts] - y[ends] - BOX_HEIGHT, 1)[:, None]
+    entering, leaving = (_sideways((y[starts, None] - y - drop) / rise) for drop in (BOX_HEIGHT, 0))
+    across, sweep = (entering + leaving) / 2, (leaving - entering) / 2  # the stretch of its way that lies in the row
+    starts, ends = np.where(starts == 0, ends, starts), np.where(ends == len(names) - 1, starts, ends)  # at a bar
 
     def hidden(tried: Array, some: Array, parts: Array) -> Array:
         """(slot,) the weight of these edges that pass behind these parts, for each (slot, part) arrangement."""
         left, right = tried[:, starts[some], None], tried[:, ends[some], None]
         apart = np.abs(left + (right - left) * across[some][:, parts] - tried[:, None, parts])
-        return ((apart < BOX_WIDTH / 2 + 10) & passes[some][:, parts]).sum(axis=2) @ weights[some]
+        apart -= np.abs(right - left) * sweep[some][:, parts]
+        return ((apart < BOX_WIDTH / 2 + 8) & passes[some][:, parts]).sum(axis=2) @ weights[some]
 
     everything = np.arange(len(names))
     for _ in range(_SWEEPS):
         for part in reversed(everything[1:-1]):
             tried = np.where(everything == part, slots[:, None], x)
             own = (starts == part) | (ends == part)
-            cost = np.abs(tried[:, starts[own]] - tried[:, ends[own]]) ** 2 / 300 @ weights[own]
+            cost = np.abs(tried[:, starts[own]] - tried[:, ends[own]]) ** 2 / 700 @ weights[own]
             cost += _HIDDEN_COST * (hidden(tried, own, everything) + hidden(tried, ~own, np.array([part])))
             cost += _PULL_TO_MIDDLE * np.abs(slots - width / 2)
             neighbours = x[(y == y[part]) & (everything != part)]
-            is_taken = (np.abs(slots[:, None] - neighbours) < 2 * _SLOT - 1).any(axis=1)
+            is_taken = (np.abs(slots[:, None] - neighbours) < 2 * slot - 1).any(axis=1)
             x[part] = slots[np.argmin(np.where(is_taken, np.inf, cost))]
+    if len(set(inner := x[1:-1])) > 1:  # centre the picture, and let a small one use some of the spare width
+        inner[:] = width / 2 + (inner - (inner.min() + inner.max()) / 2) * min(1.4, np.ptp(slots) / np.ptp(inner))
     places = {name: (float(x[at]), float(y[at])) for at, name in enumerate(names)}
     return Layout(places, float(y[0]) + BOX_HEIGHT / 2 + 2)

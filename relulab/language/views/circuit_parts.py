@@ -21,9 +21,13 @@ _READS = {
 
 
 def pair(texts: Texts) -> str:
-    rows = [("clean", texts.clean, texts.right), ("corrupted", texts.corrupted, texts.wrong)]
-    lines = (f"{page.literal(text)} <b>{token(answer.replace(' ', '␣'))}</b>" for _, text, answer in rows)
-    return page.table([], [(name, line) for (name, *_), line in zip(rows, lines, strict=True)], "rl-prose rl-short")
+    right, wrong = (token(answer.replace(" ", "␣")) for answer in (texts.right, texts.wrong))
+    rows = [
+        ("clean", page.literal(texts.clean)),
+        ("corrupted", page.literal(texts.corrupted)),
+        ("answers", f"{right} is right after the clean text, and {wrong} is wrong"),
+    ]
+    return page.table([], rows, "rl-prose rl-example")
 
 
 def edge_table(edges: Sequence[Edge], largest: float, name_of: Callable[[Edge], str] = arrow) -> str:
@@ -40,32 +44,30 @@ def _looks(tokens: Sequence[str], weights: Sequence[float], text: str) -> str:
     )
     most = int(np.argmax(weights))
     where = token(tokens[most]) if most else "the start, where a head rests when it has nothing to do"
-    said = f"On the {text} text it looks most at {where} ({page.percent(min(1, weights[most]), 0)})."
+    repeated = f" at place {most}" if most and list(tokens).count(tokens[most]) > 1 else ""
+    said = f"On the {text} text it looks most at {where}{repeated} ({page.percent(min(1, weights[most]), 0)})."
     return f'<p>{said}</p><div class="rl-tokens">{shaded}</div>'
 
 
 def part_seen(record: Record, seen: PartSeen) -> str:
     example = record.example
     where = "the last token" if seen.place == len(example.clean) - 1 else f"place {seen.place}"
-    direct = record.edge(seen.name, "logits")
+    readers = [edge.target for edge in record.edges if edge.source == seen.name]
+    named = numbers.joined(readers if len(readers) <= 4 else [*readers[:3], f"{len(readers) - 3} others"])
+    among = (
+        "" if "logits" in readers else " It does not write for the logits, so only the pair's own tokens are ranked."
+    )
+    lists = [
+        (name, " &ensp;".join(map(token, each)) or "none")
+        for name, each in (("raises", seen.raises), ("lowers", seen.lowers))
+    ]
     return page.stack(
         f"On the example it matters most at {where}, {token(example.clean[seen.place])}.",
         _looks(example.clean, seen.looks, "clean") if seen.looks else "",
         _looks(example.corrupted, seen.looks_when_corrupted, "corrupted") if seen.looks_when_corrupted else "",
-        "<p>What it writes there on the clean text, less what it writes on the corrupted one:</p>"
-        + page.table(
-            [],
-            [
-                (name, " ".join(map(token, tokens)))
-                for name, tokens in (("raises", seen.raises), ("lowers", seen.lowers))
-            ],
-            "rl-prose rl-short",
-        ),
-        ""
-        if direct
-        else page.small(
-            "In this circuit it writes for later parts, and not for the logits, so these tokens may mean little."
-        ),
+        f"<p>What it writes is read by {named.replace('logits', 'the logits')}.</p>"
+        + page.table([], lists, "rl-prose rl-example")
+        + page.small(f"This is its clean output minus its corrupted one, read as the logits would read it.{among}"),
     )
 
 

@@ -41,6 +41,8 @@ def gap(record: Record) -> str:
 def questions(record: Record) -> list[Question]:
     found = evidence_of(record)
     answers, again = found.answers, found.found_again
+    least, most = fixed(min(found.random)), fixed(max(found.random))
+    by_chance = f"all give {most}" if least == most else f"give from {least} to {most}"
     return [
         Question(
             "Is it enough?",
@@ -59,9 +61,8 @@ def questions(record: Record) -> list[Question]:
         Question(
             "Is it better than chance?",
             answers["better than chance"],
-            f"{len(found.random)} random circuits of the same size, which also reach the logits, give from "
-            f"{fixed(min(found.random))} to {fixed(max(found.random))}. The circuit is nearer to 1 than the best of "
-            f"them by {_with_interval(found.advantage)}.",
+            f"{len(found.random)} random circuits of the same size, which also reach the logits, {by_chance}. "
+            f"The circuit is nearer to 1 than the best of them by {_with_interval(found.advantage)}.",
             f"it to be nearer by at least {rules.CLEAR_ADVANTAGE[0]}",
         ),
         Question(
@@ -87,7 +88,8 @@ def verdict(record: Record) -> tuple[str, str]:
     answers, gives = found.answers, "gives" if size == 1 else "give"
     share = (
         f"Its {counted(size, 'edge')}, of the model's {record.model.edges:,}, {gives} "
-        f"{fixed(found.faithfulness.value)} of the gap on {found.pairs:,} pairs that the search never saw."
+        f"{fixed(found.faithfulness.value)} of the gap between the clean and the corrupted texts, "
+        f"on {found.pairs:,} pairs that the search never saw."
     )
     if found.verdict == "holds":
         return "The circuit holds.", f"{share} It is enough, needed, better than chance and stable."
