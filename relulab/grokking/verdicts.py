@@ -78,8 +78,7 @@ class Evidence(NamedTuple):
     after: dict[waves.Cut, float]
 
 
-def judge_explanation(moment: Moment, cut_weights: dict[waves.Cut, Weights], sums: Sums) -> Evidence:
-    whole, after = moment.held_out, {how: held_out_accuracy(each, sums) for how, each in cut_weights.items()}
+def judge_explanation(whole: float, after: dict[waves.Cut, float], sums: Sums) -> Evidence:
     if not is_judgeable(sums):
         return Evidence("unclear", whole, after)
     if min(whole, after["keep"]) >= LEARNED and after["remove"] <= FEW and after["control"] >= whole - 0.1:

@@ -9,7 +9,7 @@ import numpy as np
 from relulab.grokking import by_hand, waves
 from relulab.grokking.controls.state import GrokkingState
 from relulab.grokking.following import Followed, follow
-from relulab.grokking.network import Forward, Weights
+from relulab.grokking.network import Forward, Weights, held_out_accuracy
 from relulab.grokking.sums import Indices, Sums
 from relulab.grokking.training import Moment, train
 from relulab.grokking.verdicts import Evidence, judge_explanation
@@ -93,7 +93,8 @@ class Scene:
 
     @cached_property
     def evidence(self) -> Evidence:
-        return judge_explanation(self.moment, self.cut_weights, self.sums)
+        after = {how: self.accuracy_of(weights) for how, weights in self.cut_weights.items()}
+        return judge_explanation(self.moment.held_out, after, self.sums)
 
     @cached_property
     def built(self) -> Weights:
@@ -107,7 +108,7 @@ class Scene:
         W, V = draw.randn(7, 5), draw.randn(5, 7)
         return self.cell.examine([(size * W, V, np.bincount(pair, minlength=5)) for size, pair in _TRIALS])
 
-    # A student's own function can take the place of each of these four.
+    # A student's own function can take the place of each of these five.
 
     def scores_of(self, weights: Weights, a: int, b: int) -> Array:
         forward = self.cell if self.edit.is_in_use else self.cell.original
@@ -118,6 +119,9 @@ class Scene:
 
     def waves_of(self, rows: Array, frequencies: Indices) -> Array:
         return waves.best_waves(rows, frequencies)
+
+    def accuracy_of(self, weights: Weights) -> float:
+        return held_out_accuracy(weights, self.sums)
 
     def neurons_for(self, modulus: int, frequency: int, count: int) -> tuple[Array, Array]:
         return by_hand.neurons_for(modulus, frequency, count)
