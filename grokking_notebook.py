@@ -64,8 +64,8 @@ def the_lesson(Topic, topics):
             "Test the explanation",
             topics.put_to_the_test,
             "Is it really the waves?",
-            "A picture can mislead. If one wave a neuron is how the network adds, it should work with nothing else, "
-            "and fail without it.",
+            "A picture can mislead. If the network adds with one wave in each neuron, it should work with nothing "
+            "else, and fail without those waves.",
         ),
         Topic(
             "sudden",
@@ -81,8 +81,8 @@ def the_lesson(Topic, topics):
             topics.when,
             "What does it take to find the rule?",
             "<b>Weight decay</b> shrinks every weight a little at each step, so it favours whatever does the job with "
-            "small weights. Memorising costs more with every pair, while the rule costs the same however many there "
-            "are.",
+            "small weights. The usual account is that memorising costs more with every pair, while one rule serves for "
+            "all. If so, it takes both decay and enough pairs.",
         ),
         Topic(
             "hand",

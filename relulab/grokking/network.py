@@ -11,7 +11,7 @@ from relulab.grokking.sums import Indices, Marks, Sums
 from relulab.kit.products import product
 from relulab.nets.arrays import Array, relu
 
-_TIE = 1e-9  # scores this near each other differ only by rounding
+_TIE = 1e-6  # of the highest score: two that are this near differ only by rounding
 
 
 class Weights(NamedTuple):
@@ -55,9 +55,9 @@ def is_right(weights: Weights, sums: Sums) -> Marks:
     """(pair,) whether the right answer has the highest score. A tie is not right."""
     scores = forward(*weights, sums.counts).scores
     at_the_answers = sums.answers, np.arange(len(sums.pairs))
-    own = scores[at_the_answers]
+    own, tie = scores[at_the_answers], _TIE * scores.max()
     scores[at_the_answers] = -np.inf
-    return own > scores.max(axis=0) + _TIE
+    return own > scores.max(axis=0) + abs(tie)
 
 
 def held_out_accuracy(weights: Weights, sums: Sums) -> float:
