@@ -142,10 +142,40 @@ def test_pythias_heads_can_be_found_from_the_page(lab):
     assert "<img" not in reader.set(text="<img src=x>").html
 
 
+def test_the_page_refuses_a_pair_that_means_nothing(lab):
+    real(PYTHIA)
+    texts = "text=Ann+met+Bob.+Ann+met{0}&corrupted=Ann+met+Tom.+Ann+met{0}&right={1}Bob&wrong={1}Tom"
+    for ending, space, said in (
+        ("", "+", "largest effect"),
+        ("+", "+", "ends in a space"),
+        ("", "", "no space before"),
+    ):
+        assert said in Reader(lab, f"model=real&topic=patching&{texts.format(ending, space)}").text
+
+
 def test_a_folders_model_is_offered_its_own_example_and_its_path_stays_private(lab, monkeypatch, tmp_path):
     monkeypatch.setenv("RELULAB_MODEL", str(tiny_folder(tmp_path / "mine", "gpt2")))
     reader = Reader(lab, "model=real&topic=patching").press("who gets the drink")
-    assert "␣Mary minus that of ␣John" in reader.text and str(tmp_path) not in reader.html + reader.address
+    assert "to the store, Mary gave" in reader.html and str(tmp_path) not in reader.html + reader.address
+
+
+def test_the_lab_opens_on_the_chosen_model_and_a_link_to_the_toy_stays_there(lab, monkeypatch, tmp_path):
+    monkeypatch.setenv("RELULAB_MODEL", str(tiny_folder(tmp_path / "mine", "llama")))
+    reader = Reader(lab)
+    assert "model=real" in reader.address and "Where head 0.0 looks" in reader.text and "␣Mrs" in reader.text
+    for topic in ("shares", "heads", "circuit"):
+        assert 'role="alert"' not in reader.set(topic=topic, head="1.3").html
+    on_the_toy = reader.set(model="toy", topic="toy").address
+    assert "learned to copy" in Reader(lab, on_the_toy).text
+
+
+@pytest.mark.parametrize("topic", ["heads", "circuit"])
+def test_a_toy_of_one_period_is_shown_with_the_loss_on_both_kinds_of_data(lab, topic):
+    reader = Reader(lab, f"period=5&topic={topic}")
+    own, mixed = map(float, re.findall(r"loss is (\d+\.\d+)", part(reader, "other-data")))
+    assert own < 0.05 and mixed > 5
+    assert topic != "heads" or f"{mixed:.2f}" in part(reader, "repeat-loss")
+    assert "other-data" not in Reader(lab, f"topic={topic}").html
 
 
 def test_with_no_connection_the_toy_works_and_the_page_says_what_is_missing(browser, tmp_path):

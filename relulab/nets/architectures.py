@@ -89,11 +89,12 @@ class _Arrays:
         if name not in self.left:
             raise ModelError(f"its config.json calls for the array {name}, and its weights lack it.")
         array = self._arrays[self.left.pop(name)]
-        if array.dtype.kind in "iub":
-            raise ModelError(f"its array {name} holds whole numbers ({array.dtype}). Use a copy that is not quantized.")
         if array.shape != shape:
             raise ModelError(f"its array {name} has the shape {array.shape}, and its config.json calls for {shape}.")
-        return array.astype(np.float32, copy=False)
+        array = array.astype(np.float32, copy=False)
+        if not np.isfinite(array.sum()):
+            raise ModelError(f"its array {name} holds NaN or infinity.")
+        return array
 
     def linear(self, name: str, outputs: int, inputs: int, has_bias: bool = True) -> Linear:
         weights = self.take(f"{name}.weight", outputs, inputs)

@@ -29,7 +29,7 @@ class NotFetchedError(ModelError):
 class Files(NamedTuple):
     config: Config
     tokenizer: list[Path]  # tokenizer.json, or an older model's vocab.json and merges.txt
-    tokenizer_settings: list[Path]
+    tokenizer_settings: dict[str, Any]
     weights: list[Path]
     commit: str | None  # None for a folder
 
@@ -136,7 +136,7 @@ class _Source:
         if (path := self._find("config.json")) is None:
             raise self.lacking("it has no config.json.")
         self.commit = None if self._folder else path.parent.name  # so that all files are of the same commit
-        config = json.loads(path.read_bytes())
+        config = settings_in(path)
         needed, free = 6 * checked(config).weight_count, psutil.virtual_memory().available  # 4 bytes each, and room
         if needed > free:
             raise ModelError(f"it needs about {needed / 1e9:.1f} GB of memory, and only {free / 1e9:.1f} GB are free.")
@@ -146,9 +146,12 @@ class _Source:
         config = self.config()
         if not (tokenizer := self.found("tokenizer.json") or self.found("vocab.json", "merges.txt")):
             raise self.lacking("it has no tokenizer.json. Save its tokenizer beside it.")
-        settings = [path for file in _SETTINGS for path in self.found(file)]
+        settings: dict[str, Any] = {}
+        for file in _SETTINGS:
+            if "added_tokens_decoder" not in settings and (paths := self.found(file)):  # which replaced the second file
+                settings |= settings_in(paths[0])
         if not (weights := self.found(_WEIGHTS)) and (lists := self.found(_LIST_OF_SHARDS)):
-            shards = sorted({Path(file).name for file in json.loads(lists[0].read_bytes())["weight_map"].values()})
+            shards = sorted({Path(file).name for file in settings_in(lists[0])["weight_map"].values()})
             if not (weights := self.found(*shards)):
                 raise self.lacking(f"it lacks one of the {len(shards)} files that {_LIST_OF_SHARDS} lists.")
         if not weights:
@@ -156,6 +159,13 @@ class _Source:
         if self.is_pythia and hash_of(weights[0]) != _PYTHIA_SHA256:
             raise ModelError(f"{weights[0]} has the wrong hash. Delete it, and fetch the model again.")
         return Files(config, tokenizer, settings, weights, self.commit)
+
+
+def settings_in(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()).items())
+    except (ValueError, AttributeError):
+        raise ModelError(f"{path.name} is damaged: it is not a JSON object.") from None
 
 
 def hash_of(path: Path) -> str:

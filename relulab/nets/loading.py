@@ -104,15 +104,15 @@ def _model(
 def _revision(files: Files) -> str:
     if files.commit:
         return files.commit
-    hashes = [hash_of(path) for path in (*files.tokenizer, *files.tokenizer_settings, *files.weights)]
-    return "sha256:" + hashlib.sha256(json.dumps([files.config, hashes], sort_keys=True).encode()).hexdigest()
+    hashes = [hash_of(path) for path in (*files.tokenizer, *files.weights)]
+    described = json.dumps([files.config, files.tokenizer_settings, hashes], sort_keys=True)
+    return "sha256:" + hashlib.sha256(described.encode()).hexdigest()
 
 
 def load(name: str, may_download: bool = True) -> Model:
     files = files_of(name, may_download)
     with naming(name):
-        settings = tokens.settings_in(files.tokenizer_settings)
-        tokenizer, named = tokens.read(files.tokenizer, settings, files.config["vocab_size"])
+        tokenizer, named = tokens.read(files.tokenizer, files.tokenizer_settings, files.config["vocab_size"])
         model = _model(name, _revision(files), files.config, StoredArrays(files.weights), tokenizer, named)
     folder = user_path(name).resolve()
     return model if files.commit else replace(model, name=folder.name, folder=str(folder))

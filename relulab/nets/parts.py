@@ -103,12 +103,34 @@ class Norm(NamedTuple):
     def spread(self, stream: Array) -> Array:
         """(..., 1): what the centred stream is divided by."""
         centred = self.centred(stream)
-        return np.sqrt(_mean(centred * centred) + self.epsilon)
+        return np.sqrt(_mean_product(centred, centred) + self.epsilon)
 
     def __call__(self, stream: Array) -> Array:
-        centred = self.centred(stream)
-        scaled = centred * (_mean(centred * centred) + self.epsilon) ** -0.5 * self.scale
-        return scaled if self.shift is None else scaled + self.shift
+        return _normed(stream, self)
+
+
+def _mean_product(one: Array, other: Array) -> Array:
+    return np.einsum("...i,...i->...", one, other)[..., None] * (1 / one.shape[-1])
+
+
+def _norm(stream: Array, norm: Norm) -> Array:
+    centred = norm.centred(stream)
+    result = centred * (_mean_product(centred, centred) + norm.epsilon) ** -0.5
+    result *= norm.scale
+    if norm.shift is not None:
+        result += norm.shift
+    return result
+
+
+def _through_norm(slopes: Array, stream: Array, norm: Norm) -> Array:
+    """What would only move the mean, or only stretch the vector, has no effect."""
+    spread = norm.spread(stream)
+    unit, slopes = norm.centred(stream) / spread, norm.centred(slopes * norm.scale)
+    return (slopes - unit * _mean_product(slopes, unit)) / spread
+
+
+_normed = primitive(_norm)
+defvjp(_normed, lambda _, stream, norm: lambda slopes: _through_norm(slopes, stream, norm))
 
 
 def normed(norm: Norm | None, stream: Array) -> Array:
@@ -139,35 +161,37 @@ _activated = primitive(lambda sums, activation: in_pieces(activation.function, s
 defvjp(_activated, lambda _, sums, activation: lambda slopes: slopes * in_pieces(activation.slope, sums))
 
 
-def _below(x: Array) -> Array:
-    """The chance that a normal number lies below x. NumPy has no erf, so this is Abramowitz and Stegun's 7.1.26."""
-    t = 1 / (1 + 0.3275911 * 0.5**0.5 * numpy.abs(x))
-    series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))))
-    return 0.5 + numpy.copysign(0.5 - 0.5 * series * numpy.exp(-0.5 * x * x), x)
+def _odds_against(x: Array, log_odds: tuple[float, ...], reach: float) -> Array:
+    """exp(−(a x + b x³ + c x⁵ + …)), with these factors. Past its reach, x is as good as infinite."""
+    near = x.clip(-reach, reach)
+    square, total = near * near, -log_odds[-1]
+    for factor in reversed(log_odds[:-1]):
+        total *= square
+        total -= factor
+    near *= total
+    return numpy.exp(near, out=near)
 
 
-def _below_by_tanh(x: Array) -> Array:
-    return 0.5 + 0.5 * numpy.tanh(x * (0.7978845608 + 0.0356774081 * x * x))
+def _smooth_relu(*log_odds: float, reach: float) -> Activation:
+    """x times a share that rises from 0 to 1 as x does. GELU and SiLU differ only in how it rises."""
 
+    def slope(x: Array) -> Array:
+        share, near = 1 / (1 + _odds_against(x, log_odds, reach)), x.clip(-reach, reach)
+        square, rise = near * near, 0.0
+        for power, factor in reversed(list(enumerate(log_odds))):
+            rise = rise * square + (2 * power + 1) * factor
+        return share + near * share * (1 - share) * rise
 
-def _gelu_by_tanh_slope(x: Array) -> Array:
-    below = _below_by_tanh(x)
-    return below + 2 * x * below * (1 - below) * (0.7978845608 + 3 * 0.0356774081 * x * x)
-
-
-def _sigmoid(x: Array) -> Array:
-    return 0.5 + 0.5 * numpy.tanh(0.5 * x)  # which cannot overflow
-
-
-def _silu_slope(x: Array) -> Array:
-    share = _sigmoid(x)
-    return share * (1 + x * (1 - share))
+    return Activation(lambda x: x / (1 + _odds_against(x, log_odds, reach)), slope)
 
 
 relu = Activation(lambda x: numpy.maximum(x, 0), lambda x: (x > 0).astype(x.dtype))
-gelu = Activation(lambda x: x * _below(x), lambda x: _below(x) + x * 0.3989422804 * numpy.exp(-0.5 * x * x))
-gelu_by_tanh = Activation(lambda x: x * _below_by_tanh(x), _gelu_by_tanh_slope)
-silu = Activation(lambda x: x * _sigmoid(x), _silu_slope)
+silu = _smooth_relu(1, reach=40)
+gelu_by_tanh = _smooth_relu(1.5957691216, 0.0713548163, reach=7)  # since (1 + tanh u) / 2 = 1 / (1 + exp(−2u))
+# The share is the chance that a normal number lies below x. NumPy has no erf, and this fit to it is within 1e-7.
+gelu = _smooth_relu(
+    1.595768985, 0.07266782236, -6.5909213e-5, -1.10555984e-4, 7.94624075e-6, -2.67294643e-7, 3.61874716e-9, reach=6.5
+)
 
 
 class Mlp(NamedTuple):

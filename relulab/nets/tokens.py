@@ -1,6 +1,5 @@
 """A model's own tokenizer, from its files or from the site."""
 
-import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -47,11 +46,11 @@ def _content(cutter: Any) -> Callable[[int], bytes | None]:
     return content
 
 
-def _spelling(token: Any) -> str | None:
+def _spelling(token: Any) -> Any:
     return token.get("content") if isinstance(token, dict) else token
 
 
-def _opened(paths: Sequence[Path], settings: Mapping[str, Any]) -> Any:
+def _opened(paths: Sequence[Path]) -> Any:
     import tokenizers
 
     try:
@@ -67,13 +66,15 @@ def _opened(paths: Sequence[Path], settings: Mapping[str, Any]) -> Any:
 
 def read(paths: Sequence[Path], settings: Mapping[str, Any], token_count: int) -> tuple[Tokenizer, dict[str, int]]:
     """Also the numbers of the tokens that `settings` names, such as "bos_token". They are tokenizer_config.json's."""
-    cutter = _opened(paths, settings)
+    cutter = _opened(paths)
     cutter.no_truncation()
     cutter.no_padding()
     if "add_prefix_space" in settings and hasattr(cutter.pre_tokenizer, "add_prefix_space"):
         cutter.pre_tokenizer.add_prefix_space = bool(settings["add_prefix_space"])
     named = {role: spelling for role in _SPECIAL if (spelling := _spelling(settings.get(role)))}
-    cutter.add_special_tokens(list(named.values()))
+    whole = {*named.values(), *map(_spelling, settings.get("added_tokens_decoder", {}).values()), "<|endoftext|>"}
+    whole -= {token.content for token in cutter.get_added_tokens_decoder().values()}
+    cutter.add_special_tokens([each for each in whole if each and cutter.token_to_id(each) is not None])
 
     def encode(text: str) -> list[int]:
         if max(ids := cutter.encode(text, add_special_tokens=False).ids, default=0) >= token_count:
@@ -84,8 +85,3 @@ def read(paths: Sequence[Path], settings: Mapping[str, Any], token_count: int) -
     adds_space = b"".join(content(number) or b"" for number in encode("a")).startswith(b" ")
     numbers = {role: cutter.token_to_id(spelling) for role, spelling in named.items()}
     return Tokenizer(encode, content, adds_space), numbers
-
-
-def settings_in(paths: Sequence[Path]) -> dict[str, Any]:
-    """A later file's count for more."""
-    return {key: value for path in paths for key, value in json.loads(path.read_bytes()).items()}

@@ -1,8 +1,12 @@
 """How the attention lab answers its reader."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from urllib.parse import parse_qsl
+
+import msgspec
 
 from relulab.attention import toy, toy_checks
 from relulab.attention.controls import common
@@ -12,7 +16,8 @@ from relulab.attention.following import callback
 from relulab.errors import ModelError, SettingsError
 from relulab.kit.edits import Cell
 from relulab.kit.lab import Lab
-from relulab.kit.messages import Action
+from relulab.kit.messages import Action, Reply, Request
+from relulab.kit.state import keys_of
 from relulab.kit.tasks import if_ready
 from relulab.nets import loading, views
 from relulab.nets.parts import Array, attend
@@ -25,6 +30,10 @@ _THE_TOY = ("seed", "layers", "period", "mask")
 _ABOUT_ONE_MODEL = (*Example._fields, "head", "token", "off")
 _THE_QUESTION = ("model", *_THE_TOY, "step", "text", "corrupted", "place", "off", "method", "predict")
 _UNDONE_BY = {"step": _THE_TOY, "place": ("text",), "guess": _THE_QUESTION}
+
+
+def _has_chosen_model() -> bool:
+    return bool(os.environ.get(loading.MODEL_VARIABLE))
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +56,13 @@ class AttentionLab(Lab[AttentionState]):
     shown_in_python = "tokens logits.shape attention.shape"
     cell = Cell("attention_head", attend)
     seconds_for_a_link = 0.05  # so that the reader sees the training from its start
+
+    def respond(self, request: Request, content: bytes = b"") -> Reply:
+        """A lab that was opened with a model of the user's choice begins on that model, unless a lesson is open."""
+        is_bare = not dict(parse_qsl(request.address)).keys() & (keys_of(_DEFAULTS).keys() - {"theme"})
+        if request.opening and is_bare and _has_chosen_model() and not self.course.strip:
+            request = msgspec.structs.replace(request, address=f"model=real&topic=bench&{request.address}")
+        return super().respond(request, content)
 
     def scene(self, state: AttentionState) -> Scene:
         state = replace(state, topic="") if state.topic == "toy" else state
@@ -74,6 +90,8 @@ class AttentionLab(Lab[AttentionState]):
         return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
 
     def settle(self, state: AttentionState, before: AttentionState | None) -> AttentionState:
+        if _has_chosen_model() and not state.topic:  # or a reload would leave the toy for that model
+            state = replace(state, topic="toy")
         scene, known = self.scene(state), None
         if state.model == "toy":
             known = [Head(layer, index) for layer in range(state.layers) for index in range(toy.HEADS)]
