@@ -1,6 +1,5 @@
 """The induction circuit in Pythia, and the toy against finite differences and its known figures."""
 
-
 import numpy as np
 import pytest
 from hypothesis import given

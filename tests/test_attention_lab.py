@@ -159,14 +159,14 @@ def test_a_folders_model_is_offered_its_own_example_and_its_path_stays_private(l
     assert "to the store, Mary gave" in reader.html and str(tmp_path) not in reader.html + reader.address
 
 
-def test_the_lab_opens_on_the_chosen_model_and_a_link_to_the_toy_stays_there(lab, monkeypatch, tmp_path):
+def test_the_lab_opens_on_the_chosen_model_and_a_reload_stays_on_the_toy(lab, monkeypatch, tmp_path):
     monkeypatch.setenv("RELULAB_MODEL", str(tiny_folder(tmp_path / "mine", "llama")))
-    reader = Reader(lab)
+    reader = Reader(lab, tab="first")
     assert "model=real" in reader.address and "Where head 0.0 looks" in reader.text and "␣Mrs" in reader.text
     for topic in ("shares", "heads", "circuit"):
         assert 'role="alert"' not in reader.set(topic=topic, head="1.3").html
     on_the_toy = reader.set(model="toy", topic="toy").address
-    assert "learned to copy" in Reader(lab, on_the_toy).text
+    assert "learned to copy" in Reader(lab, on_the_toy, tab="first").text
 
 
 @pytest.mark.parametrize("topic", ["heads", "circuit"])

@@ -101,8 +101,8 @@ def opened(name, tmp_path_factory):
     theirs = AutoModelForCausalLM.from_pretrained(source, dtype=torch.float32, attn_implementation="eager", **pinned)
     tokenizer = opened.tokenizers.get(key := DISTIL if name in tiny else name)
     tokenizer = opened.tokenizers[key] = tokenizer or AutoTokenizer.from_pretrained(key, **pinned)
-    # Pythia-14M's attention scores are in the tens of thousands, so rounding in 32 bits shows in both programs.
-    return Both(ours, theirs.eval().requires_grad_(False), tokenizer, 2e-3 if name == PYTHIA else 5e-5)
+    # Pythia-14M's attention scores are in the tens of thousands, so rounding in 32 bits shows in its numbers.
+    return Both(ours, theirs.eval().requires_grad_(False), tokenizer, 4e-3 if name == PYTHIA else 5e-5)
 
 
 opened.tokenizers = {}

@@ -254,6 +254,12 @@ def test_a_failed_download_names_its_cause(hub, name, cause):
         relulab.load_language_model(name)
 
 
+def test_open_refuses_a_bad_model_before_it_serves(command, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "bert"}')
+    assert "'bert'" in command("open", "--attention", "--model", tmp_path).err
+    assert "not the circles lab" in command("open", "--circles", "--model", tmp_path).err
+
+
 def test_stop_ends_a_download(hub, monkeypatch):
     monkeypatch.setenv("RELULAB_MODEL", "some/endless")
     reader = Reader(lab_of("attention_notebook.py")).act("fetch", wait=False)

@@ -260,7 +260,7 @@ def _rotation(config: Config, channels: int) -> Rotation:
         speeds = speeds / rope["factor"]
     elif kind == "llama3":  # slow pairs are slowed further, quick ones stay, and those between are blended
         places = rope.get("original_max_position_embeddings", config["max_position_embeddings"])
-        turns = speeds * config.get("original_max_position_embeddings", places) / (2 * np.pi)
+        turns = speeds * (config.get("original_max_position_embeddings") or places) / (2 * np.pi)
         kept = np.clip((turns - rope["low_freq_factor"]) / (rope["high_freq_factor"] - rope["low_freq_factor"]), 0, 1)
         speeds = speeds * (kept + (1 - kept) / rope["factor"])
     elif kind != "default":

@@ -92,7 +92,7 @@ def _model(
     settings = checked(config)
 
     def numbers(role: str) -> list[int]:
-        given = [named.get(role), *np.ravel(config.get(f"{role}_id")).tolist()]
+        given = [named.get(role), *np.ravel(config.get(f"{role}_id", ())).tolist()]
         return [number for number in given if isinstance(number, int) and 0 <= number < settings.sizes.tokens]
 
     if not (starts := numbers("bos_token") + numbers("eos_token")):

@@ -45,6 +45,8 @@ def likeliest(values: Array, count: int) -> list[int]:
 
 def attend(queries: Array, keys: Array, values: Array, is_masked: bool = True) -> Attended:
     """Each is (..., place, channel). There may be fewer queries than keys, and then they are the last places'."""
+    # What all keys share moves a query's scores alike. In Pythia-14M it is so large that rounding would blur the rest.
+    keys = keys - getval(keys)[..., :1, :]
     scores = queries @ np.swapaxes(keys, -1, -2) * queries.shape[-1] ** -0.5  # (..., query, key)
     rows, columns = scores.shape[-2:]
     if is_masked and rows > 1:

@@ -142,7 +142,7 @@ def place_map(name: str, title: str, values: Array, tokens: Sequence[str]) -> st
     for (layer, place), value in np.ndenumerate(values):
         if width >= 28 and abs(value) >= 0.15 * scale:
             text = numbers.fixed(value, 2 if abs(value) < 0.995 else 1).replace("0.", ".", int(abs(value) < 1))
-            parts.append(label(middles[place], top + height * (layer + 0.5), text, extra='font-size="12"'))
+            parts.append(label(float(middles[place]), top + height * (layer + 0.5), text, extra='font-size="12"'))
     parts.append(stroke(box(left, top, right, bottom), extra='opacity=".25"'))
     layer, place = largest(values, 1)[0]
     most = f"{numbers.signed(values[layer, place])}, in layer {layer} at {page.escape(tokens[place])}"

@@ -18,6 +18,7 @@ from relulab.kit.edits import Cell
 from relulab.kit.lab import Lab
 from relulab.kit.messages import Action, Reply, Request
 from relulab.kit.state import keys_of
+from relulab.kit.store import stored
 from relulab.kit.tasks import if_ready
 from relulab.nets import loading, views
 from relulab.nets.parts import Array, attend
@@ -32,8 +33,9 @@ _THE_QUESTION = ("model", *_THE_TOY, "step", "text", "corrupted", "place", "off"
 _UNDONE_BY = {"step": _THE_TOY, "place": ("text",), "guess": _THE_QUESTION}
 
 
-def _has_chosen_model() -> bool:
-    return bool(os.environ.get(loading.MODEL_VARIABLE))
+@stored
+def _addresses_opened(tab: str) -> set[str]:
+    return set()
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +60,12 @@ class AttentionLab(Lab[AttentionState]):
     seconds_for_a_link = 0.05  # so that the reader sees the training from its start
 
     def respond(self, request: Request, content: bytes = b"") -> Reply:
-        """A lab that was opened with a model of the user's choice begins on that model, unless a lesson is open."""
-        is_bare = not dict(parse_qsl(request.address)).keys() & (keys_of(_DEFAULTS).keys() - {"theme"})
-        if request.opening and is_bare and _has_chosen_model() and not self.course.strip:
-            request = msgspec.structs.replace(request, address=f"model=real&topic=bench&{request.address}")
+        """With a model of the user's choice, a new tab begins on that model. A link, a lesson and a reload stay put."""
+        if request.opening and os.environ.get(loading.MODEL_VARIABLE):
+            opened, keys = _addresses_opened(request.tab), dict(parse_qsl(request.address)).keys() - {"theme"}
+            if not ((request.tab and opened) or self.course.strip or keys & keys_of(_DEFAULTS).keys()):
+                request = msgspec.structs.replace(request, address=f"model=real&topic=bench&{request.address}")
+            opened.add(request.address)
         return super().respond(request, content)
 
     def scene(self, state: AttentionState) -> Scene:
@@ -90,8 +94,6 @@ class AttentionLab(Lab[AttentionState]):
         return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
 
     def settle(self, state: AttentionState, before: AttentionState | None) -> AttentionState:
-        if _has_chosen_model() and not state.topic:  # or a reload would leave the toy for that model
-            state = replace(state, topic="toy")
         scene, known = self.scene(state), None
         if state.model == "toy":
             known = [Head(layer, index) for layer in range(state.layers) for index in range(toy.HEADS)]
