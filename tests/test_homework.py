@@ -23,6 +23,7 @@ from relulab.site.output import CONTENTS
 CLASS_OF_80 = ("homework", "--students", 80, *SITE)
 
 
+@pytest.mark.slow
 def test_each_student_gets_another_network_and_the_lab_gives_the_keys_answers(command, tmp_path):
     assert command(*CLASS_OF_80, "--secret", "s").status == 0
     key = rows_of(tmp_path / "sheets" / "answer-key.csv")

@@ -21,11 +21,15 @@ class HandIn(NamedTuple):
     handed: Handed
 
 
+def _opened(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def _files(source: Path, passed_over: Collection[Path]) -> Iterator[tuple[str, Callable[[], IO[bytes]]]]:
     if source.is_dir():
         for path in sorted(source.rglob("*")):
             if path.is_file() and real(path) not in passed_over:
-                yield path.relative_to(source).as_posix(), partial(path.open, "rb")
+                yield path.relative_to(source).as_posix(), partial(_opened, path)
     elif zipfile.is_zipfile(source):
         with zipfile.ZipFile(source) as archive:
             for name in sorted(name for name in archive.namelist() if not name.endswith("/")):
