@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 from browser import free_port, go_to, notebook, open_page, serving, settled
+from claims import Claims
 from labs import (
     NO_HEAVY_LIBRARIES,
     Reader,
@@ -46,21 +47,21 @@ def test_the_toy_is_drawn_while_it_trains(lab):
     assert "At step 10: It has not solved" in reader.set(step=10).text
 
 
-@pytest.mark.parametrize(
-    "link", ["", "step=60", "step=85", "layers=1", "period=8", "period=4", "mask=no", "layers=1&period=3"]
-)
-def test_the_verdicts_are_true_of_their_figures(lab, link):
-    reader = Reader(lab, link)
-    said = part(reader, "verdict")
-    first, second = percentages(said)
-    assert ("not solved" in said) == (first < 90 and "cheats" not in said)
-    assert "cheats" not in said or first - second >= 20
-    assert "shortcut" not in said or (first >= 90 and second <= 50)
-    assert "learned to copy" not in said or (first >= 90 and second >= 80)
-    if "confirms" in reader.set(topic="circuit").text:
-        before, after = map(float, re.search(r"goes from ([\d.]+) to ([\d.]+)\.", reader.text).groups())
-        intact, *cut = (float(each) for each in re.findall(r"(?:nothing|\(\d\)) ([\d.]+) [<>]?\d+%", reader.text))
-        assert after <= before / 2 + 0.01 and len(cut) == 3 and min(cut) > intact
+def test_the_verdicts_are_true_of_their_figures(lab):
+    with Claims() as claim:
+        for link in ("", "step=60", "step=85", "layers=1", "period=8", "period=4", "mask=no", "layers=1&period=3"):
+            reader = Reader(lab, link)
+            said = part(reader, "verdict")
+            first, second = percentages(said)
+            assert ("not solved" in said) == (first < 90 and "cheats" not in said)
+            claim("cheats", said, first - second >= 20)
+            claim("shortcut", said, first >= 90 and second <= 50)
+            claim("learned to copy", said, first >= 90 and second >= 80)
+            said = reader.set(topic="circuit").text
+            scores = [float(each) for pair in re.findall(r"goes from ([\d.]+) to ([\d.]+)\.", said) for each in pair]
+            losses = [float(each) for each in re.findall(r"(?:nothing|\(\d\)) ([\d.]+) [<>]?\d+%", said)]
+            is_true = len(losses) == 4 and scores[1] <= scores[0] / 2 + 0.01 and min(losses[1:]) > losses[0]
+            claim("confirms", said, is_true)
 
 
 @pytest.mark.parametrize("method", ["zero", "mean", "patch"])

@@ -1,3 +1,0 @@
-"""Moved to relulab.nets."""
-
-from relulab.nets.parts import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved to relulab.nets."""
-
-from relulab.nets.views import *  # noqa: F403
