@@ -33,7 +33,7 @@ def compare(setup: Setup, seeds: range) -> None:
     ours, plain = alternately(
         lambda: finish(study_steps(setup, points, seeds)), lambda: plain_loop(setup, points, seeds), repeats=3
     )
-    report(f"speed-up: width {setup.width}, {setup.updates:,} updates, {len(seeds)} seeds", plain, ours)
+    report(f"width {setup.width}, {setup.updates:,} updates, {len(seeds)} seeds", ours, plain)
 
 
 if __name__ == "__main__":

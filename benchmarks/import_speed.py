@@ -55,7 +55,7 @@ def main() -> None:
             partial(LimeTextExplainer().explain_instance, texts[2], pipeline.predict_proba),
             partial(relulab.word_credit, run, texts[2]),
         )
-        report(f"{name}: word credit, speed-up over LIME", *alternately(*explaining, repeats=5))
+        report(f"{name}: word credit, against LIME", *alternately(*explaining[::-1], repeats=5))
 
 
 if __name__ == "__main__":

@@ -70,7 +70,7 @@ def compare(features: int, hidden: int, probability: float, importance: float) -
 
     models = train()
     ours, theirs = (best_loss(*weights, probability, importance) for weights in [(models.W, models.bias), recipe])
-    report(f"speed-up: {features} → {hidden}, p = {probability}, importance {importance}", recipe_seconds, seconds)
+    report(f"{features} → {hidden}, p = {probability}, importance {importance}", seconds, recipe_seconds)
     print(
         f"    a model: {1000 * seconds / MODELS:.1f} ms against {1000 * recipe_seconds / MODELS:,.0f} ms;"
         f" best loss: {ours:.4g} against {theirs:.4g} ({ours / theirs - 1:+.1%})",

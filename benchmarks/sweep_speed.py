@@ -81,11 +81,9 @@ def main() -> None:
         trainer, loops, verifying = alternately(*jobs, repeats=5)
     (tenfold,) = alternately(partial(ours, 100_000), repeats=1)
 
-    report("speed-up over vmap on whole batches", whole_batches, trainer)
-    report("speed-up over vmap on the same reduced batches", same_batches, trainer)
-    report(
-        f"speed-up over the plain loop (extrapolated from {LOOP_SEEDS} seeds)", loops / LOOP_SEEDS * len(SEEDS), trainer
-    )
+    report("against vmap on whole batches", trainer, whole_batches)
+    report("against vmap on the same reduced batches", trainer, same_batches)
+    report(f"against the plain loop (extrapolated from {LOOP_SEEDS} seeds)", trainer, loops / LOOP_SEEDS * len(SEEDS))
     report("verifying the whole run / training its 10,000 seeds", verifying, trainer)
     report("100,000 seeds / 10,000 seeds", tenfold, trainer)
 

@@ -17,4 +17,5 @@ def alternately(*jobs: Callable[[], object], repeats: int) -> list[float]:
 
 
 def report(name: str, seconds: float, against: float) -> None:
-    print(f"{name:<62}{seconds / against:>10,.2f}x  ({seconds:,.2f} s against {against:,.2f} s)", flush=True)
+    """Our time over the baseline's, so lower is always better."""
+    print(f"{name:<62}{seconds / against:>#10.3g}x  ({seconds:,.2f} s against {against:,.2f} s)", flush=True)
