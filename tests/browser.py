@@ -1,5 +1,6 @@
 """Serving a notebook on loopback and driving it in Chromium. The benchmarks and the pictures use this too."""
 
+import json
 import os
 import shutil
 import socket
@@ -109,6 +110,29 @@ def go_to(page, topic):
     return settled(page)
 
 
+def write_code(page, code):
+    """Put it into the site's editor, and run it."""
+    page.locator(".CodeMirror").first.click()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(code)
+    page.keyboard.press("Control+Enter")
+
+
+def in_the_sites_python(page, code):
+    """Run code that sets `result`, and give that. The page must show an exercise."""
+    with page.expect_console_message(lambda message: message.text.startswith("result "), timeout=300_000) as said:
+        write_code(
+            page,
+            f"import js, json, traceback\nnames = {{}}\ntry: exec({code!r}, names); outcome = [names['result'], '']\n"
+            "except Exception: outcome = [None, traceback.format_exc()]\n"
+            "js.console.log('result ' + json.dumps(outcome))",
+        )
+    result, failure = json.loads(said.value.text.removeprefix("result "))
+    assert not failure, failure
+    settled(page)
+    return result
+
+
 class PlainHost(SimpleHTTPRequestHandler):
     """Knows only the oldest MIME types, and compresses nothing."""
 
@@ -126,6 +150,7 @@ class PlainHost(SimpleHTTPRequestHandler):
 
     def copyfile(self, source, destination):
         self.server.bytes_sent += os.fstat(source.fileno()).st_size
+        self.server.served.append(self.path)
         super().copyfile(source, destination)
 
     def send_error(self, code, *details):
@@ -141,7 +166,7 @@ def hosting(site, kind=PlainHost, **headers):
     """A server on loopback, whose `address` is the site's, in a sub-folder."""
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(kind, directory=site.parent)) as server:
         server.address = f"http://127.0.0.1:{server.server_port}/{site.name}/"
-        server.bytes_sent, server.missing = 0, []
+        server.bytes_sent, server.served, server.missing = 0, [], []
         server.headers = {name.replace("_", "-"): value for name, value in headers.items()}
         server.socket.listen(64)  # a browser opens several connections at once
         server.handle_error = lambda *_: None  # a closed page drops its connections

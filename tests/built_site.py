@@ -13,6 +13,7 @@ import pytest
 from browser import ROOT, hosting, open_page
 
 GIVEN_CACHE = os.environ.get("RELULAB_CACHE")  # read before conftest.py puts an empty one in its place
+AN_EXERCISE = "circles/?lesson=backpropagation&lesson_step=4"
 
 
 @pytest.fixture(scope="session")

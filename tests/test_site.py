@@ -1,11 +1,11 @@
 """The static site. The tests marked `site` fetch the runtime and run it, so only `make test-site` runs them."""
 
-import csv
 import gzip
 import hashlib
-import os
+import json
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import zipfile
@@ -14,8 +14,8 @@ from pathlib import Path
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from browser import SCREEN, PlainHost, go_to, hosting, open_page, settled
-from labs import PHONE, text_of, topic_names
+from browser import SCREEN, PlainHost, go_to, hosting, settled
+from labs import PHONE, topic_names
 from language_models import PYTHIA, real
 from support import RESULTS, ROOT, snapshot
 from test_superposition_lab import drive_the_slider_to_the_pentagon
@@ -26,8 +26,9 @@ from relulab.course import answers, shelf
 from relulab.course.exercises import exercises_of
 from relulab.site import building, fetching, output, package
 from relulab.site.pages import front_page
+from relulab.site.syllabus import Syllabus
 
-GIVEN_CACHE = os.environ.get("RELULAB_CACHE")  # read before conftest.py puts an empty one in its place
+OWN_LESSON = ROOT / "tests" / "frozen" / "lesson_1_2.md"
 
 
 # Quick tests, which fetch nothing.
@@ -126,65 +127,89 @@ def test_a_new_site_leaves_nothing_of_the_earlier_one(earlier_site, tmp_path):
     assert set(snapshot(tmp_path)) == {"site", "site/index.html", f"site/{output.CONTENTS}"}
 
 
+BUILDING = """
+import sys, time
+from pathlib import Path
+from relulab.site import output, scratch
+
+with scratch.tidy_when_ended(), output.replacing(Path(sys.argv[1])) as new:
+    (new / "half").write_text("written")
+    print(flush=True)
+    time.sleep(100)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signals")
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGKILL"])
+def test_a_killed_build_leaves_no_folder_and_a_running_one_keeps_its_own(earlier_site, tmp_path, ending):
+    def build_another():
+        with output.replacing(tmp_path / "another"):
+            pass
+
+    with subprocess.Popen([sys.executable, "-c", BUILDING, earlier_site], stdout=subprocess.PIPE) as build:
+        build.stdout.readline()
+        build_another()
+        is_kept = bool(list(tmp_path.rglob("half")))
+        build.send_signal(getattr(signal, ending))
+    if ending == "SIGKILL":  # which no program can answer
+        build_another()
+    assert is_kept and sorted(path.name for path in tmp_path.iterdir()) == ["another", "site"]
+    assert (earlier_site / "sms" / "index.html").read_text() == "earlier"
+
+
+def names_on(page):
+    return re.findall(r"index.html\?lesson=([\w-]+)", page)
+
+
 def test_the_front_page_is_the_course_in_order():
     pictures = dict.fromkeys(shelf.shipped(), "")
     shown = front_page(pictures, True, "")
-    assert re.findall(r"index.html\?lesson=(\w+)", shown) == [
-        "neuron",
-        "backpropagation",
-        "filter",
-        "superposition",
-        "attention",
-    ]
+    assert names_on(shown) == [lesson.name for lesson in shelf.shipped()]
     assert "three-word run" not in shown and "three-word run" in front_page(pictures, False, "")
+    assert "three-word run" not in front_page({shelf.find("filter"): ""}, False, "")
+
+
+def test_a_lecturer_chooses_the_lessons_and_the_title():
+    opened = {"sms": labs.LABS[0].made()}
+
+    def chosen(order, own=()):
+        return [lesson.name for lesson in Syllabus(order=order, own=own).lessons(opened)]
+
+    name = shelf.find(str(OWN_LESSON)).name
+    assert chosen([" Attention", "1", ""]) == ["attention", "neuron"]
+    assert chosen([str(OWN_LESSON), "filter"]) == chosen([name, "filter"], [OWN_LESSON]) == [name, "filter"]
+    assert chosen(["filter"], [OWN_LESSON]) == ["filter", name]
+    shown = front_page({shelf.find("attention"): ""}, True, "", "Nets <b> & $more")
+    assert shown.count("Nets &lt;b&gt; &amp; $more") == 2 and "Lesson 1" in shown and names_on(shown) == ["attention"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--course", "neuron,nerve"], "no lesson 'nerve'"),
+        (["--course", "1,neuron"], "“neuron” twice"),
+        (["--course", ","], "names no lesson"),
+        (["--features", "any", "--without-model"], "needs the model"),
+        (["--title", "long " * 30], "limit of 120"),
+    ],
+)
+def test_a_wrong_choice_is_refused_before_the_long_part(command, no_tools, options, cause):
+    outcome = command("site", ROOT, "--output", "site", *options)
+    assert outcome.status and cause in outcome.err and outcome.err.count("\n") == 1
 
 
 def test_no_stray_file_in_the_package_is_packed(monkeypatch, tmp_path):
     scripts = [lab.script() for lab in labs.LABS]
-    clean = package.files_for(scripts)
+    clean = package.sources(scripts)
     shutil.copytree(ROOT / "relulab", tmp_path / "relulab", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("kit/.env", "text/data/grades.csv", "text/views/draft.py"):
         (tmp_path / "relulab" / name).write_text("private")
     monkeypatch.setattr(package, "_HOME", tmp_path)
-    assert package.files_for(scripts) == clean
+    assert package.sources(scripts) == clean
     assert "relulab/reader/lines.py" in clean and "relulab/site/building.py" not in clean
 
 
 # The real site in Chromium, with every other host blocked.
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("host") / "a-course"
-    without_torch = shutil.copy(ROOT / "tests" / "unimportable" / "torch.py", tmp_path_factory.mktemp("path"))
-    environment = (
-        os.environ
-        | {"PYTHONPATH": str(Path(without_torch).parent)}
-        | ({"RELULAB_CACHE": GIVEN_CACHE} if GIVEN_CACHE else {})
-    )
-    subprocess.run([sys.executable, "-m", "relulab", "site", ROOT, "--output", folder], env=environment, check=True)
-    return folder
-
-
-@pytest.fixture
-def host(site):
-    with hosting(site) as server:
-        yield server
-
-
-@pytest.fixture
-def visit(browser, host):
-    pages = []
-
-    def open_link(link, ready="#topics", **options):
-        pages.append(open_page(browser, host.address + link, ready, **options))
-        return pages[-1]
-
-    yield open_link
-    for page in pages:
-        page.context.close()
-    assert not [request for page in pages for request in page.outside_requests]
-    assert not host.missing
 
 
 def serious_faults(page):
@@ -225,6 +250,31 @@ def test_the_first_screen_shows_before_python_and_then_comes_alive(visit, host, 
 
 
 @pytest.mark.site
+def test_the_sms_labs_first_visit_fetches_nothing_that_can_wait(visit, host):
+    settled(visit("sms/"))
+    assert not [path for path in host.served if re.search("parts/|model/|autograd|bs4|products|editor", path)]
+    assert host.bytes_sent < 9_200_000
+
+
+@pytest.mark.site
+def test_no_file_of_the_site_has_a_homeworks_answer(site):
+    files = [path.read_bytes() for path in site.rglob("*.*") if not re.search("runtime-|/model/", path.as_posix())]
+    whole = b"".join(gzip.decompress(each) if each.startswith(b"\x1f\x8b") else each for each in files)
+
+    def is_there(text):
+        return text.encode() in whole or json.dumps(text, ensure_ascii=False)[1:-1].encode() in whole
+
+    in_steps = "\n".join(
+        field.text for each in shelf.shipped() for step in each.steps for field in step.fields.values()
+    )
+    questions = [question for lesson in shelf.shipped() for question in lesson.questions]
+    formulas = {question.says("answer") for question in questions}
+    secrets = [each for each in formulas if len(each) > 20 and each not in in_steps]
+    assert all(is_there(question.fields["ask"].text) for question in questions)
+    assert len(secrets) > 5 and not list(filter(is_there, secrets))
+
+
+@pytest.mark.site
 def test_a_link_opens_on_its_own_numbers(visit):
     page = visit("sms/?message=prize+meeting&seed=8", "#loading-link")
     assert "not of your link" in page.locator("#loading").inner_text()
@@ -253,7 +303,8 @@ def test_a_reader_intervenes_and_trains_a_run_that_verifies(visit, command, tmp_
     friend = settled(visit("sms/?" + page.url.split("?")[1], "#absent"))
     friend.get_by_role("button", name="Train this run").click()
     assert settled(friend).inner_text("#headline") == headline
-    friend.get_by_role("button", name="Delete it from this browser").click()
+    friend.get_by_text("Delete it from this browser").click()
+    friend.get_by_role("button", name="Delete it for good").click()
     settled(friend).reload()
     assert settled(friend).locator("#run-control option").count() == 2
     friend.get_by_label("Open a run that was downloaded").set_input_files(tmp_path / "run.zip")
@@ -268,7 +319,7 @@ def test_a_real_filter_is_explained_and_a_larger_census_is_trained(visit):
     assert "9,182 do better" in settled(page, timeout=300_000).inner_text("#census")
 
     page.get_by_role("button", name="Try a real filter").click()
-    assert "R² 0.985" in go_to(page, "Is it linear?").inner_text("#verdict")
+    assert "R² 0.991" in go_to(page, "Is it linear?").inner_text("#verdict")
     go_to(page, "Where is it wrong?").locator("#listed .rl-quote").first.click()
     assert "Misjudged" in settled(page).inner_text("#words") and "Try adding" in page.inner_text("#words")
     go_to(page, "Learned from").get_by_role("button", name="Retrain without").click()
@@ -291,6 +342,8 @@ def test_a_student_breaks_the_toy_and_makes_pythia_forget_a_name(visit, host):
         assert settled(page).locator("#tokens button").all_inner_texts() == ours.trace(text).tokens
     assert "3.1 (0.88),  3.3 (0.87)" in go_to(page, "The circuit").locator("svg").text_content()
     page.get_by_role("button", name="Cut it on the bench").click()
+    assert "iron falls" in settled(page).inner_text("#effect")
+    page.reload()  # and the model needs no second press
     assert "iron falls" in settled(page).inner_text("#effect")
 
 
@@ -350,58 +403,6 @@ def test_a_student_finishes_the_first_lesson_by_keyboard(visit):
 
 
 @pytest.mark.site
-def test_an_endless_loop_is_stopped_and_the_draft_is_kept(visit):
-    page, loop = settled(visit("circles/?lesson=backpropagation&lesson_step=4")), "while True: print(1)"
-    write(page, loop)
-    page.get_by_role("button", name="Stop").click()
-    page.locator("#site-notice").wait_for(state="detached")
-    for _ in range(2):
-        assert loop in settled(page).inner_text(".CodeMirror")
-        page.reload()
-    write(settled(page), exercises_of("circles")["forward"].code(is_solved=True))
-    assert "runs on your function" in settled(page).inner_text("#lesson-said")
-
-
-@pytest.mark.site
-@pytest.mark.parametrize("lesson", shelf.shipped(), ids=lambda lesson: lesson.name)
-def test_the_browser_gives_the_keys_answers_and_its_file_is_marked(visit, host, command, tmp_path, lesson):
-    command(
-        "homework",
-        ROOT,
-        "--lesson",
-        lesson.name,
-        "--students",
-        1,
-        "--secret",
-        "s",
-        "--site",
-        host.address,
-        "--output",
-        "sheets",
-    )
-    with (tmp_path / "sheets" / "answer-key.csv").open(encoding="utf-8-sig") as file:
-        (row,) = csv.DictReader(file)
-    page = settled(visit(row["link"].removeprefix(host.address)))
-    for number, question in enumerate(lesson.questions, 1):
-        box, right = (
-            page.get_by_label(f"Your answer to question {number}", exact=True),
-            row.get(question.title.text, "Because."),
-        )
-        box.select_option(right) if question.choices else box.fill(right)
-        if number == 2:  # the second question of each asks for a number that is on the page
-            settled(page).get_by_role("button", name="Set the lab up").nth(1).click()
-            shown = re.findall(r"-?\d+\.\d+", text_of(settled(page).inner_html("#page")).replace("−", "-"))
-            assert any(abs(float(each) - float(right)) <= question.within for each in shown)
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download my answers").click()
-    download.value.save_as(tmp_path / "in" / download.value.suggested_filename)
-    command("mark", "in", "--key", "sheets/answer-key.csv")
-    with (tmp_path / "marks.csv").open(encoding="utf-8-sig") as file:
-        (marks,) = csv.DictReader(file)
-    assert marks["mark"] == marks["out_of"]
-
-
-@pytest.mark.site
 def test_the_sparsity_slider_reaches_the_pentagon(visit):
     drive_the_slider_to_the_pentagon(settled(visit("superposition/")))
 
@@ -448,12 +449,12 @@ def test_the_licences_cover_what_is_handed_on(visit):
 
 
 @pytest.mark.site
-def test_a_save_during_the_build_is_not_published(site, shipped_copy, small_run, monkeypatch, tmp_path):
+def test_a_save_during_the_build_is_not_published(site, site_cache, shipped_copy, small_run, monkeypatch, tmp_path):
     def save_meanwhile(_say):
         relulab.save_run(small_run, shipped_copy)
         return runtime
 
-    (runtime,) = Path(GIVEN_CACHE or os.environ["RELULAB_CACHE"]).glob(next(site.glob("runtime-*")).name)
+    (runtime,) = site_cache.glob(next(site.glob("runtime-*")).name)
     monkeypatch.setattr(building, "cached_runtime", save_meanwhile)
     building.build_site(shipped_copy, tmp_path / "checked", with_model=False)
     assert not (tmp_path / "checked" / "model").exists()
@@ -464,6 +465,7 @@ def test_a_save_during_the_build_is_not_published(site, shipped_copy, small_run,
         (packed,) = (tmp_path / name).glob("relulab-*.bin")
         assert (secret in gzip.decompress(packed.read_bytes())) == is_published
         footer = (tmp_path / name / "index.html").read_text(encoding="utf-8").split("<footer")[1]
+        assert ("<title>The text lab" in (tmp_path / name / "sms" / "index.html").read_text("utf-8")) == is_published
         assert ("tickets.csv" in footer, "Almeida" in footer) == (is_published, not is_published)
 
 

@@ -25,6 +25,16 @@ def fetch(name: str) -> bytes:
         raise RelulabError("A part of the site could not be fetched. Check the connection, and try again.") from None
 
 
+def install(name: str) -> None:
+    """Fetch a bundle of modules, and put them where Python looks."""
+    _worker().install(fetch(name))
+
+
+def multiplier() -> Any:
+    """The library for kit/products.py, or None if this browser cannot run it."""
+    return _worker().multiplier(fetch("products"))
+
+
 def tokenizer(description: str) -> Any:
     """Hugging Face's tokenizer in JavaScript, since its Python package has no build for browsers."""
     return _worker().tokenizer(description)

@@ -1,20 +1,20 @@
 """From a saved run and the table of labs to a folder that any web host can serve."""
 
 import shutil
-import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from relulab import labs
-from relulab.course import answers, handouts, shelf
-from relulab.course.lessons import Lesson, parse
+from relulab.course import handouts, shelf
+from relulab.course.lessons import Lesson
 from relulab.errors import RelulabError
 from relulab.kit.lab import Lab
-from relulab.site import fetching, language_model, licences, output, package, packing, pages, previews
-from relulab.site.in_browser import NOTEBOOKS
+from relulab.language.features import supply
+from relulab.site import fetching, language_model, licences, output, package, packing, pages, previews, scratch
 from relulab.site.packing import Files
-from relulab.site.runtime import DOWNLOADS, FONTS, ON_IMPORT, cached_runtime
+from relulab.site.runtime import DOWNLOADS, FONTS, ON_DEMAND, cached_runtime
+from relulab.site.syllabus import Syllabus
 from relulab.text.results.reading import read_run
 from relulab.text.results.run import Run
 from relulab.text.results.verifying import verified
@@ -23,6 +23,7 @@ from relulab.text.views import runs
 from relulab.text.views.report import report_page
 
 _SHIPPED = Settings(sweep=1000)  # known by its settings, because training in a checkout replaces its files
+_WHOLE_COURSE = Syllabus()
 
 
 def build_site(
@@ -31,7 +32,8 @@ def build_site(
     publish_messages: bool = False,
     say: Callable[[str], None] = lambda _: None,
     with_model: bool = True,
-    own_lessons: Sequence[Path] = (),
+    syllabus: Syllabus = _WHOLE_COURSE,
+    features_folder: Path | None = None,
 ) -> None:
     """Verify the run in `run_folder`, and put a site in the place of `folder`."""
     try:
@@ -43,72 +45,73 @@ def build_site(
                 "This run holds your own messages, and anyone who can open the site could read all of them. "
                 "Add --publish-messages if they may be public."
             )
-        with tempfile.TemporaryDirectory(prefix="relulab-") as checked:  # with no other run, which a page would list
-            packing.write_folder(Path(checked), run_files)
-            opened = {lab.name: lab.made().opened_on(Path(checked), Path(checked)) for lab in labs.LABS}
-            lessons, lesson_files = _course(own_lessons, opened)
+        features = supply.to_publish(features_folder, publish_messages) if features_folder else None
+        with scratch.folder() as checked:  # with no other run, which a page would list
+            packing.write_folder(checked, run_files)
+            opened = {lab.name: lab.made().opened_on(checked, checked) for lab in labs.LABS}
+            lessons = syllabus.lessons(opened)
             fetching.node_program("node")  # before the long part
-            with output.replacing(folder) as new:
-                runtime = cached_runtime(say)
-                model = language_model.packed(say) if with_model else {}
-                say("Drawing the labs.")
-                shutil.copytree(runtime / "public", new / runtime.name)
-                packing.write_folder(new, _program(run_files | lesson_files, runtime, model))
-                packing.write_folder(new, _pages(run, opened, lessons, runtime, bool(model)))
+            runtime = cached_runtime(say)
+            model = language_model.packed(say, features) if with_model else {}
+            if not model and any(lesson.lab.name == "language" for lesson in lessons):
+                say("Warning: the language lab's lessons need Pythia-14M. Use --course to leave them out.")
+            say("Drawing the labs.")
+            files = program(run_files, shelf.packed(lessons), runtime, model, _titles(run))
+            files |= _pages(run, opened, lessons, runtime, bool(model), syllabus.title)
+        with output.replacing(folder) as new:
+            shutil.copytree(runtime / "public", new / runtime.name)
+            packing.write_folder(new, files)
     except OSError as error:
         raise RelulabError(
             f"The site could not be built: {error}. Check that the folder can be written, and that its disk has room."
         ) from error
 
 
-def _course(paths: Sequence[Path], opened: Mapping[str, Lab[Any]]) -> tuple[list[Lesson], Files]:
-    """The lessons in their order, and their files. A lecturer's own are worked out first, to find faults."""
-    texts, own = [shelf.text_of(path) for path in paths], []
-    files = {f"lessons/{path.name}": path.read_bytes() for path in shelf.folder().glob("*.md")}
-    for number, (path, text) in enumerate(zip(paths, texts, strict=True), 901):
-        own.append(lesson := parse(text, path.name))
-        answers.check(lesson, opened[lesson.lab.name])
-        files[f"lessons/{number}-{lesson.name}.md"] = text.encode(errors="replace")
-    return shelf.course(own), files
+def _titles(run: Run) -> dict[str, str]:
+    """Of the labs. Only the corpus has a credit, and a lecturer's own texts need not be SMS."""
+    return pages.TITLES if run.archives.results.dataset.credit else pages.TITLES | {"sms": "The text lab"}
 
 
-def _program(shipped: Files, runtime: Path, model: Files) -> Files:
-    scripts = {f"{NOTEBOOKS}/{lab.name}.py": lab.script() for lab in labs.LABS}
-    code = package.files_for(scripts.values()) | {name: script.encode() for name, script in scripts.items()}
-    contents = packing.compiled(code, runtime / "pyodide") | {name: code[name] for name in package.SHOWN_AS_SOURCE}
-    # The run and the lessons lie where an installation has its own.
-    contents |= {f"relulab/shipped/{name}": content for name, content in shipped.items()}
-    own = packing.compressed(packing.bundled(contents))
-    address = f"relulab-{packing.fingerprint(own)}.bin"
+def program(run: Files, course: Files, runtime: Path, model: Files, titles: Mapping[str, str]) -> Files:
+    """The scripts, and all that they fetch but the runtime."""
+    files: Files = {}
+
+    def added(beginning: str, content: bytes, quickly: bool = False) -> str:
+        address = f"{beginning}{packing.fingerprint(content)}.bin"
+        files[address] = packing.compressed(content, quickly)
+        return address
+
+    bundles = package.bundles(run, course, runtime / "pyodide")
+    first = added("relulab-", packing.bundled(bundles.pop(package.FIRST)))
     downloads = {
         name: {"address": f"{runtime.name}/{file}", "size": (runtime / "public" / file).stat().st_size}
         for name, file in DOWNLOADS.items()
     }
-    pieces = {name: f"model/{packing.fingerprint(content)}.bin" for name, content in model.items()}
     plan = {
-        "downloads": downloads | {"relulab": {"address": address, "size": len(own)}},
+        "downloads": downloads | {"relulab": {"address": first, "size": len(files[first])}},
+        "titles": titles,
         "worker": f"{runtime.name}/worker.js",
         "editor": f"{runtime.name}/editor.js",
         "fonts": [(family, weight, f"{runtime.name}/{name}-{weight}.woff2") for family, weight, name in FONTS],
-        "onDemand": {f"import/{name}": f"{runtime.name}/{name}.bin" for name in ON_IMPORT} | pieces,
+        "onDemand": {name: f"{runtime.name}/{file}" for name, file in ON_DEMAND.items()}
+        | {name: added(f"parts/{name.split('.')[-1]}-", packing.bundled(each)) for name, each in bundles.items()}
+        | {name: added("model/", content, quickly=True) for name, content in model.items()},
     }
-    return {pieces[name]: packing.compressed(content, quickly=True) for name, content in model.items()} | {
-        address: own,
-        "site.js": pages.script(plan).encode(),
-        "start.js": packing.template("start.js").encode(),
-    }
+    return files | {"site.js": pages.script(plan).encode(), "start.js": packing.template("start.js").encode()}
 
 
-def _pages(run: Run, opened: Mapping[str, Lab[Any]], lessons: list[Lesson], runtime: Path, has_model: bool) -> Files:
+def _pages(
+    run: Run, opened: Mapping[str, Lab[Any]], lessons: list[Lesson], runtime: Path, has_model: bool, title: str
+) -> Files:
     pictures = {
         each: previews.picture(opened[each.lab.name], each.head.says("picture") or each.steps[0].link)
         for each in lessons
     }
     written = {
-        f"{lab.name}/index.html": pages.lab_page(lab.title, previews.first_screen(opened[lab.name]))
+        f"{lab.name}/index.html": pages.lab_page(_titles(run)[lab.name], previews.first_screen(opened[lab.name]))
         for lab in labs.LABS
     }
-    written["index.html"] = pages.front_page(pictures, run.settings == _SHIPPED, runs.credit(run))
+    written["index.html"] = pages.front_page(pictures, run.settings == _SHIPPED, runs.credit(run), title, _titles(run))
     written["report.html"] = report_page(run)
     written["licences.html"] = licences.licences_page(runtime, runs.credit(run), has_model)
     printed = {f"lessons/{each.name}.html": handouts.lesson_page(lessons, each, "..") for each in lessons}

@@ -6,22 +6,17 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder, SourcelessFileLoader
 from importlib.util import LazyLoader, spec_from_file_location
-from pathlib import Path
 
 from relulab.kit import browser
 
+_listed = cache(os.listdir)
+_fetched: set[str] = set()
 
-class _FetchOnImport:
-    """Most visits need neither the reader of files nor autograd, so these are fetched when they are first imported."""
 
-    @staticmethod
-    def find_spec(name: str, *_: object) -> ModuleSpec | None:
-        if not browser.has_file(f"import/{name}"):
-            return None
-        archive = Path(f"/tmp/{name}.zip")
-        archive.write_bytes(browser.fetch(f"import/{name}"))
-        sys.path.append(str(archive))
-        return PathFinder.find_spec(name)
+def bundle_of(module: str) -> str:
+    """The name of the site's file that has a module, if the first download does not."""
+    parts = module.split(".")
+    return f"import/{'.'.join(parts[:2]) if parts[0] == 'relulab' else parts[0]}"
 
 
 class _LazyModules:
@@ -38,18 +33,26 @@ class _LazyModules:
         names = _listed(folders[0])
         if stem in names:  # a package
             return spec_from_file_location(name, f"{folders[0]}/{stem}/__init__.pyc")
-        if f"{stem}.pyc" not in names or f"{stem}.py" in names:
+        if f"{stem}.pyc" not in names:
             return None
         path = f"{folders[0]}/{stem}.pyc"
         return spec_from_file_location(name, path, loader=LazyLoader(SourcelessFileLoader(name, path)))
 
 
-_listed = cache(os.listdir)
+class _FetchOnImport:
+    """A lab, the course and autograd are each fetched when they are first imported."""
+
+    @staticmethod
+    def find_spec(name: str, folders: Sequence[str] | None, *_: object) -> ModuleSpec | None:
+        if (bundle := bundle_of(name)) in _fetched or not browser.has_file(bundle):
+            return None
+        browser.install(bundle)
+        _fetched.add(bundle)
+        _listed.cache_clear()
+        sys.path_importer_cache.clear()  # each of those has listed its folder too
+        return _LazyModules.find_spec(name, folders) or PathFinder.find_spec(name, folders)
 
 
-def load_lazily() -> None:
+def install() -> None:
     sys.meta_path.insert(0, _LazyModules)
-
-
-def fetch_on_import() -> None:
-    sys.meta_path.append(_FetchOnImport)
+    sys.meta_path.append(_FetchOnImport)  # last, so that it is asked only for what is not there

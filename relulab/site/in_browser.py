@@ -11,15 +11,12 @@ import msgspec
 from relulab.course.guide import Guided
 from relulab.kit.messages import Request
 from relulab.labs import shipped_folder
-from relulab.site import finders
 
 NOTEBOOKS = "notebooks"  # the package that holds each notebook as a script
 
 
 class Site:
     def __init__(self, workspace: str) -> None:
-        finders.fetch_on_import()
-
         @cache
         def lab(name: str) -> Guided:
             return Guided(import_module(f"{NOTEBOOKS}.{name}").lab.opened_on(shipped_folder(), Path(workspace)))

@@ -4,7 +4,7 @@ import re
 from importlib.metadata import distribution
 from pathlib import Path
 
-from relulab.kit import page
+from relulab.kit import assets, page
 from relulab.site import fetching, packing
 from relulab.site.packing import Files
 
@@ -34,7 +34,9 @@ def licences_page(runtime: Path, credit: str, has_model: bool) -> str:
         or "",
         f"Pyodide {fetching.PYODIDE['version']}, whose source is at github.com/pyodide/pyodide": text("MPL-2.0"),
         f"Python {fetching.PYODIDE['python']}, compiled and with unused modules left out": text("Python"),
-        "Emscripten, and the libraries that are built into Pyodide": text("built-in"),
+        "TensorFlow.js, by Google: the WebAssembly of tfjs-backend-wasm, unchanged": text("Apache-2.0"),
+        "Emscripten, and the libraries that are built into Pyodide and TensorFlow.js": text("built-in"),
+        "idiomorph": (assets.KIT / "scripts" / "idiomorph" / "LICENSE").read_text(encoding="utf-8"),
         **{name: content.decode() for name, content in packing.read_folder(runtime / "licences").items()},
     }
     if has_model:

@@ -1,11 +1,11 @@
 """The site's folder is replaced whole, or not at all."""
 
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from relulab.errors import RelulabError
+from relulab.site import scratch
 
 CONTENTS = ".relulab-site"  # lists the files that a build wrote, which the next build may delete
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # left by looking at a folder
@@ -29,12 +29,12 @@ def replacing(folder: Path) -> Iterator[Path]:
     place = folder.resolve()
     place.parent.mkdir(parents=True, exist_ok=True)
     # Beside its place, because renaming works only within one disk.
-    with tempfile.TemporaryDirectory(prefix=".relulab-", dir=place.parent) as scratch:
-        new, earlier = Path(scratch) / "new", Path(scratch) / "earlier"
+    with scratch.folder(place.parent) as beside:
+        new, earlier = beside / "new", beside / "earlier"
         new.mkdir()
         yield new
         (new / CONTENTS).write_text("\n".join(sorted(_files_in(new))), encoding="utf-8")
-        check_replaceable(folder)  # a first build takes a while, and a file may have been put there since
+        check_replaceable(folder)  # a build takes a while, and a file may have been put there since
         try:
             if place.exists():
                 place.rename(earlier)

@@ -4,11 +4,10 @@ import gzip
 import hashlib
 import io
 import json
-import tempfile
 import zipfile
 from pathlib import Path
 
-from relulab.site import fetching
+from relulab.site import fetching, scratch
 
 Files = dict[str, bytes]  # by path, with forward slashes
 
@@ -64,8 +63,8 @@ def fingerprint(content: bytes) -> str:
 
 def compiled(files: Files, pyodide: Path) -> Files:
     """Bytecode suits only the Python that made it, so Pyodide itself compiles, under node."""
-    with tempfile.TemporaryDirectory(prefix="relulab-") as scratch:
-        archive = Path(scratch) / "files.zip"
+    with scratch.folder() as folder:
+        archive = folder / "files.zip"
         archive.write_bytes(zipped({name: files[name] for name in files if name.endswith(".py")}))
         fetching.run(
             [fetching.node_program("node"), TEMPLATES / "compile.mjs", pyodide, archive],

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -10,7 +9,9 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from relulab.site import fetching, licences, packing
+from relulab.kit import assets
+from relulab.site import fetching, licences, packing, scratch
+from relulab.site.finders import bundle_of
 from relulab.site.packing import Files
 
 # What a start needs, by the names under which templates/worker.js asks for it. The worker's own script comes first.
@@ -21,25 +22,36 @@ DOWNLOADS = {
     "packages": "numpy.bin",
 }
 # Fetched when the first of its packages is imported.
-ON_IMPORT = {"bs4": ("bs4", "soupsieve", "typing_extensions"), "autograd": ("autograd",)}
-
+_ON_IMPORT = {"bs4": ("bs4", "soupsieve", "typing_extensions"), "autograd": ("autograd",)}
+# By the names under which Python asks for them.
+ON_DEMAND = {bundle_of(name): f"{name}.bin" for name in _ON_IMPORT} | {"products": "products.bin"}
+_PRODUCTS = "@tensorflow/tfjs-backend-wasm"
 
 # The lab's layout is made for these. Each is a family, a weight, and its package's name.
 FONTS = (("PT Sans", 400, "pt-sans"), ("PT Sans", 700, "pt-sans"), ("Fira Mono", 400, "fira-mono"))
 
 
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("RELULAB_CACHE") or platformdirs.user_cache_dir("relulab"))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def _worker() -> str:
+    return assets.linked(packing.TEMPLATES / "worker.js")
+
+
 def cached_runtime(say: Callable[[str], None]) -> Path:
     """A folder with `public/` for the site, `pyodide/` for compiling, and the packages' `licences/`."""
     recipe = [*sorted(fetching.PINS.iterdir()), Path(__file__), Path(packing.__file__)]
-    recipe += [packing.TEMPLATES / "compile.mjs", packing.TEMPLATES / "worker.js"]
-    cache = Path(os.environ.get("RELULAB_CACHE") or platformdirs.user_cache_dir("relulab"))
-    folder = cache / f"runtime-{packing.fingerprint(b''.join(path.read_bytes() for path in recipe))}"
-    cache.mkdir(parents=True, exist_ok=True)
+    contents = [path.read_bytes() for path in (*recipe, packing.TEMPLATES / "compile.mjs")]
+    cache = cache_folder()
+    folder = cache / f"runtime-{packing.fingerprint(b''.join([*contents, _worker().encode()]))}"
     with FileLock(cache / "runtime.lock"):
         if not folder.is_dir():
-            with tempfile.TemporaryDirectory(dir=cache) as scratch:
-                _make(Path(scratch), Path(scratch) / "runtime", say)
-                (Path(scratch) / "runtime").rename(folder)
+            with scratch.folder(cache) as downloads:
+                _make(downloads, downloads / "runtime", say)
+                (downloads / "runtime").rename(folder)
     return folder
 
 
@@ -53,7 +65,8 @@ def _make(downloads: Path, folder: Path, say: Callable[[str], None]) -> None:
     named |= {
         f"{name.lstrip('@').replace('/', ' ')} {fetching.NPM[name]['version']}": from_npm[name] for name in from_npm
     }
-    packing.write_folder(folder / "licences", {name: licences.in_package(files) for name, files in named.items()})
+    texts = {name: licences.in_package(files) for name, files in named.items()}
+    packing.write_folder(folder / "licences", {name: text for name, text in texts.items() if text})
 
     say("Compiling them.")
     library = packing.compiled(_used(packing.unzipped(pyodide["python_stdlib.zip"])), folder / "pyodide")
@@ -61,12 +74,12 @@ def _make(downloads: Path, folder: Path, say: Callable[[str], None]) -> None:
         _used({name: each[name] for each in wheels.values() for name in each}), folder / "pyodide"
     )
     public = {
-        f"{first}.bin": packing.zipped({name: packages.pop(name) for name in list(packages) if name.startswith(group)})
-        for first, group in ON_IMPORT.items()
+        f"{first}.bin": packing.bundled({name: packages.pop(name) for name in list(packages) if name.startswith(group)})
+        for first, group in _ON_IMPORT.items()
     }
+    public[ON_DEMAND["products"]] = from_npm[_PRODUCTS]["wasm-out/tfjs-backend-wasm-simd.wasm"]
     tokenizers = from_npm["@huggingface/tokenizers"]["dist/tokenizers.min.cjs"].decode()
-    script = f"function loadTokenizers(module) {{\n{tokenizers}\nreturn module.exports; }}\n"
-    script += packing.template("worker.js")
+    script = f"function loadTokenizers(module) {{\n{tokenizers}\nreturn module.exports; }}\n{_worker()};"
     contents = pyodide | {
         "worker": worker_script(folder / "pyodide", script),
         "python_stdlib.zip": packing.zipped(library),

@@ -11,8 +11,7 @@ export function themeAt(address) {
 }
 
 export function addressInBar(hostKeys) {
-  const anchor = location.hash.slice(1);
-  const inAnchor = anchor.includes("=") ? anchor : anchor && `topic=${anchor}`; // such as #census
+  const inAnchor = location.hash.includes("=") ? location.hash.slice(1) : "";
   const pairs = [...new URLSearchParams(inAnchor), ...new URLSearchParams(location.search)];
   return new URLSearchParams(pairs.filter(([name]) => !hostKeys.test(name))).toString();
 }

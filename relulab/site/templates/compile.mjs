@@ -9,16 +9,17 @@ const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } }); // wit
 
 pyodide.FS.writeFile("source.zip", readFileSync(archive));
 pyodide.runPython(`
-import py_compile, zipfile
+import py_compile, site, zipfile
 
 with zipfile.ZipFile("source.zip") as source, zipfile.ZipFile("bytecode.zip", "w") as bytecode:
     for name in source.namelist():
+        is_ours = name.startswith("relulab/")
         py_compile.compile(
             source.extract(name),
             "module.pyc",
-            dfile=name,
+            dfile=f"{site.getsitepackages()[0]}/{name}" if is_ours else name,  # where a page finds a function's source
             doraise=True,
-            optimize=1 if name.startswith("relulab/") else 2,  # 2 drops docstrings, which dataclasses are slow to make up
+            optimize=1 if is_ours else 2,  # 2 drops docstrings, which dataclasses are slow to make up
             invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH,  # unpacking changes the files' dates
         )
         bytecode.write("module.pyc", name + "c")

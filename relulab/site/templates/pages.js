@@ -2,7 +2,7 @@
 
 import { themeAt } from "../../kit/scripts/address.js";
 import { LabPage } from "../../kit/scripts/page.js";
-import { showHowFarTheStudentIs } from "./front.js";
+import { openFrontPage } from "./front.js";
 import { byId, showNotice } from "./notices.js";
 import { askPython, endPython, endPythonIfStuck, isRunning, runningPython } from "./running.js";
 
@@ -83,9 +83,8 @@ async function followAddress() {
   if (name) await freeing;
   if (!isFirst && !(name && isRunning())) await fetchView(page);
   if (shown !== page) return;
-  if (name) return openLab(page).catch(showFailure);
-  byId("index").dataset.theme = themeAt(location.search);
-  showHowFarTheStudentIs();
+  if (name) await openLab(page).catch(showFailure);
+  else openFrontPage();
 }
 
 // The student's draft is kept by the editor.
@@ -126,7 +125,6 @@ function begin() {
   followAddress();
 }
 
-// Before the preview is laid out. A failure is shown once the lab waits for Python.
-if (pageAt(location.href)) runningPython().catch(() => {});
+if (pageAt(location.href)) runningPython(); // before the preview is laid out
 if (document.readyState === "loading") addEventListener("DOMContentLoaded", begin);
 else begin();

@@ -12,17 +12,19 @@ let lastAnswer = null; // a promise. Python answers in order.
 export const isRunning = () => !!python;
 
 export function runningPython() {
-  starting ??= startPython({ progress: showProgress, notice: showNotice }).then(
+  if (starting) return starting;
+  const start = startPython({ progress: showProgress, notice: showNotice });
+  starting = start;
+  start.then(
     (started) => {
-      python = started;
-      return started;
+      if (starting === start) python = started;
+      else started.stop(); // it was ended while it started
     },
-    (error) => {
-      starting = null; // so that the next link tries again
-      throw error;
+    () => {
+      if (starting === start) starting = null; // so that the next link tries again
     },
   );
-  return starting;
+  return start;
 }
 
 export async function askPython(lab, request, file) {

@@ -1,67 +1,27 @@
 // Python's side of the site. The builder puts Pyodide and `loadTokenizers` above this one. The page hands over every file
 // that the start needs, so the host's idea of their types does not matter.
 
-const PACKAGES = "/lib/python3.14/site-packages";
-const WORKSPACE = "/workspace";
+import { install, write } from "./bundles.js";
+import { openFiles, WORKSPACE } from "./files.js";
+import { multiplier } from "./products.js";
+
 const arrivals = {};
+let labs; // Python's `Site`
+
 function arrival(name) {
   arrivals[name] ??= Promise.withResolvers();
   return arrivals[name];
 }
-const arrived = (name) => arrival(name).promise;
 
 self.fetch = async (address) =>
-  new Response(await arrived(String(address).split("/").at(-1)), { headers: { "Content-Type": "application/wasm" } });
-
-// packing.bundled writes this: a line of JSON with the files' sizes by name, and then their bytes.
-function unpack(files, bundle, folder) {
-  const bytes = new Uint8Array(bundle);
-  let at = bytes.indexOf(10) + 1;
-  for (const [name, size] of Object.entries(JSON.parse(new TextDecoder().decode(bytes.subarray(0, at))))) {
-    write(files, `${folder}/${name}`, bytes.subarray(at, at + size));
-    at += size;
-  }
-}
-
-const folders = new Set(); // making one again is slow
-function write(files, path, bytes) {
-  const folder = path.slice(0, path.lastIndexOf("/"));
-  if (!folders.has(folder)) files.mkdirTree(folder);
-  folders.add(folder);
-  files.writeFile(path, bytes, { canOwn: true });
-}
-
-const outcome = (request) =>
-  new Promise((resolve, reject) => {
-    request.onsuccess = request.oncomplete = () => resolve(request.result);
-    request.onerror = request.onabort = reject;
+  new Response(await arrival(String(address).split("/").at(-1)).promise, {
+    headers: { "Content-Type": "application/wasm" },
   });
 
-// The reader's own files, kept in the browser for this site alone. Null where storage is refused.
-async function openStorage(root) {
-  try {
-    const opening = indexedDB.open(`relulab ${new URL(root).pathname}`);
-    opening.onupgradeneeded = () => opening.result.createObjectStore("files");
-    const database = await outcome(opening);
-    const kept = database.transaction("files").objectStore("files");
-    const [paths, contents] = await Promise.all([kept.getAllKeys(), kept.getAll()].map(outcome));
-    return { database, files: paths.map((path, at) => [path, contents[at]]) };
-  } catch {
-    return null;
-  }
-}
-
 // What relulab/kit/browser.py calls.
-function services({ root, onDemand }, storage) {
-  async function change(how) {
-    try {
-      const transaction = storage.database.transaction("files", "readwrite");
-      how(transaction.objectStore("files"));
-      await outcome(transaction);
-    } catch {
-      postMessage({ notice: "The browser's storage is full or closed, so this run will not be kept. Download it." });
-    }
-  }
+function services({ root, onDemand }, storage, pyodide) {
+  const notice = "The browser's storage is full or closed, so this run will not be kept. Download it.";
+  const change = (how) => void storage.change(how).catch(() => postMessage({ notice }));
   return {
     names: Object.keys(onDemand),
     has_storage: !!storage,
@@ -69,7 +29,9 @@ function services({ root, onDemand }, storage) {
       const bytes = content.toJs();
       change((files) => files.put(bytes, path));
     },
-    forget: (path) => void change((files) => files.delete(path)),
+    forget: (path) => change((files) => files.delete(path)),
+    install: (bundle) => install(pyodide.FS, bundle.toJs()),
+    multiplier: (binary) => multiplier(binary.toJs()),
     tokenizer(description) {
       const cutter = new (loadTokenizers({}).Tokenizer)(JSON.parse(description), {});
       return {
@@ -89,23 +51,20 @@ function services({ root, onDemand }, storage) {
   };
 }
 
-let labs; // Python's `Site`
-
 async function start(site) {
-  const opening = openStorage(site.root);
+  const opening = openFiles(site.root);
   const pyodide = await globalThis.loadPyodide({
     indexURL: site.root,
     createPyodideModule: _createPyodideModule,
     lockFileContents: { info: PYODIDE_INFO, packages: {} },
   });
-  for (const name of ["packages", "relulab"]) unpack(pyodide.FS, await arrived(name), PACKAGES);
-  pyodide.pyimport("gc").disable();
-  pyodide.pyimport("relulab.site.finders").load_lazily();
-  const { Site } = pyodide.pyimport("relulab.site.in_browser");
+  for (const name of ["packages", "relulab"]) install(pyodide.FS, await arrival(name).promise);
   const storage = await opening;
   for (const [path, bytes] of storage?.files ?? []) write(pyodide.FS, path, bytes);
-  pyodide.registerJsModule("relulab_worker", services(site, storage));
-  labs = Site(WORKSPACE);
+  pyodide.registerJsModule("relulab_worker", services(site, storage, pyodide));
+  pyodide.pyimport("gc").disable();
+  pyodide.pyimport("relulab.site.finders").install();
+  labs = pyodide.pyimport("relulab.site.in_browser").Site(WORKSPACE);
   postMessage({ id: "start" });
 }
 
