@@ -52,10 +52,10 @@ def main() -> None:
             )
             report(f"{name}: the command / a script", *alternately(*jobs, repeats=3))
         explaining = (
-            partial(LimeTextExplainer().explain_instance, texts[2], pipeline.predict_proba),
             partial(relulab.word_credit, run, texts[2]),
+            partial(LimeTextExplainer().explain_instance, texts[2], pipeline.predict_proba),
         )
-        report(f"{name}: word credit, against LIME", *alternately(*explaining[::-1], repeats=5))
+        report(f"{name}: word credit, against LIME", *alternately(*explaining, repeats=5))
 
 
 if __name__ == "__main__":
