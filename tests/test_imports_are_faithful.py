@@ -313,3 +313,11 @@ def test_labels_are_never_matched_to_outputs_by_a_guess():
     run = relulab.from_torch(module, VECTORIZER, TEXTS, LABELS, output_labels=["spam", "ham"], classes=("ham", "spam"))
     spam, ham = module(torch.zeros(30)).tolist()
     assert run.subject.score("") == pytest.approx(spam - ham, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_the_lessons_model_is_trained_where_an_import_has_taken_its_place(tmp_path, monkeypatch):
+    relulab.save_run(imported(CountVectorizer(), LinearSVC())[1], tmp_path)
+    monkeypatch.setattr("relulab.text.controls.library.shipped_folder", lambda: tmp_path)
+    shown = relulab.from_link("sms/?run=tiny&message=Claim+your+prize", tmp_path)
+    assert round(shown.score, 2) == 15.05 and len(shown.run.census.seeds) == 1000

@@ -64,6 +64,11 @@ def test_a_threshold_is_saved_and_judges_new_messages_too(command, tmp_path):
         counts(Upload("a", b"text,label\nWin a prize,spam\nSee you,ham\n"), label_threshold=0.5)
 
 
+def test_a_row_of_totals_is_no_message():
+    with pytest.raises(DataError, match="line 26 seems to sum up"):
+        counts(Upload("votes", SHARES.read_bytes() + b"Total;11.1\n"), label_threshold=0.5)
+
+
 def test_the_form_asks_for_the_threshold(tmp_path):
     reader = Reader(lab_of("notebook.py").opened_on(ROOT, tmp_path), "topic=train&new_sweep=0&new_words=rude")
     assert "Label threshold" in reader.act("upload-data", "votes.csv", SHARES.read_bytes()).text

@@ -34,6 +34,7 @@ from relulab.reader.messages import SPAM_CLASSES, ClassNames, Message
 from relulab.reader.rows import NESTED, LimitError, Row, check_row_count
 
 Source = Path | Upload
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "average", "mean"}  # as a sheet has below a column of numbers
 
 
 @contextmanager
@@ -115,6 +116,8 @@ def _read(source: Source, hints: Hints) -> _Read:
                     f"{table.place(line)} has the label {quoted(cell)}, which is no number. "
                     "Mend it, or leave out --label-threshold."
                 )
+        if hints.needs_labels and label_key(texts[-1]).removesuffix(":") in _SUMMARIES:
+            raise DataError(f"{table.place(lines[-1])} seems to sum up the rows above it. Remove that row.")
         labels = [by_threshold(cell, threshold) for cell in labels]
         notes.append(f"A label of {threshold:g} or more was read as 1, and a lower one as 0.")
     if grid.above:

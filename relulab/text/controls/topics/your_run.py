@@ -35,23 +35,21 @@ def _about_the_upload(scene: Scene) -> str:
     except RelulabError as error:
         return page.stack(page.note(page.literal(new_run.in_form_words(str(error))), True), page.toolbar(encoding))
     columns = dict(found.columns)
-    is_shares = are_shares([label for label, _ in found.labels])
-    threshold = (
-        controls.number(state, "new_label_threshold") if is_shares or state.new_label_threshold is not None else ""
-    )
     labels = {at: f"{label[:60]} ({rows:,})" for at, (label, rows) in enumerate(found.labels)}
+    if are_shares([label for label, _ in found.labels]) or state.new_label_threshold is not None:
+        choice = page.small("The labels are points on a scale. Those at or above the threshold are detected.")
+        choice += page.toolbar(controls.number(state, "new_label_threshold", placeholder="such as 0.5"))
+    else:
+        choice = page.small("Labels to detect. With none ticked, it looks for a label such as spam, 1 or yes.")
+        choice += controls.checkboxes(state, "new_positive_label", labels)
     held_out = uploads.named(state.new_test_data)
     return page.stack(
         page.toolbar(
             controls.dropdown("new_text_column", "Text column", columns, found.text_column or ""),
             controls.dropdown("new_label_column", "Label column", columns, found.label_column or ""),
             encoding,
-            threshold,
         ),
-        page.small("Labels to detect. With none ticked, it looks for a label such as spam, 1 or yes.")
-        + controls.checkboxes(state, "new_positive_label", labels)
-        if labels and state.new_label_threshold is None
-        else "",
+        choice if labels else "",
         page.row(
             f"Held out: {page.literal(held_out or 'a file that is gone')}",
             controls.setter("Remove", {"new_test_data": None}),
@@ -159,7 +157,7 @@ def open_run(scene: Scene) -> str:
 
 def imported_run(scene: Scene) -> str:
     onward = page.stack(
-        "relulab did not train this model, so it cannot train it again. To train one here, start from its own.",
+        "relulab did not train this model, so it cannot train it again. The form for a new one starts from another run.",
         page.row(controls.setter("Open the three-word model and its form", {"run": TINY})),
     )
     return page.columns(open_run(scene), page.note(onward), widths=(3, 2))
