@@ -1,8 +1,12 @@
-"""The site against a page that only starts Pyodide and imports NumPy, and its controls against a bare marimo slider."""
+"""The site against a page that only starts Pyodide and imports NumPy, and its controls against a bare marimo slider.
+
+python benchmarks/site_speed.py SITE EARLIER instead sets the SMS lab's first visit on one built site against another.
+"""
 
 import json
 import os
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -15,6 +19,7 @@ from typing import Any
 from controls import BARE, SPARSITY, TEXT, WORKBENCH, compare
 from timing import report
 
+from relulab.kit import assets
 from relulab.labs import LABS
 from relulab.site import packing
 from relulab.site.building import build_site
@@ -47,7 +52,7 @@ const starting = globalThis.loadPyodide({
   indexURL: location.origin, createPyodideModule: _createPyodideModule,
   lockFileContents: { info: PYODIDE_INFO, packages: {} },
 }).then(async (pyodide) => {
-  unpack(pyodide.FS, await arrival("packages").promise, "/lib/python3.14/site-packages");
+  install(pyodide.FS, await arrival("packages").promise);
   return pyodide.runPython("import gc; gc.disable(); import numpy; numpy.__version__");
 });
 self.onmessage = ({ data }) => arrival(data.name).resolve(data.content);
@@ -74,8 +79,8 @@ def both_served() -> Iterator[Any]:
     """Build the site with the bare page in it, as `bare/`, and give the server. It has an `address`."""
     with tempfile.TemporaryDirectory() as scratch:
         build_site(ROOT, site := Path(scratch) / "site")
-        runtime, own = cached_runtime(print), packing.template("worker.js")
-        unpacking = own[own.index("function unpack") : own.index("const outcome")]
+        runtime = cached_runtime(print)
+        unpacking = f"const {{ install }} = {assets.linked(packing.TEMPLATES / 'bundles.js')};"
         files = {name: f"../{runtime.name}/{file}" for name, file in DOWNLOADS.items()} | {"worker": "worker.bin"}
         worker = packing.compressed(worker_script(runtime / "pyodide", BARE_WORKER.replace("UNPACKING", unpacking)))
         bare = {"index.html": BARE_PAGE.replace("FILES", json.dumps(files)).encode(), "worker.bin": worker}
@@ -147,6 +152,29 @@ def first_visit(browser: Any, server: Any, is_bare: bool, is_slow: bool = False)
         return first + [seconds_to_lab(page, lab.name) for lab in LABS[1:] if not is_bare and not is_slow]
 
 
+def against(*sites: Path) -> None:
+    """By the processor time of the page's process, which other work on the machine does not lengthen."""
+
+    def visit(browser: Any, server: Any) -> tuple[float, int]:
+        def seconds_so_far() -> dict[int, float]:
+            processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
+            return {each["id"]: each["cpuTime"] for each in processes if each["type"] == "renderer"}
+
+        with browser.new_context(viewport=SCREEN) as context:
+            page = context.new_page()
+            server.bytes_sent, before = 0, seconds_so_far()
+            open_lab(page, server.address)
+            return sum(now - before.get(process, 0) for process, now in seconds_so_far().items()), server.bytes_sent
+
+    with hosting(sites[0]) as ours, hosting(sites[1]) as theirs, chromium() as browser:
+        visits = [visit(browser, server) for _ in range(7) for server in (ours, theirs)]
+    (seconds, size), (their_seconds, their_size) = (map(median, zip(*visits[at::2], strict=True)) for at in (0, 1))
+    report("processor time until the SMS lab answers", seconds, their_seconds)
+    print(
+        f"{'fetched by then':<62}{size / their_size:>10.2f}x  ({size / 1e6:.2f} MB against {their_size / 1e6:.2f} MB)"
+    )
+
+
 def main() -> None:
     with both_served() as server, chromium() as browser:
         # They take turns, so that a busy moment slows both.
@@ -177,4 +205,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[1:]:
+        against(*(Path(folder).resolve() for folder in sys.argv[1:]))
+    else:
+        main()

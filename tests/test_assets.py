@@ -1,6 +1,7 @@
 """Linking ES modules into one script."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -50,3 +51,11 @@ def test_a_package_brings_its_own_style_and_script(monkeypatch, tmp_path):
     monkeypatch.setattr(assets, "KIT", tmp_path / "kit")
     assert assets.style.__wrapped__().endswith("} .rl .mine { top: 0; }")
     assert "const mine = 1;" in assets.script(tmp_path / "kit" / "scripts" / "marimo.js")
+
+
+def test_safari_is_given_its_prefix_and_every_colour():
+    style = assets.style()
+    assert style.count(" user-select:") == style.count("-webkit-user-select:") > 0
+    light = re.findall(r"(--[\w-]+): light-dark\((#\w+),", style)
+    fallback = style[style.index("@supports not (color: light-dark") :].partition("}")[0]
+    assert light and light == re.findall(r"(--[\w-]+): (#\w+);", fallback)

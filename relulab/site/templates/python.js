@@ -3,7 +3,7 @@
 const { relulab } = window;
 const { plan } = relulab;
 const DOWNLOAD_SHARE = 0.6; // of the bar. The steps of the start fill the rest.
-const TOO_OLD = "This browser cannot run Python. Use a current Chrome, Edge or Firefox, with WebAssembly on.";
+const TOO_OLD = "This browser cannot run Python. Use a current Chrome, Edge, Firefox or Safari, with WebAssembly on.";
 const forbidden = (what, remedy) =>
   new Error(`The host's content policy forbids ${what}. Ask its keeper to allow ${remedy}, or use another host.`);
 
