@@ -385,9 +385,9 @@ def test_a_student_finishes_the_first_lesson_by_keyboard(visit):
             tab_to(
                 page,
                 "#lesson-go" if "goal" in step.fields else "#lesson button" if step.choices else "#lesson input",
-                answer * bool(step.choices),
+                answer if step.choices else "",
             )
-            page.keyboard.type(answer * (not step.choices))
+            page.keyboard.type("" if step.choices else answer)
             page.keyboard.press("Enter")
         assert re.search("Right|runs on your", settled(page).inner_text("#lesson-said")), step.title
         if number in (2, 4):
@@ -397,7 +397,10 @@ def test_a_student_finishes_the_first_lesson_by_keyboard(visit):
             page.set_viewport_size(SCREEN)
         tab_to(settled(page), "#lesson-go")
         page.keyboard.press("Enter")
-    page.get_by_text("A task that needs a bend").wait_for()
+    assert "Lesson finished" in settled(page).inner_text("#lesson")
+    tab_to(page, "#lesson-go")
+    page.keyboard.press("Enter")
+    page.get_by_text(shelf.find("2").steps[0].title.text).wait_for()
     page.get_by_role("link", name="The circles lab").click()
     page.get_by_text(f"{len(lesson.steps)} of {len(lesson.steps)} steps done").wait_for()
 

@@ -43,7 +43,9 @@ def by_library(multiply: Multiplier, left: Any, right: Any) -> Any:
 
     def multiplied(first: Any, second: Any) -> Any:
         result = np.empty((len(first), second.shape[1]), np.float32)
-        multiply(np.ascontiguousarray(first), np.ascontiguousarray(second), result, *first.shape, second.shape[1])
+        multiply(
+            np.ascontiguousarray(first), np.ascontiguousarray(second), result, len(first), len(second), result.shape[1]
+        )
         return result
 
     # AB is the transpose of BᵀAᵀ. With a few rows and a large matrix of weights, that spares reordering the weights.
