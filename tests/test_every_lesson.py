@@ -112,6 +112,34 @@ def test_guessing_one_word_passes_no_lesson(name):
         assert pressed <= max(1, 2 * len(with_choices) // 3), place
 
 
+@pytest.mark.parametrize("name", EVERY_LESSON)
+def test_no_step_only_asks_for_a_number_on_the_screen(name):
+    lesson = LESSONS[name]
+    fetch_what_it_needs(lesson)
+    for step, right in right_answers(name).items():
+        if isinstance(right, float):  # a small whole number stands somewhere on any page
+            shown = re.findall(r"-?\d+\.\d+", in_the_lab(student(lesson, step.title.text)).replace("−", "-"))
+            is_it = [each for each in shown if each == f"{right:.{len(each.partition('.')[2])}f}"]
+            assert not [each for each in is_it if len(each.replace(".", "").lstrip("-0")) >= 3], step.title.text
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_every_step_has_a_task_hints_and_a_reason_and_every_lesson_an_ending(name):
+    lesson = LESSONS[name]
+    for step in lesson.steps:
+        exercise = defined.exercise_of(lesson, step)
+        assert {"ask", "because"} <= step.fields.keys() and (2 if exercise else 1) <= len(step.hints) <= 3, step.title
+        if exercise:  # only the last hint may hold a line of the solution
+            body = exercise.code(is_solved=True).rpartition('"""')[2]
+            lines = [line.partition("#")[0].strip().removeprefix("return ") for line in body.splitlines()]
+            early = " ".join(hint.text for hint in step.hints[:-1])
+            assert not [line for line in lines if len(line) > 20 and line in early], step.title
+    assert lesson.ending.fields.keys() == {"shown", "not shown"} and 2 <= len(lesson.ending.papers) <= 3
+    assert all("exercise" in problem.fields for problem in lesson.problems)
+    if name not in ("neuron", "backpropagation", "filter", "project"):
+        assert 3 <= len(lesson.problems) <= 5
+
+
 @pytest.mark.parametrize("name", EXERCISES)
 def test_a_solution_passes_and_the_stub_and_each_mistake_fail(name):
     exercise = EXERCISES[name]

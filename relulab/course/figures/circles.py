@@ -23,6 +23,10 @@ def neurons(scene: Scene) -> int:
     return scene.state.neurons
 
 
+def step(scene: Scene) -> int:
+    return scene.step
+
+
 def label(scene: Scene) -> int:
     return scene.point[1]
 

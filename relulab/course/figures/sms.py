@@ -113,6 +113,10 @@ def credit(scene: Scene, word: str) -> float:
     return scene.credit[_word(scene, word)]
 
 
+def all_credit(scene: Scene) -> float:
+    return float(scene.credit.sum())
+
+
 def top_word(scene: Scene) -> str:
     return scene.subject.vocabulary.words[scene.credit.argmax()]
 

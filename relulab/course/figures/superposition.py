@@ -1,10 +1,11 @@
 from relulab.superposition import geometry
 from relulab.superposition.absorption import judge_pair
 from relulab.superposition.controls.scene import Scene
+from relulab.superposition.packing import judge_packing
 
 
 def kept(scene: Scene) -> int:
-    return int(geometry.kept(scene.model_at_step.W).sum())
+    return int(judge_packing(scene.state.setup, scene.model_at_step).is_kept.sum())
 
 
 def shape(scene: Scene) -> str:
