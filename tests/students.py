@@ -1,5 +1,6 @@
 """A student who takes a lesson without a browser, and what the lesson's file says that each step needs."""
 
+import os
 import re
 from urllib.parse import parse_qsl
 
@@ -49,7 +50,12 @@ def needs_the_real_model(lesson):
 def fetch_what_it_needs(lesson):
     """Skips the test where the model cannot be had."""
     if needs_the_real_model(lesson):
-        real(PYTHIA)
+        model = real(PYTHIA)
+        if lesson.name == "features" and not os.environ.get("RELULAB_FEATURES"):
+            from relulab.language.features import supply
+            from relulab.nets.public import inner
+
+            supply.usual_study(inner(model))
 
 
 def solving_keys(lab, step):

@@ -66,8 +66,9 @@ def check(lesson: Lesson, lab: Lab[Any]) -> None:
                 lab.state_at(setting.link, is_strict=True)
             except SettingsError as error:
                 raise step.fields[name].error(str(error)) from None
-        if unknown := [name for name in step.listed("must keep") if name not in keys_of(lab.state_type())]:
-            raise step.fields["must keep"].error(f"this lab's links have no key “{unknown[0]}”.")
+        for field in ("must keep", "carry"):
+            if unknown := [name for name in step.listed(field) if name not in keys_of(lab.state_type())]:
+                raise step.fields[field].error(f"this lab's links have no key “{unknown[0]}”.")
         if defined.exercise_of(lesson, step) and step.has_code:
             defined.check(step)
         with suppress(ModelError):  # the real model is fetched only when a reader asks

@@ -13,14 +13,13 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlencode
 
 from relulab.course import answers, prose
-from relulab.course.formulas import Setting
-from relulab.course.lessons import Lesson, Part, Written
+from relulab.course.formulas import Setting, formulas_in, tree_of
+from relulab.course.lessons import Lesson, Part
 from relulab.errors import LessonError
 from relulab.kit.lab import Lab
 from relulab.kit.state import State, changed, keys_of, link
 
 _ONLY_THE_VIEW = tuple(each.name for each in fields(State))  # the topic and the theme
-_STRAIGHT = str.maketrans("“”‘’−", "\"\"''-")
 
 
 class Stray(NamedTuple):
@@ -55,15 +54,14 @@ def _strays(screen: State, *labs: State) -> list[Stray]:
     return found
 
 
-def opening(lab: Lab[Any], lesson: Lesson) -> tuple[Setting, bool]:
-    """What the lesson's links are added to, and whether the lesson's words fit that."""
-    plain, head = Setting(lab, ""), lesson.head.fields
-    if "written for" not in head:
-        return plain, True
-    with suppress(LessonError):
-        if plain.value(head["written for"]):
-            return plain, True
-    return plain.at(head.get("otherwise")), "otherwise" in head
+def words_fit(lab: Lab[Any], lesson: Lesson) -> bool:
+    """Whether the open run is one that the lesson was written for."""
+    try:
+        return "written for" not in lesson.head.fields or bool(
+            Setting(lab, "").value(lesson.head.fields["written for"])
+        )
+    except LessonError:
+        return False
 
 
 @dataclass(frozen=True)
@@ -72,11 +70,10 @@ class Judge:
 
     lab: Lab[Any]
     step: Part
-    base: Setting
 
     @cached_property
     def set_up(self) -> Setting:
-        return self.base.at(self.step.fields.get("link"))
+        return answers.setting_of(self.lab, self.step)
 
     @property
     def is_question(self) -> bool:
@@ -135,14 +132,13 @@ class Judge:
         """The named arguments of each call in a field's formulas, as in score(seed=8)."""
         if (written := self.step.fields.get(field)) is None:
             return []
-        inside_braces = (each[1:-3] if each[-3] == ":" else each[1:-1] for each in written.formulas)
         found = []
-        for formula in inside_braces if field == "because" else [written.text]:
-            with suppress(SyntaxError, RecursionError, MemoryError):  # working it out will say what is wrong
-                for call in ast.walk(ast.parse(formula.translate(_STRAIGHT).strip(), mode="eval")):
-                    if isinstance(call, ast.Call) and call.keywords:
-                        texts = {str(each.arg): ast.unparse(each.value) for each in call.keywords}
-                        found.append(
-                            {name: setting.value(Written(text, written.where)) for name, text in texts.items()}
-                        )
+        for formula in formulas_in(written) if field == "because" else [written]:
+            for call in ast.walk(tree_of(formula)):
+                if isinstance(call, ast.Call) and call.keywords:
+                    with suppress(LessonError):  # it may stand in a branch that is not taken
+                        texts = {
+                            str(each.arg): formula._replace(text=ast.unparse(each.value)) for each in call.keywords
+                        }
+                        found.append({name: setting.value(text) for name, text in texts.items()})
         return found

@@ -22,9 +22,9 @@ if TYPE_CHECKING:
     from relulab.course.markup import Markup
 
 _TASK = ("link", "ask", "answer", "within", "choices")
-_STEP = (*_TASK, "then", "goal", "solution", "must keep", "exercise", "hint", "because", "look at", "was")
+_STEP = (*_TASK, "then", "goal", "solution", "must keep", "exercise", "hint", "because", "look at", "was", "carry")
 _FIELDS = {
-    "lesson": ("lab", "picture", "written for", "otherwise"),
+    "lesson": ("lab", "picture", "written for"),
     "step": _STEP,
     "problem set": (),
     "problem": _STEP,
@@ -209,7 +209,7 @@ def _field_name(piece: _Piece, kind: str, given: list[str], code_follows: bool) 
         problem = f"this {kind} already has “{name}:”. Begin a new one with a line such as “## Title”."
     elif name in known or is_for_code or (kind == "homework" and name.startswith("let ")):
         return name
-    elif name in (*_FIELDS["lesson"], *_STEP, *_FIELDS["homework"]) and name != "otherwise":
+    elif name in (*_FIELDS["lesson"], *_STEP, *_FIELDS["homework"]):
         problem = (
             f"“{name}:” does not belong under the {kind}'s heading. It may have {joined(known or ['only prose'])}."
         )
@@ -310,8 +310,6 @@ def parse(text: str, file: str, folder: Path | None = None) -> Lesson:
         raise head.fields.get("lab", head.title).error(
             f"under the title, “lab:” must name {joined([each.name for each in LABS], 'or')}."
         )
-    if "otherwise" in head.fields and "written for" not in head.fields:
-        raise head.fields["otherwise"].error("“otherwise:” needs “written for:”.")
     steps, problems, questions = (
         [each for each in parts if each.kind == kind] for kind in ("step", "problem", "question")
     )

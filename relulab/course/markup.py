@@ -22,7 +22,7 @@ from relulab.kit.numbers import joined, shortened
 
 _PICTURE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 _MOST_PICTURE_BYTES = 2_000_000  # in one lesson. Every visitor of a site fetches them.
-_LONGEST_MATHS = 2000
+_LONGEST_MATHS, _MOST_PROSE, _MOST_BRACKETS = 2000, 300_000, 10_000  # the last two in one lesson
 # Braces hold a formula, except in a block of code and in maths.
 _BRACES = re.compile(r"(?s)```.*?```|\$\$.+?\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|(\{[^{}]+\})")
 _LEADS_ELSEWHERE = ("href", "src", "style", "class", "id")  # attributes that LaTeX can set
@@ -89,6 +89,7 @@ class Markup:
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder, self._picture_bytes = folder and folder.resolve(), 0
+        self._characters = self._brackets = 0
 
     def block(self, written: Written, has_formulas: bool = False) -> Written:
         formulas: list[str] = []
@@ -107,6 +108,11 @@ class Markup:
         return written._replace(html=self._drawn(written, written.text, _markdown().renderInline))
 
     def _drawn(self, written: Written, text: str, render: Any) -> str:
+        self._characters += len(text)
+        self._brackets += text.count("[")  # each may begin a link, and so takes long to read
+        if self._characters > _MOST_PROSE or self._brackets > _MOST_BRACKETS:
+            limits = f"{_MOST_PROSE:,} characters and {_MOST_BRACKETS:,} square brackets"
+            raise written.error(f"a lesson's prose may have at most {limits}. Split it up.")
         try:
             return str(render(text, {"embedded": self._embedded})).strip()
         except LessonError as error:

@@ -67,11 +67,16 @@ class Sitting:
         """What was said of one lab is not said of the next."""
         return self._verdict if _choices_in(address) == self._judged else Verdict()
 
-    def link(self, is_afresh: bool) -> str:
-        """A step that is over opens as it was left."""
+    def link(self, address: str, is_afresh: bool) -> str:
+        """To set the lab up with. A step that is over opens as it was left."""
         if is_afresh or not self.record:
-            return self._judge.set_up.link
-        return self._judge.about(self.record.address).at(self.step.fields.get("then")).link
+            return self._carrying(self._judge.set_up.link, address)
+        return self._carrying(self._judge.about(self.record.address).at(self.step.fields.get("then")).link, address)
+
+    def _carrying(self, link: str, address: str) -> str:
+        """With the student's own work from the screen, where the step says to carry it along."""
+        own = [pair for pair in parse_qsl(address, keep_blank_values=True) if pair[0] in self.step.listed("carry")]
+        return f"{link}&{urlencode(own)}" if own else link
 
     def act(self, action: str, value: str) -> None:
         if action == "stop":
@@ -144,19 +149,25 @@ class Sitting:
             explanation = self._judge.explanation(setting, address)
         except (LessonError, ModelError):  # the student's own way may be one that the reason cannot speak of
             explanation = Explanation("", "")
-        return Verdict(record=Record(False, own), explanation=explanation, goes_to=then and setting.at(then).link)
+        outcome = self._carrying(setting.at(then).link, address) if then else None
+        return Verdict(record=Record(False, own), explanation=explanation, goes_to=outcome)
 
-    def _show(self, _: str) -> Verdict:
+    def _show(self, address: str) -> Verdict:
         setting = self._judge.about(None)
         outcome = setting.at(self.step.fields.get("then")).link
-        return Verdict(record=Record(is_shown=True), explanation=self._judge.explanation(setting), goes_to=outcome)
+        if "goal" not in self.step.fields:  # whose answer is a lab of its own
+            outcome = self._carrying(outcome, address)
+        explanation = self._judge.explanation(setting, outcome if self._is_about(outcome) else None)
+        return Verdict(record=Record(is_shown=True), explanation=explanation, goes_to=outcome)
 
     def _explain(self, address: str) -> Verdict:
         """Of a step that was done earlier."""
         assert self.record
-        is_the_same = self._judge.is_question and not self._judge.strays(address)
         setting = self._judge.about(self.record.address)
-        return Verdict(explanation=self._judge.explanation(setting, address if is_the_same else None))
+        return Verdict(explanation=self._judge.explanation(setting, address if self._is_about(address) else None))
+
+    def _is_about(self, address: str) -> bool:
+        return self._judge.is_question and not self._judge.strays(address)
 
 
 def _without_faults(job: Callable[[str], Verdict], address: str) -> Verdict:

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from relulab.course import shelf
 from relulab.course.judging import Stray
-from relulab.course.lessons import Lesson, Part, Written
+from relulab.course.lessons import Lesson, Part
 from relulab.course.progress import Record
 from relulab.course.sitting import Sitting
 from relulab.course.trying import Exercise
@@ -295,7 +295,3 @@ def ending(view: View) -> str:
         ),
         attributes=f'data-focus="{_top_id(view)}"',
     )
-
-
-def paragraphs(written: "Written") -> str:
-    return written.html

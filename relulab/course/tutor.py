@@ -116,12 +116,12 @@ class Tutor:
     def _step(self, lesson: Lesson, number: int, request: Request, content: bytes, action: str, sets_up: bool) -> Reply:
         step, earlier = lesson.steps[number - 1], progress.records(lesson, self._kept).get(number)
         if self._sitting is None:
-            base, self._words_fit = judging.opening(self._lab, lesson)
+            self._words_fit = judging.words_fit(self._lab, lesson)
             function = self._passed.get(step.says("exercise"))
-            self._sitting = Sitting(lesson, judging.Judge(self._lab, step, base), earlier, function)
+            self._sitting = Sitting(lesson, judging.Judge(self._lab, step), earlier, function)
         sitting = self._sitting
         if sets_up:
-            request = _set_up(request, sitting.link(is_afresh=action == "set-up"))
+            request = _set_up(request, sitting.link(request.address, is_afresh=action == "set-up"))
         sitting.act(action, request.value)
         if (outcome := sitting.work(request.address)) is not None:
             request = _set_up(request, outcome)

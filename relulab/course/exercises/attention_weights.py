@@ -140,7 +140,7 @@ EXERCISES = (
             lambda *case: ov_matrix(*case).T: "That is transposed. `OV @ y` must be what the head writes.",
         },
         _by_ov,
-        "The toy's heads now use your matrix in the place of their value and output weights, and predict what they did.",
+        "The toy's heads now use your matrix in the place of their value and output weights, to the same effect.",
     ),
     Exercise(
         copying_score,

@@ -89,6 +89,7 @@ def _found_cases() -> Iterator[Case]:
 
     yield np.eye(2), np.array([[1.0], [0.0]])
     yield arrows([0, 90], 1), arrows([2, -3, 270], 1)
+    yield arrows([0, 90], 1), arrows([180, 45], 1)
     yield arrows([0, 120, 240], 0.5), arrows([5, 125, 200], 1)
     yield arrows([0, 72, 144, 216, 288], 1.2), arrows([0, 50, 144, 216, 300, 320], 3)
 
@@ -150,9 +151,7 @@ EXERCISES = (
         toy_gradients,
         _gradient_cases,
         {
-            lambda *case: _one_part(
-                *case, is_reading=True
-            ): "That is the part from reading. W also makes the hidden point.",  # type: ignore[misc]
+            lambda *case: _one_part(*case, is_reading=True): "That is the part from reading. W also writes x in.",  # type: ignore[misc]
             lambda *case: _one_part(*case, is_reading=False): "That is the part from writing. W also reads the output.",  # type: ignore[misc]
             lambda W, b, x, importance: toy_gradients(
                 W, b, x, importance * x.shape[1]
