@@ -97,9 +97,9 @@ def transformer_lens(job: str, name: str) -> Job:
 
 def nnsight(job: str, name: str) -> Job:
     import torch
-    from nnsight import LanguageModel
+    from nnsight import TransformersModel
 
-    model = LanguageModel(name, device_map="cpu", dispatch=True)
+    model = TransformersModel(name, task="text-generation", device_map="cpu", dispatch=True)
     blocks, tokenizer = model.transformer.h, model.tokenizer
 
     def run(batch: Any) -> Any:

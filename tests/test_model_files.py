@@ -100,6 +100,9 @@ def test_sentencepiece_tokens_are_shown_and_written_with_their_spaces(copy_of):
     assert model.trace(text).tokens == ["<s>", "␣a", "␣b", "é", "↵", "\\xe2", "\\x82", "\\xac"]
     assert model.decode(model.encode(text)) == " " + text
     assert [model._model.token(model._model.one_token(each, "answer")) for each in ("a", " a")] == ["a", "␣a"]
+    settings = folder / "tokenizer_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_bytes()) | {"add_prefix_space": False}))
+    assert check_it_agrees(folder, "a b").trace("a b").tokens == ["<s>", "a", "␣b"]
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def batches(texts: Sequence[Text]) -> Iterator[tuple[list[int], Array]]:
     while first < len(order):
         places = len(texts[order[first]])
         chosen = order[first : first + max(1, _ROWS // places)]
-        chosen = [at for at in chosen if len(texts[at]) >= 0.85 * places - 1]  # or much of the work would be filling
+        chosen = [at for at in chosen if len(texts[at]) >= 0.92 * places - 1]  # or much of the work would be filling
         ids = np.zeros((len(chosen), places), int)
         for row, at in zip(ids, chosen, strict=True):
             row[: len(texts[at])] = texts[at]

@@ -64,13 +64,20 @@ def _opened(paths: Sequence[Path]) -> Any:
     return cutter
 
 
+def _set_leading_space(splitter: Any, is_wanted: bool) -> None:
+    if hasattr(splitter, "add_prefix_space"):
+        splitter.add_prefix_space = is_wanted
+    elif hasattr(splitter, "prepend_scheme") and is_wanted == (splitter.prepend_scheme == "never"):
+        splitter.prepend_scheme = "first" if is_wanted else "never"
+
+
 def read(paths: Sequence[Path], settings: Mapping[str, Any], token_count: int) -> tuple[Tokenizer, dict[str, int]]:
     """Also the numbers of the tokens that `settings` names, such as "bos_token". They are tokenizer_config.json's."""
     cutter = _opened(paths)
     cutter.no_truncation()
     cutter.no_padding()
-    if "add_prefix_space" in settings and hasattr(cutter.pre_tokenizer, "add_prefix_space"):
-        cutter.pre_tokenizer.add_prefix_space = bool(settings["add_prefix_space"])
+    if (wants_space := settings.get("add_prefix_space")) is not None:
+        _set_leading_space(cutter.pre_tokenizer, bool(wants_space))
     named = {role: spelling for role in _SPECIAL if (spelling := _spelling(settings.get(role)))}
     whole = {*named.values(), *map(_spelling, settings.get("added_tokens_decoder", {}).values()), "<|endoftext|>"}
     whole -= {token.content for token in cutter.get_added_tokens_decoder().values()}
@@ -83,5 +90,7 @@ def read(paths: Sequence[Path], settings: Mapping[str, Any], token_count: int) -
 
     content = _content(cutter)
     adds_space = b"".join(content(number) or b"" for number in encode("a")).startswith(b" ")
+    if wants_space is not None and adds_space != bool(wants_space):
+        raise ModelError(f"its tokenizer_config.json has add_prefix_space = {wants_space}, and its tokenizer differs.")
     numbers = {role: cutter.token_to_id(spelling) for role, spelling in named.items()}
     return Tokenizer(encode, content, adds_space), numbers

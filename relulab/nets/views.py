@@ -152,14 +152,15 @@ def place_map(name: str, title: str, values: Array, tokens: Sequence[str]) -> st
 
 def lens_table(tokens: Sequence[str], predictions: Sequence[Sequence[str]], probabilities: Array) -> str:
     """For a notebook. A row for each layer, and the likelier a token, the stronger its colour."""
-    rows = ["<th>after</th>" + "".join(f"<th>{token(each)}</th>" for each in tokens)]
+    rows = ["<th>entering</th>" + "".join(f"<th>{token(each)}</th>" for each in tokens)]
     for layer, (best, chances) in enumerate(zip(predictions, probabilities, strict=True)):
         cells = (
             f'<td style="background:rgba(232,124,30,{0.6 * chance:.2f})" title="{page.probability(chance)}">'
             f"{token(each)}</td>"
             for each, chance in zip(best, chances, strict=True)
         )
-        rows.append(f"<th>{f'layer {layer - 1}' if layer else 'the embedding'}</th>{''.join(cells)}")
+        title = f"layer {layer}" if layer < len(predictions) - 1 else "the final norm"
+        rows.append(f"<th>{title}</th>{''.join(cells)}")
     return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
 
 
