@@ -143,6 +143,12 @@ def test_a_finished_step_looks_finished_after_a_reload():
         assert said(again) == said(reader) and "Next" in said(again) and "claim+claim" in again.address
 
 
+def test_work_that_a_student_has_cleared_does_not_come_back():
+    reader = student(CIRCLES, 2).act("lesson-check", "fall")
+    cleared = Reader(reader.lab, reader.address)
+    assert reader.kept and not cleared.kept and "Right" not in said(cleared)
+
+
 def test_the_ending_says_whether_the_lesson_is_finished():
     reader = student(CIRCLES, 2).set(theme="dark").act("lesson-check", "fall").press("End")
     assert "Not finished yet You solved 1 of the 3 steps" in in_the_strip(reader)

@@ -115,7 +115,8 @@ class Tutor:
 
     def _step(self, lesson: Lesson, number: int, request: Request, content: bytes, action: str, sets_up: bool) -> Reply:
         step, earlier = lesson.steps[number - 1], progress.records(lesson, self._kept).get(number)
-        if self._sitting is None:
+        # The browser may have lost or gained this step since, as when a student clears their work or loads it.
+        if self._sitting is None or (request.opening and bool(earlier) != bool(self._sitting.record)):
             self._words_fit = judging.words_fit(self._lab, lesson)
             function = self._passed.get(step.says("exercise"))
             self._sitting = Sitting(lesson, judging.Judge(self._lab, step), earlier, function)
