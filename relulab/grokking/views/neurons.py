@@ -101,7 +101,7 @@ def clock_caption(frequency: int, modulus: int, neurons: int) -> str:
     return (
         f"Each number is placed by its weights in the {neurons} neurons whose strongest frequency ends up as "
         f"{frequency}. If those are waves, the numbers stand round a clock, and adding 1 turns it by "
-        f"{frequency}/{modulus} of a circle."
+        f"{frequency}/{modulus} of a circle. Where they crowd, only the smallest is named."
     )
 
 
