@@ -181,7 +181,7 @@ def when(scene: Scene) -> str:
 
     start = controls.action("Go on with the map" if endings else "Draw the map", "map", look="primary")
     offer = page.row(
-        start, f"It trains {TRAININGS} networks, which takes a minute or more. You can look at other topics meanwhile."
+        start, f"It trains {TRAININGS} networks, which takes some minutes. You can look at other topics meanwhile."
     )
     return page.stack(
         "" if scene.is_working or len(endings) == TRAININGS else offer,

@@ -31,7 +31,7 @@ def verdict(endings: Sequence[Ending], steps: int) -> str:
         f"<b>{len(learned)} of {TRAININGS} networks learn {within}.</b>",
         f"With no weight decay {without_decay} of {tried} do, and with it {len(learned) - without_decay} of "
         f"{TRAININGS - tried}.",
-        f"None does from less than {least:.0%} of the pairs." if least > SHARES[0] else "",
+        f"None of those with a share below {least:.0%} does." if least > SHARES[0] else "",
         doubt,
     )
 
