@@ -75,6 +75,12 @@ def test_a_file_for_another_network_is_not_marked_and_accuses_nobody(key_for, ma
     assert marks[0]["mark"] == "" and "set twice" in marks[0]["remarks"] and "student's" not in marks[0]["remarks"]
 
 
+def test_a_sheet_from_another_version_of_the_lesson_is_remarked_on(key_for, marks_for):
+    row = key_for("## q_old\nask: ?\nanswer: score")[0]
+    remarks = marks_for({"a.json": file_of(row).replace(b"q_old", b"q_new")})[0][0]["remarks"]
+    assert "did not ask q_old" in remarks and "key lacks q_new" in remarks
+
+
 def test_exact_answers_and_names_that_are_alike(key_for, marks_for):
     questions = {"q1_1": "1/8\nwithin: 0", "q11": "2", "q11_given": "1006\nwithin: 0", "q2": "score", "q3": "link"}
     homework = "let link: 3\nlet marking: 4\nlet q2: 5\n"

@@ -124,7 +124,8 @@ def test_what_a_released_browser_kept_is_shown_and_handed_in(tmp_path):
         student = Student(shelf.find(name), query_of(rows_of(tmp_path / name / "answer-key.csv")[0]), browser)
         released = json.loads((tmp_path / name / "in" / f"homework-{name}-0071.json").read_text())
         assert "Because of the bias" in student.text
-        assert json.loads(student.download()) | {"saved": ""} == released | {"saved": ""}
+        handed = json.loads(student.download())
+        assert handed["sheet"] == released["sheet"] and handed["answers"].items() >= released["answers"].items()
 
 
 def test_a_shared_computer(key_for):

@@ -9,6 +9,7 @@ import numpy as np
 from relulab.course import gradebooks, typed
 from relulab.course.answer_key import Entry
 from relulab.course.hand_ins import HandIn
+from relulab.kit.numbers import joined, shortened
 
 
 class Marked(NamedTuple):
@@ -89,6 +90,10 @@ def _marked(entry: Entry, files: Sequence[HandIn], remarks: list[str]) -> Marked
         names = ", ".join(each.name for each in files)
         remarks = [*remarks, f"Repeated: {names}. The one saved last, {file.name}, is marked."]
     _, _, handed = file
+    if unasked := [name for name in entry.answers if name not in handed.answers]:
+        remarks = [*remarks, f"Other questions: their sheet did not ask {joined(unasked)}, which the key counts."]
+    if unknown := [name for name, text in handed.answers.items() if text and name not in entry.answers]:
+        remarks = [*remarks, f"Other questions: the key lacks {shortened(joined(unknown), 100)}, which they answered."]
     is_right = {
         name: answer.accepts(handed.results.get(name) if answer.kind == "code" else handed.answers.get(name, ""))
         for name, answer in entry.answers.items()
