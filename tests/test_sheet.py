@@ -98,8 +98,8 @@ def test_the_sheet_never_stands_beside_another_network(key_for):
 def test_a_question_says_when_the_lab_shows_anothers_network(key_for):
     lesson, (row, _) = key_for("backpropagation")
     student = Student(lesson, query_of(row))
-    assert "another question's network" not in student.text.partition("accuracy after")[0].partition("Homework for")[2]
-    assert "another question's network" in student.text.partition("accuracy after")[2]
+    assert "another question" not in student.text.partition("accuracy after")[0].partition("Homework for")[2]
+    assert "another question" in student.text.partition("accuracy after")[2]
 
 
 def test_every_lab_names_the_keys_that_make_its_network():

@@ -80,7 +80,7 @@ def _question(number: int, asked: Asked, answers: KeptAnswers, is_elsewhere: boo
         set_up, is_elsewhere, box = "", False, _editor(number, asked, kept_as, ran)
     else:
         box = _box(number, asked, kept_as, answers.given.get(asked.name, ""))
-    warning = "The lab shows another question's network." if is_elsewhere else ""
+    warning = "The lab is set up for another question." if is_elsewhere else ""
     return (
         f'<li id="question-{number}" data-question>{strip.prose(asked.question.prose.html + asked.html)}'
         f'<p class="rl-small">{warning} {set_up}</p>{box}</li>'
