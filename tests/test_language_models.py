@@ -299,7 +299,8 @@ def test_the_lens_is_the_final_norm_and_unembedding_of_each_stream(both):
     expected = both.theirs.get_output_embeddings()(final_norm(both.value(NAME, "residual", layer)))
     both.agree(lens.logits(layer), expected)
     both.agree(lens.probabilities[layer], expected.softmax(-1).max(-1).values)
-    assert lens.predictions[layer] == [both.ours._model.token(each) for each in expected.argmax(-1)]
+    for said, row in zip(lens.predictions[layer], expected, strict=True):
+        assert said in map(both.ours._model.token, np.flatnonzero(row >= row.max() - 1e-4))  # two can tie
 
 
 def test_the_lens_follows_a_wanted_token(tiny):

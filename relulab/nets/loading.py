@@ -102,6 +102,7 @@ def _model(
 
 
 def _revision(files: Files) -> str:
+    """Saved circuits and features hold this, so the same files must give the same in every release."""
     if files.commit:
         return files.commit
     hashes = [hash_of(path) for path in (*files.tokenizer, *files.weights)]
