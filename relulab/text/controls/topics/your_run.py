@@ -157,7 +157,7 @@ def open_run(scene: Scene) -> str:
 
 def imported_run(scene: Scene) -> str:
     onward = page.stack(
-        "relulab did not train this model, so it cannot train it again. The form for a new one starts from another run.",
+        "relulab did not train this model, so it cannot train it again. The form starts from another run.",
         page.row(controls.setter("Open the three-word model and its form", {"run": TINY})),
     )
     return page.columns(open_run(scene), page.note(onward), widths=(3, 2))
