@@ -1,13 +1,12 @@
 """Training features on Pythia-14M's stream, beside SAELens on the same activations: time to an equal recovered loss.
 
 Both sides train top-k autoencoders of the same size, and are timed in CPU seconds from the activations to the weights.
-Run it with one thread, as with OMP_NUM_THREADS=1. `--choose` tries settings for SAELens, on the validation texts.
+Run it with one thread, as with OMP_NUM_THREADS=1. SAELens first gets the best of several settings, on other texts.
 """
 
 import contextlib
 import io
 import itertools
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -34,7 +33,12 @@ class Recipe(NamedTuple):
     batch: int
 
 
-CHOSEN = Recipe("covariance_whitening", 3e-3, 256)  # the best under --choose
+OUR_STEPS = (150, 250, 400, 600, 1000, training.STEPS)
+CANDIDATES = [
+    *(Recipe("expected_average_only_in", rate, 256) for rate in (1e-3, 3e-3, 1e-2)),
+    *(Recipe("covariance_whitening", rate, 256) for rate in (1e-2, 3e-2)),
+    Recipe("expected_average_only_in", 1e-2, 1024),
+]
 
 
 def with_saelens(stream: Array, latents: int, top_k: int, recipe: Recipe, steps: int) -> Rebuild:
@@ -65,39 +69,35 @@ def main() -> None:
     study = supply.usual_study(model)
     layer, latents, top_k, _ = study.settings
     stream = finish(trust.stream_of(model, study.texts.training, layer))
-    validation = samples.Sample(finish(samples.own_writing(model, range(2000, 2001))).ids[:64])
-    sample = validation if "--choose" in sys.argv else study.texts.held_out
+    validation = finish(samples.own_writing(model, range(2000, 2001)))
 
-    def loss(change: Rebuild) -> float:
-        return float(finish(losses.summed_losses(model.transformer, sample.texts, layer, [change])).sum())
+    def judge(sample: samples.Sample) -> Callable[[str, Callable[[], Rebuild]], tuple[float, float]]:
+        def loss(change: Rebuild) -> float:
+            return float(finish(losses.summed_losses(model.transformer, sample.texts, layer, [change])).sum())
 
-    own, mean = loss(lambda values: values), loss(lambda values: np.zeros_like(values) + stream.mean(axis=0))
+        own, mean = loss(lambda values: values), loss(lambda values: np.zeros_like(values) + stream.mean(axis=0))
 
-    def tried(name: str, train: Callable[[], Rebuild]) -> tuple[float, float]:
-        start = time.process_time()
-        rebuild = train()
-        seconds, recovered = time.process_time() - start, (mean - loss(rebuild)) / (mean - own)
-        print(f"  {name:<76}{recovered:>7.1%} in {seconds:5.1f} s", flush=True)
-        return seconds, recovered
+        def tried(name: str, train: Callable[[], Rebuild]) -> tuple[float, float]:
+            start = time.process_time()
+            rebuild = train()
+            seconds, recovered = time.process_time() - start, (mean - loss(rebuild)) / (mean - own)
+            print(f"  {name:<76}{recovered:>7.1%} in {seconds:5.1f} s", flush=True)
+            return seconds, recovered
 
-    theirs = partial(with_saelens, stream, latents, top_k)
-    theirs(CHOSEN, 20)  # torch's first use is slow
-    if "--choose" in sys.argv:
-        for scaling, rate in itertools.product(
-            ("expected_average_only_in", "covariance_whitening"), (1e-3, 3e-3, 1e-2)
-        ):
-            for batch, steps in ((256, 600), (1024, 200)):
-                tried(str(recipe := Recipe(scaling, rate, batch)), partial(theirs, recipe, steps))
-        return
+        return tried
 
     def ours(steps: int) -> Rebuild:
         return finish(training.fit(stream, latents, top_k, 0, steps)).rebuilt
 
-    ladder = [tried(f"relulab, {steps} steps", partial(ours, steps)) for steps in (50, 100, 150, 200, 300, 500, 1000)]
-    for steps in (500, 1500, 4000):
-        seconds, recovered = tried(f"SAELens, {steps} steps", partial(theirs, CHOSEN, steps))
-        enough = [own_seconds for own_seconds, own_recovered in ladder if own_recovered >= recovered]
-        if enough:
+    theirs, tried = partial(with_saelens, stream, latents, top_k), judge(validation)
+    best = max(CANDIDATES, key=lambda recipe: tried(str(recipe), partial(theirs, recipe, 128_000 // recipe.batch))[1])
+
+    tried = judge(study.texts.held_out)
+    ladder = [tried(f"relulab, {steps} steps", partial(ours, steps)) for steps in OUR_STEPS]
+    for tokens in (128_000, 256_000, 512_000):
+        steps = tokens // best.batch
+        seconds, recovered = tried(f"SAELens, {steps} steps", partial(theirs, best, steps))
+        if enough := [own_seconds for own_seconds, own_recovered in ladder if own_recovered >= recovered]:
             report(f"Time to recover {recovered:.1%} of the loss, over SAELens's", enough[0], seconds)
         else:
             print(f"No run of ours recovered {recovered:.1%}.")

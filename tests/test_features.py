@@ -2,6 +2,7 @@
 
 import itertools
 import tracemalloc
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from language_models import real
 
 import relulab
 from relulab.kit.tasks import finish
-from relulab.language.features import clean, firing, probes, reading, samples, steering, training, trust
+from relulab.language.features import clean, firing, probes, reading, samples, steering, supply, training, trust
 from relulab.language.features.trust import Losses, Trust
 from relulab.language.views import feature_probes, feature_tests, feature_trust
 from relulab.nets import autoencoder
 from relulab.nets.loading import PYTHIA
+from relulab.nets.parts import softmax
 from relulab.nets.public import inner
 from relulab.nets.transformer import changing, embed, forward, logits, run
 from relulab.reader.messages import ClassNames, Message
@@ -162,12 +164,12 @@ def test_the_verdict_on_trust_is_true_of_its_figures():
     for rebuilt, mean, on_prose, dead, again in itertools.product((3.5, 4.1), (8, 3.05), (4, 4.6), (4, 5), (47, 48)):
         found = Trust(Losses(3, rebuilt, mean, 99), Losses(3, on_prose, 8, 99), 100, dead, again)
         text = feature_trust.verdict(found)
-        flaws = {"they recover only 68.0%": on_prose > 4.5, "are dead.": False, "finds only": again < (100 - dead) / 2}
+        flaws = {"they recover only 68.0%": on_prose > 4.5, "finds only": again < (100 - dead) / 2}
         flaws["5.0% of the latents are dead"] = dead == 5
         expected = "Unclear" if mean < 4 else "No" if rebuilt > 4 else "In part" if any(flaws.values()) else "Yes"
         assert text.startswith(expected)
         if expected == "In part":
-            assert {words: words in text for words in flaws if words != "are dead."}.items() <= flaws.items()
+            assert {words: words in text for words in flaws} == flaws
         seen.add(expected)
     assert len(seen) == 4
 
@@ -193,11 +195,36 @@ def test_a_card_shows_the_strongest_texts_and_weak_ones(is_feature):
     assert weak > 10
 
 
-def test_the_tokens_that_a_direction_writes_are_those_that_it_makes_likeliest():
+def test_the_tokens_that_a_direction_writes_are_the_common_ones_that_it_makes_likeliest():
     model, study = parts()
-    direction = study.dictionary.directions[3]
+    direction, sample = study.dictionary.directions[3], study.texts.training
+    counts = Counter(token for text in sample.texts for token in text)
     rises = logits(model.transformer, 1000 * direction) - logits(model.transformer, 0 * direction)
-    assert firing.tokens_written(model, direction, 5) == np.argsort(-rises)[:5].tolist()
+    expected = [token for token in np.argsort(-rises) if counts[token] >= 3]
+    assert firing.tokens_written(model, sample, direction) == expected[: firing.TOKENS]
+
+
+@pytest.mark.parametrize("is_feature", [True, False])
+def test_the_tokens_that_a_unit_helps_are_those_that_lose_most_without_it(is_feature):
+    model, study = parts()
+    sample, units, gains = study.texts.training, study.units if is_feature else study.neurons, 0
+    for number in firing.firing(model, sample, units).strong[3]:
+        ids = np.array([sample.text(number)])
+        (values,) = finish(units.on(model, ids))
+        place = 1 + values[1:, 3].argmax()
+
+        def without(value, values=values, place=place):
+            changed = value.copy()
+            if is_feature:
+                changed[0, place] -= values[place, 3] * study.dictionary.directions[3]
+            else:
+                changed[0, place, 3] = 0
+            return changed
+
+        for sign, change in ((1, lambda value: value), (-1, without)):
+            layers = forward(model.transformer, ids, changing(units.point, units.layer, change))
+            gains += sign * softmax(logits(model.transformer, layers[-1].stream[0, place]))
+    assert firing.tokens_helped(model, sample, units, 3)[:3] == np.argsort(-gains)[:3].tolist()
 
 
 def test_the_rule_for_clean_text_goes_by_whole_words():
@@ -211,7 +238,7 @@ def test_unfit_texts_are_left_out_of_the_models_own_writing(monkeypatch, empty_s
     model = inner(tiny())
     monkeypatch.setattr(samples, "is_clean", lambda text: "p" not in text)
     written = finish(samples.own_writing(model, range(1)))
-    assert 0 < len(written) < 125 and not any("p" in model.text(text[1:]) for text in written.texts)
+    assert 0 < len(written) < 64 and not any("p" in model.text(text[1:]) for text in written.texts)
 
 
 @pytest.mark.parametrize(
@@ -353,6 +380,7 @@ def test_a_direction_counts_as_used_only_beyond_every_control(without, control, 
 
 @pytest.mark.slow
 def test_the_default_features_of_pythia_meet_their_targets():
-    features = relulab.train_features(real(PYTHIA), 3)
-    assert features.top_k <= 32 and features.dead < 0.05
-    assert features.recovered >= 0.8 and features.recovered_on_prose >= 0.7
+    study = supply.usual_study(inner(real(PYTHIA)))  # the lessons' tests share it
+    assert study.settings.layer == 3 and study.settings.top_k <= 32 and study.trust.dead_share < 0.05
+    assert study.trust.held_out.recovered >= 0.8 and study.trust.prose.recovered >= 0.7
+    assert all(clean.is_clean(inner(real(PYTHIA)).text(text[1:])) for text in study.texts.training.texts)

@@ -23,8 +23,8 @@ TOPICS: list[Topic] = [
             "Cards",
             topics.cards,
             "Is a feature easier to read than a neuron?",
-            "A sparse autoencoder rebuilds the stream at each token from a few of its many <b>latents</b>. The hope is "
-            "that each latent is one <b>feature</b>: one thing that the model keeps track of. Nobody has named them.",
+            "A sparse autoencoder rebuilds the stream at each token from a few of its <b>latents</b>. With luck, each "
+            "is a <b>feature</b>: one thing that the model keeps track of.",
         ),
         Topic(
             "reading",
@@ -39,14 +39,14 @@ TOPICS: list[Topic] = [
             "Steer",
             topics.steer,
             "Does the feature change what the model writes?",
-            "To <b>steer</b> is to add a feature's direction to the stream while the model writes. Any large push "
-            "changes a text, so a random direction of the same size is the control. All three use the same seed.",
+            "To <b>steer</b> is to add a feature to the stream while the model writes. Any push changes a text, so a "
+            "random one of the same size is the control.",
         ),
         Topic(
             "trust",
             "Can I trust it?",
             topics.trust,
-            "Do the features hold what the model uses?",
+            "Can I trust these features?",
             "Let the model run on the stream that the features rebuild. If they hold all that it uses, it predicts as "
             "well as before. If they hold nothing, it does no better than with the same mean stream at every token.",
         ),

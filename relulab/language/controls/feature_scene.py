@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from relulab.errors import DataError, SettingsError
+from relulab.errors import DataError, ModelError, SettingsError
 from relulab.kit import store
 from relulab.kit.records import sha256
 from relulab.kit.tasks import Steps, in_one_piece, task
@@ -27,7 +27,7 @@ class FeatureScene:
     @classmethod
     def of(cls, scene: Scene) -> "FeatureScene":
         if (study := supply.at_hand(scene.model)) is None:
-            raise SettingsError("There are no features yet. Train them under “Features” first.")
+            raise ModelError("This model's features have not been trained yet. Press “Train features” in the lab.")
         return cls(scene, study)
 
     def _ids(self, text: str, most: int = PLACES) -> Ids:

@@ -1,7 +1,7 @@
 """The screens about features and probes, with their controls."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 
 from relulab import corpus
 from relulab.errors import ArchiveError, ModelError, SettingsError
@@ -12,8 +12,7 @@ from relulab.kit.state import keys_of
 from relulab.language.controls.common import UNFILTERED, View, needs_the_model, or_why_not
 from relulab.language.controls.feature_scene import FeatureScene, ProbeScene
 from relulab.language.controls.scene import Scene
-from relulab.language.features import firing, probes, reading, supply
-from relulab.language.pushes import mlp_of
+from relulab.language.features import probes, reading, supply
 from relulab.language.views import feature_cards, feature_probes, feature_tests, feature_trust
 from relulab.nets import views
 from relulab.nets.parts import likeliest
@@ -98,17 +97,15 @@ def _search(shown: FeatureScene) -> str:
 
 
 def _two_cards(shown: FeatureScene) -> str:
-    model, study, feature, neuron = shown.scene.model, shown.study, shown.feature, shown.neuron
-    writes = firing.tokens_written(model, study.dictionary.directions[feature])
+    study, feature = shown.study, shown.feature
+    card = partial(feature_cards.card, shown.scene.model, study.texts.training)
     again = feature_cards.another_seed(study, feature)
-    own = feature_cards.card("feature-card", f"Feature {_title(shown, feature)}", again, model, shown.examples, writes)
+    own = card(study.units, feature, "feature-card", f"Feature {_title(shown, feature)}", again)
     if not shown.examples.strong:
         return own
-    layer = study.neurons.layer
-    found = firing.examples(model, study.texts.training, study.neurons, neuron)
-    writes = firing.tokens_written(model, mlp_of(model, layer).write.weights[:, neuron])
+    layer, neuron = study.neurons.layer, shown.neuron
     why = f"Of layer {layer}'s neurons, it comes nearest to its own peak where the feature fires most."
-    return page.columns(own, feature_cards.card("neuron-card", f"Neuron {layer}.{neuron}", why, model, found, writes))
+    return page.columns(own, card(study.neurons, neuron, "neuron-card", f"Neuron {layer}.{neuron}", why))
 
 
 @_needs_features
@@ -168,7 +165,7 @@ def steer(shown: FeatureScene) -> str:
     )
     return page.stack(
         page.columns(choices, _if_readable("reminder", lambda: _reminder(shown))),
-        page.small(f"{UNFILTERED} The colour shows where the feature fires when the untouched model reads a text."),
+        page.small(f"{UNFILTERED} All three use one seed. Colour shows where the feature fires."),
         _part("written", written),
     )
 

@@ -14,12 +14,14 @@ from relulab.kit.tasks import Steps, part, task
 from relulab.language.features.clean import is_clean
 from relulab.language.features.dictionary import Dictionary
 from relulab.language.features.samples import Sample, own_writing
+from relulab.language.pushes import mlp_of
 from relulab.nets import running
 from relulab.nets.models import Model
-from relulab.nets.parts import Array, likeliest
-from relulab.nets.transformer import Point
+from relulab.nets.parts import Array, likeliest, softmax
+from relulab.nets.transformer import Point, changing, embed, logits, run
 
 STRONG, WEAK = 6, 3  # texts for each unit
+TOKENS = 7  # in a list of what it writes
 WRITING_FILE = "features/writing"
 _BEFORE, _AFTER = 9, 3  # tokens around the one that fires
 
@@ -33,6 +35,10 @@ class Units(NamedTuple):
     @property
     def point(self) -> Point:
         return "residual" if self.dictionary else "neurons"
+
+    def direction(self, model: Model, unit: int) -> Array:
+        """(stream,): what a value of 1 adds to the stream."""
+        return self.dictionary.directions[unit] if self.dictionary else mlp_of(model, self.layer).write.weights[:, unit]
 
     def on(self, model: Model, texts: Sequence[Sequence[int]]) -> Steps[list[Array]]:
         """(place, unit) for each of a few texts."""
@@ -63,7 +69,7 @@ def writing(model: Model) -> Steps[Sample]:
     """A clean sample, for reading neurons."""
     if IN_BROWSER and browser.has_file(WRITING_FILE):
         return Sample(np.load(io.BytesIO(browser.fetch(WRITING_FILE))))
-    return (yield from own_writing(model, range(2)))
+    return (yield from own_writing(model, range(4)))
 
 
 def _chosen_texts(peaks: Array) -> tuple[list[int], list[int]]:
@@ -151,9 +157,39 @@ def likest(model: Model, sample: Sample, units: Units, unit: int, others: Units)
     return int(np.argmax(there / np.where(theirs.peak > 0, theirs.peak, np.inf)))
 
 
-def tokens_written(model: Model, direction: Array, count: int = 8) -> list[int]:
-    """The tokens whose logits rise most if this direction goes straight to the final norm, without unfit words."""
-    norm, unembedding = model.transformer.final_norm, model.transformer.unembedding.weights
-    rises = unembedding @ (direction if norm is None else norm.centred(direction) * norm.scale)
-    ranked = ((token, model.text([token])) for token in likeliest(rises, 50 * count))
-    return list(islice((token for token, text in ranked if text and is_clean(text)), count))
+def _best_tokens(model: Model, gains: Array) -> list[int]:
+    """Those that gain most, without unfit words."""
+    ranked = ((token, model.text([token])) for token in likeliest(gains, 50 * TOKENS) if gains[token] > 0)
+    return list(islice((token for token, text in ranked if text and is_clean(text)), TOKENS))
+
+
+def tokens_written(model: Model, sample: Sample, direction: Array) -> list[int]:
+    """The tokens whose logits rise most if this direction goes straight to the final norm.
+
+    Only tokens that occur three times in the sample count. Rare ones swing widely with any direction, and would
+    fill the list.
+    """
+    norm, tokens = model.transformer.final_norm, np.flatnonzero(np.bincount(sample.ids[sample.ids >= 0]) >= 3)
+    scaled = direction if norm is None else norm.centred(direction) * norm.scale
+    rises, gains = model.transformer.unembedding.weights[tokens] @ scaled, np.zeros(len(model.transformer.embedding))
+    gains[tokens] = rises - rises.mean()
+    return _best_tokens(model, gains)
+
+
+@task("Switching it off in its strongest texts")
+def tokens_helped(model: Model, sample: Sample, units: Units, unit: int) -> Steps[list[int]]:
+    """The next tokens that lose most probability without this unit, where it fires most. Later layers take part."""
+    found = yield from part(firing.on(model, sample, units), 0, 0.5)
+    texts = [sample.text(text) for text in found.strong[unit] if text >= 0]
+    transformer, gains = model.transformer, np.zeros(len(model.transformer.embedding))
+    for text, values in zip(texts, (yield from part(units.on(model, texts), 0.5, 0.6)), strict=True):
+        place = 1 + int(values[1:, unit].argmax())
+        direction = units.direction(model, unit) if units.dictionary else np.arange(values.shape[1]) == unit
+        taken = np.zeros((2, place + 1, len(direction)), np.float32)  # nothing from the first copy of the text
+        taken[1, place] = values[place, unit] * direction
+        at = changing(units.point, units.layer, lambda value, taken=taken: value - taken)  # type: ignore[misc]
+        stream = run(transformer, embed(transformer, np.array([text[: place + 1]] * 2)), at)
+        with_it, without = softmax(logits(transformer, stream[:, -1]))
+        gains += with_it - without
+        yield None
+    return _best_tokens(model, gains)

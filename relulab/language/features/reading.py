@@ -30,7 +30,8 @@ def latents_in(model: Model, study: Study, texts: tuple[tuple[int, ...], ...], e
     """(place, latent) for each text."""
     streams = yield from running.activations(model.transformer, texts, "residual", study.settings.layer)
     (encoder, bias, _), centre = study.dictionary.weights, study.dictionary.centre
-    return [np.asarray(encode(stream - centre, encoder, bias, study.settings.top_k)) for stream in streams]
+    # In 64 bits, so that two right ways to write `encode` do not part over a near tie.
+    return [np.asarray(encode(each.astype(float) - centre, encoder, bias, study.settings.top_k)) for each in streams]
 
 
 class Outcome(NamedTuple):

@@ -20,7 +20,7 @@ from relulab.nets.parts import Array
 PLACES = 64  # in a text, with the start token
 TEMPERATURE = 0.9
 MOST_TOKENS = 200_000  # of a user's texts
-_TEXTS_AT_A_TIME = 128
+_TEXTS_AT_A_TIME = 64
 _FEWEST_TOKENS = 100
 _LEAST_ROOM = 25  # a shorter text counts as this many tokens, since each text has a cost of its own
 _HELD_OUT_SHARE, _HELD_OUT_TOKENS = 0.1, 4096
@@ -74,7 +74,7 @@ def _written(model: Model, seed: int) -> Steps[list[list[int]]]:
 def own_writing(model: Model, batches: range) -> Steps[Sample]:
     """What the model writes from the start token alone, without what fails the rule of `clean.py`.
 
-    A batch is 128 texts, and its number is its seed.
+    A batch is 64 texts, and its number is its seed.
     """
     texts = []
     for done, seed in enumerate(batches):

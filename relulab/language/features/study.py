@@ -18,8 +18,8 @@ from relulab.nets.parts import Array
 TOP_K = 32
 MOST_LATENTS = 16_384
 MOST_TOP_K = 256
-_TRAINING_BATCHES = range(8)  # of the model's own writing
-_HELD_OUT_BATCH, _HELD_OUT_TEXTS = range(1000, 1001), 64
+_TRAINING_BATCHES = range(16)  # of the model's own writing
+_HELD_OUT_BATCH = range(1000, 1001)
 _MOST_EPOCHS, _FEWEST_STEPS = 20, 100  # a few texts are soon learned by heart
 
 
@@ -92,7 +92,7 @@ def _texts(model: Model, given: Iterable[str] | None) -> Steps[Texts]:
     written = yield from part(samples.own_writing(model, _TRAINING_BATCHES), 0, 0.9)
     fresh = yield from part(samples.own_writing(model, _HELD_OUT_BATCH), 0.9, 1)
     seen = set(map(tuple, written.texts))  # a short text can be written twice
-    held_out = [text for text in fresh.texts if tuple(text) not in seen][:_HELD_OUT_TEXTS]
+    held_out = [text for text in fresh.texts if tuple(text) not in seen]
     if not held_out:
         raise ModelError(f"{model.name} writes the same few texts again and again. Give texts of your own.")
     return Texts(written, samples.Sample.of(held_out), samples.prose(model))

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from relulab.kit import numbers, page
-from relulab.language.features import clean
-from relulab.language.features.firing import Examples, Snippet
+from relulab.language.features import clean, firing
+from relulab.language.features.firing import Examples, Snippet, Units
+from relulab.language.features.samples import Sample
 from relulab.language.features.study import Study
 from relulab.language.features.trust import SAME
+from relulab.nets import views
 from relulab.nets.models import Model
 from relulab.nets.parts import Array
 
@@ -28,9 +30,14 @@ def tinted(model: Model, ids: Sequence[int], values: Array, peak: float) -> str:
     """A text in which each token is coloured by its value, as a share of `peak`."""
     parts = []
     for text, value in zip(_spellings(model, ids), values, strict=True):
-        strength, shown = round(_STRONGEST_TINT * min(float(value) / (peak or 1), 1)), page.verbatim(text)
+        strength = round(_STRONGEST_TINT * min(float(value) / (peak or 1), 1))
+        space = " " if text.startswith(" ") and text.strip() else ""  # or a colour would touch the word before
+        shown = page.verbatim(text.removeprefix(space))
         look = "rl-positive rl-peak" if value == np.max(values) else "rl-positive"
-        parts.append(f'<mark class="{look}" style="--strength:{strength}%">{shown}</mark>' if strength > 0 else shown)
+        parts += [
+            space,
+            f'<mark class="{look}" style="--strength:{strength}%">{shown}</mark>' if strength > 0 else shown,
+        ]
     return f'<span class="rl-snippet" dir="auto">{"".join(parts)}</span>'
 
 
@@ -54,17 +61,28 @@ def weak_texts(model: Model, found: Examples) -> str:
     return _table(model, "Where it fires weakly", found.weak, found.peak)
 
 
+def _tokens(model: Model, words: str, tokens: Sequence[int]) -> str:
+    shown = "".join(views.token(model.token(token)) for token in tokens)
+    return f'{page.small(words)}<div class="rl-written-tokens">{shown}</div>' if tokens else ""
+
+
 def written_tokens(model: Model, tokens: Sequence[int]) -> str:
-    shown = "".join(f'<span class="rl-token">{page.escape(model.token(token))}</span>' for token in tokens)
-    return page.small("The tokens that it writes: those whose logits it raises directly") + (
-        f'<div class="rl-written-tokens">{shown}</div>'
-    )
+    return _tokens(model, "What it writes: the common tokens whose logits it raises directly", tokens)
 
 
-def card(name: str, title: str, about: str, model: Model, found: Examples, writes: Sequence[int]) -> str:
+def card(model: Model, sample: Sample, units: Units, unit: int, name: str, title: str, about: str) -> str:
+    found, direction = firing.examples(model, sample, units, unit), units.direction(model, unit)
     often = f"It is above zero at <b>{page.percent(found.frequency)}</b> of {found.tokens:,} tokens."
-    opening = f"{page.heading(title)}{often} {about}"
-    parts = opening, strongest_texts(model, found), weak_texts(model, found), written_tokens(model, writes)
+    helped = firing.tokens_helped(model, sample, units, unit)
+    parts = (
+        f"{page.heading(title)}{often} {about}",
+        strongest_texts(model, found),
+        weak_texts(model, found),
+        written_tokens(model, firing.tokens_written(model, sample, direction)),
+        _tokens(
+            model, "What it makes likelier in its strongest texts, once the later layers have worked on it", helped
+        ),
+    )
     return page.named(name, page.panel(*parts))
 
 

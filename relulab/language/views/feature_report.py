@@ -1,5 +1,7 @@
 """One offline page about saved features: the evidence, and a fair sample of their cards."""
 
+from functools import partial
+
 import numpy as np
 
 from relulab.kit import page
@@ -15,16 +17,9 @@ def report(model: Model, study: Study) -> str:
     sample = study.texts.training
     (live,) = np.nonzero(firing.firing(model, sample, study.units).frequency)
     chosen = sorted(np.random.RandomState(0).permutation(live)[:CARDS].tolist())
+    card = partial(feature_cards.card, model, sample, study.units)
     cards = [
-        feature_cards.card(
-            f"feature-{feature}",
-            f"Feature {feature}",
-            feature_cards.another_seed(study, feature),
-            model,
-            firing.examples(model, sample, study.units, feature),
-            firing.tokens_written(model, study.dictionary.directions[feature]),
-        )
-        for feature in chosen
+        card(each, f"feature-{each}", f"Feature {each}", feature_cards.another_seed(study, each)) for each in chosen
     ]
     title = f"Features of {study.model}"
     fair = f"These {len(cards)} were drawn at random from the live latents, and not chosen for being easy to read."

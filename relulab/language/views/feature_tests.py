@@ -22,7 +22,7 @@ def reading_verdict(outcome: Outcome) -> str:
         f"{outcome.false_alarms} of {should_not} that should not."
     )
     judged = {
-        "too few": f"<b>Nothing speaks against your reading yet.</b> Write {reading.FEWEST_TEXTS} of each kind.",
+        "too few": f"<b>Nothing speaks against your reading yet.</b> It needs {reading.FEWEST_TEXTS} of each kind.",
         "holds": "<b>Your reading holds on these texts.</b> Now look for one that breaks it.",
         "too wide": "<b>Your reading is too wide:</b> it covers texts that the feature passes over.",
         "too narrow": "<b>Your reading is too narrow:</b> the feature also fires on something else.",
