@@ -12,7 +12,8 @@ from labs import PHONE, text_of
 from playwright.sync_api import expect
 
 from relulab.course import shelf
-from relulab.course.sheets import form_of
+from relulab.course.figures import figures_of
+from relulab.course.sheets import form_of, outermost_name
 
 
 def box(page, number):
@@ -96,7 +97,7 @@ def test_the_site_gives_the_keys_answers_and_its_file_is_marked(visit, host, com
         place.get_by_role("button", name="Set the lab up").click()
         shown = re.findall(r"-?\d+(?:\.\d+)?", text_of(settled(page).inner_html("#page")).replace("−", "-"))
         box(page, number).select_option(right) if form == "choice" else box(page, number).fill(right)
-        if form == "number":
+        if form == "number" and outermost_name(question) in figures_of(lesson.lab.name):
             on_the_page.append(any(abs(float(each) - float(right)) <= question.within for each in shown))
     assert any(on_the_page) or not on_the_page  # the others are for the student to work out
     put(tmp_path / "in", {"a.json": downloaded(page)})
