@@ -41,7 +41,7 @@ class Editor extends HTMLElement {
       screenReaderLabel: "Your code. Escape leaves the editor.",
       extraKeys: { Tab: "indentMore", "Shift-Tab": "indentLess", Esc: leave, "Ctrl-Enter": run, "Cmd-Enter": run },
     });
-    this.editor.setCursor(Infinity);
+    this.editor.setCursor(Infinity, 0, { scroll: false });
     if (this.wantsFocus) this.focus();
     this.editor.on("change", () => keep({ [`draft ${name}`]: this.value }));
     document.fonts.ready.then(() => this.editor.refresh());
