@@ -102,6 +102,14 @@ def test_a_question_says_when_the_lab_shows_anothers_network(key_for):
     assert "another question" in student.text.partition("accuracy after")[2]
 
 
+def test_an_empty_seed_leaves_everybody_with_the_labs_own_network(command, tmp_path):
+    homework = "let x: scatter(seed, 0, 9)\n## q1\nask: {x}?\nanswer: score\n## q2\nask: ?\nanswer: x"
+    (tmp_path / "mine.md").write_text(lesson_with(homework, keys="link: updates=1&seed="))
+    assert command("homework", "--lesson", "mine.md", "--students", 2, "--secret", "s", *SITE).status == 0
+    one, other = rows_of(tmp_path / "sheets" / "answer-key.csv")
+    assert "seed=" not in one["link"] and one["q1"] == other["q1"] and one["q2"] != other["q2"]
+
+
 def test_every_lab_names_the_keys_that_make_its_network():
     for lab in LABS:
         assert {"seed", *NETWORK_KEYS[lab.name]} <= keys_of(lab.made().state_type()).keys(), lab.name

@@ -128,16 +128,22 @@ class Sheet:
         return self.lesson.homework
 
     @property
-    def has_own_network(self) -> bool:
-        """Where the model is pretrained, the seed can only vary the questions."""
-        return "seed" in NETWORK_KEYS[self.lab.name]
+    def _shares_the_seed(self) -> bool:
+        """An empty `seed=` in the homework's link leaves everybody with the lab's own."""
+        return "seed=" in self.head.link.split("&")
 
-    def _seeded(self, *keys: str) -> str:
-        return "&".join(filter(None, [*keys, f"seed={self.seed}"]))
+    @property
+    def has_own_network(self) -> bool:
+        """If not, as with a pretrained model, the student's seed only varies the questions."""
+        return "seed" in NETWORK_KEYS[self.lab.name] and not self._shares_the_seed
+
+    def _seeded(self, link: str) -> str:
+        pairs = [pair for pair in link.split("&") if pair not in ("", "seed=")]
+        return "&".join(pairs if self._shares_the_seed else [*pairs, f"seed={self.seed}"])
 
     @property
     def _shared_keys(self) -> str:
-        return "&".join(pair for pair in self.head.link.split("&") if pair and "{" not in pair)
+        return "&".join(pair for pair in self.head.link.split("&") if pair not in ("", "seed=") and "{" not in pair)
 
     @property
     def bare(self) -> Setting:
