@@ -64,9 +64,14 @@ class Attention(NamedTuple):
     pattern: Array  # (pair, query, key)
 
 
+def _apart(keys: Array) -> Array:
+    """What all keys share changes no attention. In Pythia it is huge, and would round the rest away."""
+    return keys - keys[..., -1:, :]
+
+
 def attend(queries: Array, keys: Array, values: Array, mask: Array) -> tuple[Array, Attention]:
     """`mask` is added to the scores."""
-    pattern = softmax(queries @ keys.swapaxes(-1, -2) * queries.shape[-1] ** -0.5 + mask)
+    pattern = softmax(queries @ _apart(keys).swapaxes(-1, -2) * queries.shape[-1] ** -0.5 + mask)
     return pattern @ values, Attention(queries, keys, values, pattern)
 
 
@@ -76,7 +81,7 @@ def attend_back(kept: Attention, slope: Array, places: int) -> tuple[Array, Arra
     at_pattern -= np.vecdot(at_pattern, kept.pattern)[..., None]
     at_scores = at_pattern * kept.pattern * slope.shape[-1] ** -0.5
     return (
-        at_scores @ kept.keys,
+        at_scores @ _apart(kept.keys),
         at_scores[..., -places:].swapaxes(-1, -2) @ kept.queries,
         kept.pattern[..., -places:].swapaxes(-1, -2) @ slope,
     )

@@ -54,4 +54,5 @@ def ingredients(model: Model, texts: Texts, edge: Edge) -> Steps[Ingredients]:
         write = batch.blocks[layer].write.weights[:, channels_of(model.transformer, head)].T
         outputs = [times(moved[:, head], write) for moved in (clean.moved[layer], batch.corrupted.layers[layer].moved)]
     places = len(slopes[0])
-    return Ingredients(outputs[0][0, -places:], outputs[1][0, -places:], np.mean(slopes, axis=0))
+    clean_output, corrupted_output = (each[0, -places:].astype(float) for each in outputs)
+    return Ingredients(clean_output, corrupted_output, np.mean(slopes, axis=0, dtype=float))
