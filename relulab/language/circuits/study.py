@@ -1,6 +1,7 @@
 """The whole experiment: search on half of the pairs, and test what was found on the other half."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -86,32 +87,42 @@ def _for_the_curve(stages: list[Stage], size: int) -> list[Edges]:
     return kept
 
 
+def _spans(costs: Mapping[str, int]) -> dict[str, tuple[float, float]]:
+    """Where each piece of work starts and ends on the progress bar."""
+    ends = np.cumsum([0, *costs.values()]) / sum(costs.values())
+    return dict(zip(costs, pairwise(ends.tolist()), strict=True))
+
+
 def study(model: Model, question: Question, settings: Settings, instead: Edges | None = None) -> Steps[Studied]:
     """With `instead`, those edges are tested in place of the ones that the search chooses."""
     graph = graph_of(model.transformer)
+    costs = {"leads": 7, "search": 38, "cuts": 2 * settings.cuts, "held out": 7, "again": 29, "tests": 18, "example": 1}
+    span = _spans(costs)
     batches = Batches(model.transformer, [each.pair for each in question.search])
-    leads = yield from part(batches.leads(), 0, 0.05)
+    leads = yield from part(batches.leads(), *span["leads"])
     inputs.check_ability(model, *leads)
-    found = yield from part(search(batches, leads, settings.edges), 0.05, 0.42)
+    found = yield from part(search(batches, leads, settings.edges), *span["search"])
     edges = found.chosen.edges if instead is None else instead
     edges = edges[np.argsort(-np.abs(found.scores[edges]), kind="stable")]
-    own = found.chosen.leads if instead is None else (yield from part(leads_of(batches, [edges]), 0.42, 0.42))[0]
+    own = found.chosen.leads
+    if instead is not None:
+        (own,) = yield from part(leads_of(batches, [edges]), span["cuts"][0], span["cuts"][0])
     search_side = _side(question.search, *leads, own)
-    cuts = yield from part(_cuts(batches, leads, edges, edges[: settings.cuts]), 0.42, 0.45)
+    cuts = yield from part(_cuts(batches, leads, edges, edges[: settings.cuts]), *span["cuts"])
 
     batches = Batches(model.transformer, [each.pair for each in question.held_out])
-    clean, corrupted = yield from part(batches.leads(), 0.45, 0.5)
+    clean, corrupted = yield from part(batches.leads(), *span["held out"])
     if not clean.mean() > corrupted.mean():
         inputs.check_ability(model, clean, corrupted)
     check_gap(clean.mean(), corrupted.mean())
     # The circuit is settled by now, so the held-out pairs can also serve a second search, which tests its stability.
-    again = yield from part(search(batches, (clean, corrupted), len(edges), with_curve=False), 0.5, 0.8)
+    again = yield from part(search(batches, (clean, corrupted), len(edges), with_curve=False), *span["again"])
     draw, curve, random = np.random.RandomState(settings.seed), _for_the_curve(found.stages, len(edges)), []
     for _ in range(RANDOM_CIRCUITS):
         random.append(graph.random_like(edges, draw))
-        yield 0.8
+        yield span["tests"][0]
     circuits = [edges, all_but(batches, edges), found.by_score_alone, *random, *curve]
-    circuit, without, by_score, *others = yield from part(leads_of(batches, circuits), 0.8, 0.98)
+    circuit, without, by_score, *others = yield from part(leads_of(batches, circuits), *span["tests"])
     sizes = zip([edges, *curve], [circuit, *others[len(random) :]], strict=True)
     controls = Controls(
         _saved(without),
@@ -137,7 +148,7 @@ def study(model: Model, question: Question, settings: Settings, instead: Edges |
         search_side,
         _side(question.held_out, clean, corrupted, circuit),
         controls,
-        (yield from part(example_of(model, shown, edges), 0.98, 1)),
+        (yield from part(example_of(model, shown, edges), *span["example"])),
     )
     return Studied(record, found.chosen.edges)
 
