@@ -284,7 +284,7 @@ def check_the_indirect_object(circuit):
 def test_the_shipped_circuit_is_gpt2s_for_the_indirect_object():
     check_the_indirect_object(shipped := record.shipped())
     assert all(edge.cut for edge in shipped.edges) and len(ROLE_OF) == 26
-    assert records.read_record(record.SHIPPED_FOLDER, "circuit") == circuit_report.record_files(shipped)
+    assert (record.SHIPPED_FOLDER / "edges.csv").read_bytes() == record.as_csv(shipped)
 
 
 @pytest.mark.slow

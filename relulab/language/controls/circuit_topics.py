@@ -123,7 +123,7 @@ def _one_part(scene: Scene, record: Record, name: str) -> str:
     own = [edge for edge in record.edges if name in (edge.source, node_of(edge))]
     role = ROLE_OF.get(name) if source_of(scene) == "gpt2" else None
     return page.stack(
-        page.heading(f"Head {name}" if seen.looks else name.upper())
+        circuit_parts.title_of(name)
         + (f"Wang et al., who found this circuit by hand, call it {role}." if role else ""),
         circuit_parts.part_seen(record, seen),
         circuit_parts.edge_table(own[:5], abs(record.edges[0].score), _link_to),

@@ -49,6 +49,10 @@ def _looks(tokens: Sequence[str], weights: Sequence[float], text: str) -> str:
     return f'<p>{said}</p><div class="rl-tokens">{shaded}</div>'
 
 
+def title_of(name: str) -> str:
+    return page.heading(f"Head {name}" if part_named(name).kind == "head" else name.upper())
+
+
 def part_seen(record: Record, seen: PartSeen) -> str:
     example = record.example
     where = "the last token" if seen.place == len(example.clean) - 1 else f"place {seen.place}"

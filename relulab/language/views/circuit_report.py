@@ -44,8 +44,11 @@ def _diagrams(record: Record) -> str:
 def _parts(record: Record) -> str:
     seen = {each.name: each for each in record.example.parts}
     names = [name for name in dict.fromkeys(edge.source for edge in record.edges) if name in seen]
-    folded = [page.folded(name, circuit_parts.part_seen(record, seen[name])) for name in names[:12]]
-    return page.section("parts", "What do the strongest parts do?", "", *folded) if folded else ""
+    cards = [
+        page.panel(circuit_parts.title_of(name), circuit_parts.part_seen(record, seen[name])) for name in names[:6]
+    ]
+    rows = [page.columns(*cards[first : first + 2], widths=(1, 1)) for first in range(0, len(cards), 2)]
+    return page.section("parts", "What do the strongest parts do?", "", *rows) if rows else ""
 
 
 def _provenance(record: Record) -> str:
