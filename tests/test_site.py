@@ -163,10 +163,8 @@ def names_on(page):
 
 def test_the_front_page_is_the_course_in_order():
     pictures = dict.fromkeys(shelf.shipped(), "")
-    shown = front_page(pictures, True, "")
+    shown = front_page(pictures, "")
     assert names_on(shown) == [lesson.name for lesson in shelf.shipped()]
-    assert "three-word run" not in shown and "three-word run" in front_page(pictures, False, "")
-    assert "three-word run" not in front_page({shelf.find("filter"): ""}, False, "")
 
 
 def test_a_lecturer_chooses_the_lessons_and_the_title():
@@ -179,7 +177,7 @@ def test_a_lecturer_chooses_the_lessons_and_the_title():
     assert chosen([" Attention", "1", ""]) == ["attention", "neuron"]
     assert chosen([str(OWN_LESSON), "filter"]) == chosen([name, "filter"], [OWN_LESSON]) == [name, "filter"]
     assert chosen(["filter"], [OWN_LESSON]) == ["filter", name]
-    shown = front_page({shelf.find("attention"): ""}, True, "", "Nets <b> & $more")
+    shown = front_page({shelf.find("attention"): ""}, "", "Nets <b> & $more")
     assert shown.count("Nets &lt;b&gt; &amp; $more") == 2 and "Lesson 1" in shown and names_on(shown) == ["attention"]
 
 
@@ -221,7 +219,6 @@ def serious_faults(page):
 def test_the_index_needs_no_python_and_its_links_work(visit, host):
     page = visit("", "#index")
     assert host.bytes_sent < 400_000
-    assert not page.locator(".rl-note").count()  # the run is the shipped one
     assert page.locator(".site-course svg").count() == len(shelf.shipped())
     links = page.locator("a:not([href^=http])").evaluate_all("links => links.map(link => link.href)")
     assert all(link.startswith(host.address) and page.request.get(link).ok for link in links)

@@ -18,11 +18,9 @@ from relulab.site.syllabus import Syllabus
 from relulab.text.results.reading import read_run
 from relulab.text.results.run import Run
 from relulab.text.results.verifying import verified
-from relulab.text.settings import Settings
 from relulab.text.views import runs
 from relulab.text.views.report import report_page
 
-_SHIPPED = Settings(sweep=1000)  # known by its settings, because training in a checkout replaces its files
 _WHOLE_COURSE = Syllabus()
 
 
@@ -111,7 +109,7 @@ def _pages(
         f"{lab.name}/index.html": pages.lab_page(_titles(run)[lab.name], previews.first_screen(opened[lab.name]))
         for lab in labs.LABS
     }
-    written["index.html"] = pages.front_page(pictures, run.settings == _SHIPPED, runs.credit(run), title, _titles(run))
+    written["index.html"] = pages.front_page(pictures, runs.credit(run), title, _titles(run))
     written["report.html"] = report_page(run)
     written["licences.html"] = licences.licences_page(runtime, runs.credit(run), has_model)
     printed = {f"lessons/{each.name}.html": handouts.lesson_page(lessons, each, "..") for each in lessons}

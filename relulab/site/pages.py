@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from string import Template
 
-from relulab.course import progress, shelf
+from relulab.course import progress
 from relulab.course.lessons import Lesson
 from relulab.kit import assets, page
 from relulab.kit.numbers import counted
@@ -19,10 +19,6 @@ _POLICY = "default-src 'self' blob: data: 'unsafe-inline' 'unsafe-eval'"
 _PREVIEW_STYLE = '.rl[data-theme="system"] { color-scheme: inherit; }'
 _HEADING = "<h1>relulab</h1>" + page.lead(
     "See how a neural network computes, from one neuron to a circuit in a real language model."
-)
-_OTHER_RUN = (
-    "The lesson “{}” was written for the three-word run that comes with relulab. This site holds another run, so "
-    "its words, neurons and seeds may not fit."
 )
 
 
@@ -59,7 +55,6 @@ def lab_page(title: str, screen: FirstScreen) -> str:
 
 def front_page(
     pictures: Mapping[Lesson, str],
-    has_shipped_run: bool,
     credit: str,
     title: str = "",
     titles: Mapping[str, str] = TITLES,
@@ -69,13 +64,11 @@ def front_page(
         f'<li><a href="{lab.name}/index.html">{titles[lab.name]}</a><p>{page.escape(lab.teaches)}</p></li>'
         for lab in LABS
     )
-    needs_shipped_run = [lesson for lesson in pictures if lesson is shelf.shipped()[0] and not has_shipped_run]
     title = title.strip()
     view = Template(packing.template("index.html")).substitute(
         heading=f"{page.caption('relulab')}<h1>{page.literal(title)}</h1>" if title else _HEADING,
         lesson_count=counted(len(pictures), "lesson"),
         lab_count=counted(len(LABS), "lab"),
-        note="".join(page.note(_OTHER_RUN.format(page.escape(each.title)), warning=True) for each in needs_shipped_run),
         lessons="".join(_card(number, *each) for number, each in enumerate(pictures.items(), 1)),
         labs="".join(labs),
         credit=credit,
