@@ -63,6 +63,9 @@ for rows, inner, columns in sizes:
         right *= 2  # in place, as training changes its weights
         wanted = left.astype(float) @ right
         errors += [abs(products.product(each, lay(right)) - wanted).max() / wanted.std() for each in (left, lay(left))]
+weights = np.ones((4096, 4096), np.float32)
+for _ in range(40):  # 2.7 GB in all, so the library must give back what it takes
+    errors.append(abs(products.product(weights[:1], weights) - 4096).max())
 left[0], left[1] = np.nan, np.inf
 odd = products.product(left, abs(right))
 keeps_nan = np.isnan(odd[0]).all() and np.isinf(odd[1]).all()

@@ -56,7 +56,7 @@ def test_what_the_released_site_stored_opens_and_is_saved_whole(visit, host):
 
 def test_saved_work_opens_in_another_browser_whose_python_already_runs(visit, host):
     page = settled(visit("sms/"))
-    page.get_by_role("link", name="The SMS lab").click()
+    page.click("#header a")
     assert load(page, FROZEN / "work_1.json") == "Your work is loaded."
     page.get_by_role("link", name="The SMS lab").click()
     assert "tickets.csv" in settled(page).inner_text("#run-control")

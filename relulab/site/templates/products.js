@@ -51,7 +51,7 @@ function multiply(library, [left, right, result], rows, inner, columns) {
       result.set(floats(resultAt, count * columns), first * columns);
     }
   } finally {
-    library.free(shapes);
+    for (const at of [leftAt, rightAt, resultAt, shapes]) library.free(at);
     for (const [id] of sizes) library.dispose_data(id); // and with RIGHT, what it made of it
   }
 }
