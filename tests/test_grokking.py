@@ -9,8 +9,8 @@ from pytest import approx
 
 import relulab
 from relulab.grokking import by_hand, verdicts, waves
-from relulab.grokking.network import Weights, gradients, held_out_accuracy, is_right
-from relulab.grokking.sums import counts_of, split
+from relulab.grokking.network import Weights, batch_of, gradients, held_out_accuracy, is_right
+from relulab.grokking.sums import split
 from relulab.grokking.training import Setup, initial_weights, train
 
 MODULI, SEEDS = st.integers(4, 24), st.integers(0, 1000)
@@ -34,9 +34,7 @@ def test_the_gradients_are_autograds(modulus, hidden, seed):
     )
     leaves = [torch.tensor(layer, requires_grad=True) for layer in weights]
     torch_loss(*leaves, pairs).backward()
-    for ours, leaf in zip(
-        gradients(weights, counts_of(pairs, modulus), pairs.sum(axis=1) % modulus), leaves, strict=True
-    ):
+    for ours, leaf in zip(gradients(weights, batch_of(pairs, modulus)), leaves, strict=True):
         np.testing.assert_allclose(ours, leaf.grad, atol=1e-12)
 
 

@@ -1,7 +1,4 @@
-"""One layer of ReLU neurons that read the counts of two numbers, and write a score to each answer. It has no biases.
-
-Pairs are the last axis, because NumPy is quick along a long last axis.
-"""
+"""One layer of ReLU neurons, with no biases, that read the counts of two numbers and write a score to each answer."""
 
 from typing import NamedTuple
 
@@ -34,21 +31,44 @@ def forward(W: Array, V: Array, counts: Array) -> Forward:
     return Forward(hidden, times(V, hidden))
 
 
-def gradients(weights: Weights, counts: Array, answers: Indices) -> Weights:
+class Batch(NamedTuple):
+    """The pairs to train on. Their counts are nearly all 0, so looking weights up is quicker than multiplying."""
+
+    pairs: Indices  # (pair, 2)
+    answers: Indices  # (pair,)
+    holding: Indices  # (number, slot) the pairs that hold each number, a double twice. A spare slot has −1.
+
+
+def batch_of(pairs: Indices, modulus: int) -> Batch:
+    holders = [np.nonzero(pairs == number)[0] for number in range(modulus)]
+    holding = np.full((modulus, max(map(len, holders))), -1, np.intp)
+    for slots, own in zip(holding, holders, strict=True):
+        slots[: len(own)] = own
+    return Batch(pairs, pairs.sum(axis=1) % modulus, holding)
+
+
+def gradients(weights: Weights, batch: Batch) -> Weights:
     """The slopes of the mean cross-entropy, which is −log of the probability that softmax gives the right answer."""
-    hidden, scores = forward(*weights, counts)
+    (a, b), count = batch.pairs.T, len(batch.pairs)
+    by_number = np.ascontiguousarray(weights.W.T)  # (number, neuron)
+    hidden = by_number.take(a, axis=0)  # (pair, neuron)
+    hidden += by_number.take(b, axis=0)
+    relu(hidden, in_place=True)
+    scores = np.ascontiguousarray(product(hidden, weights.V.T).T)  # (answer, pair)
 
     # The slope at a score is its probability, less 1 at the right answer. Each line reuses the array.
     scores -= scores.max(axis=0)
     d_scores = np.exp(scores, out=scores)
-    d_scores *= 1 / (len(answers) * d_scores.sum(axis=0))
-    d_scores[answers, np.arange(len(answers))] -= 1 / len(answers)
+    d_scores *= 1 / (count * d_scores.sum(axis=0))
+    d_scores[batch.answers, np.arange(count)] -= 1 / count
     # scores = V hidden
-    d_V = product(d_scores, hidden.T)
-    d_hidden = product(weights.V.T, d_scores)
-    # hidden = ReLU(W counts). A neuron that is off passes nothing back.
+    d_V = product(d_scores, hidden)
+    d_hidden = product(d_scores.T, weights.V)
+    # hidden = ReLU(W[:, a] + W[:, b]). A neuron that is off passes nothing back.
     d_hidden *= hidden > 0
-    return Weights(product(d_hidden, counts.T), d_V)
+    by_slot = d_hidden.take(batch.holding, axis=0)  # (number, slot, neuron)
+    by_slot[batch.holding < 0] = 0
+    return Weights(np.ascontiguousarray(by_slot.sum(axis=1).T), d_V)
 
 
 def is_right(weights: Weights, sums: Sums) -> Marks:

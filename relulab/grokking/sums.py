@@ -13,12 +13,6 @@ Indices = NDArray[np.intp]
 Marks = NDArray[np.bool_]
 
 
-def counts_of(pairs: Indices, modulus: int) -> Array:
-    """(number, pair) how often each number occurs in each pair, as if the two were the words of a message."""
-    one_each = np.eye(modulus, dtype=np.float32)
-    return np.ascontiguousarray((one_each[pairs[:, 0]] + one_each[pairs[:, 1]]).T)
-
-
 @dataclass(frozen=True, eq=False)
 class Sums:
     modulus: int
@@ -27,7 +21,9 @@ class Sums:
 
     @cached_property
     def counts(self) -> Array:
-        return counts_of(self.pairs, self.modulus)
+        """(number, pair) how often each number occurs in each pair, as if the two were the words of a message."""
+        one_each = np.eye(self.modulus, dtype=np.float32)
+        return np.ascontiguousarray(one_each[self.pairs].sum(axis=1).T)
 
     @cached_property
     def answers(self) -> Indices:

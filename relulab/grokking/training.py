@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from relulab.grokking.network import Weights, gradients, is_right
-from relulab.grokking.sums import Marks, Sums, counts_of, split
+from relulab.grokking.network import Weights, batch_of, gradients, is_right
+from relulab.grokking.sums import Marks, Sums, split
 from relulab.kit.tasks import Steps, growing_task
 from relulab.nets.adam import Adam
 from relulab.nets.trainer import descend
@@ -62,7 +62,7 @@ def initial_weights(setup: Setup) -> Weights:
 def learn(setup: Setup, record: Callable[[Moment], object]) -> Steps[None]:
     """Train, and hand over each recorded step as it is reached."""
     sums, weights, recorded = setup.sums, initial_weights(setup), set(setup.recorded_steps)
-    counts, answers = counts_of(sums.pairs[~sums.is_held_out], setup.modulus), sums.answers[~sums.is_held_out]
+    batch = batch_of(sums.pairs[~sums.is_held_out], setup.modulus)
 
     def look(taken: int) -> None:
         if taken in recorded:
@@ -70,7 +70,7 @@ def learn(setup: Setup, record: Callable[[Moment], object]) -> Steps[None]:
 
     look(0)
     adam = Adam(weights, SQUARE_DECAY, weight_decay=setup.weight_decay)
-    return descend(adam, setup.steps, lambda _: gradients(weights, counts, answers), lambda _: RATE, look)
+    return descend(adam, setup.steps, lambda _: gradients(weights, batch), lambda _: RATE, look)
 
 
 @growing_task("Training the network", list[Moment])

@@ -1,6 +1,7 @@
 """The first screen: accuracy over the steps, and the table of all sums."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from relulab.grokking import verdicts
 from relulab.grokking.sums import Marks, Sums
 from relulab.grokking.training import Moment
 from relulab.kit import numbers, page, svg
+from relulab.kit.store import stored
 
 _LEFT, _TOP, _SIDE = 36, 36, 300  # of the table
 _LEGEND_ROW = 18
@@ -65,7 +67,7 @@ def over_the_steps(name: str, lines: Sequence[Line], steps: Sequence[int], last:
         points = axes.place(np.column_stack([steps, 100 * np.array(line.shares)]))
         style, y = 'stroke-dasharray="5 4"' if line.is_dashed else 'stroke-linejoin="round"', 9 + _LEGEND_ROW * row
         parts += [
-            svg.stroke(svg.polyline(points), line.classes, 2.4, style),
+            svg.stroke(svg.polyline(points.tolist()), line.classes, 2.4, style),
             svg.dots(points[np.equal(steps, marked)], line.classes, 9),
         ]
         legend += [svg.stroke(f"M52 {y}h22", line.classes, 2.4, style), svg.label(80, y, line.name, extra=svg.LEFT)]
@@ -82,6 +84,12 @@ def accuracies(moments: Sequence[Moment], last: int, marked: int) -> str:
     return over_the_steps("accuracy", lines, [each.step for each in moments], last, marked, 292)
 
 
+@stored
+def _cells(sums: Sums) -> list[str]:
+    """Each pair's two cells, as strokes of no length, which take few characters. Square ends make them cells."""
+    return [f"M{a} {b}h0M{b} {a}h0" for a, b in sums.pairs.tolist()]
+
+
 def table_of_sums(sums: Sums, is_right: Marks, is_held_out: Marks, can_pick: bool = False) -> str:
     """A cell for each a and b. It is its own mirror image, since a + b and b + a are one pair."""
     cell, parts = _SIDE / sums.modulus, []
@@ -91,9 +99,7 @@ def table_of_sums(sums: Sums, is_right: Marks, is_held_out: Marks, can_pick: boo
         (is_held_out & ~is_right, "rl-warn", 0.9),
     )
     for chosen, colour, opacity in kinds:
-        pairs = sums.pairs[chosen].tolist()
-        # Each cell is a stroke of no length with square ends, which takes few characters.
-        path = "".join(f"M{a} {b}h0M{b} {a}h0" for a, b in pairs)
+        path = "".join(compress(_cells(sums), chosen.tolist()))
         parts.append(svg.stroke(path, colour, 0.9, f'stroke-linecap="square" opacity="{opacity}"'))
     placed = f"translate({_LEFT + cell / 2:.2f} {_TOP + cell / 2:.2f}) scale({cell:.4f})"
     labels = [svg.label(_LEFT + _SIDE / 2, 8, "b", "rl-muted"), svg.label(5, _TOP + _SIDE / 2, "a", "rl-muted")]
