@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from browser import settled, write_code
-from students import LESSONS, fetch_what_it_needs, solving_keys
+from students import LESSONS, fetch_what_it_needs
 
 from relulab.course import answers, defined
 from relulab.kit.state import COURSE_KEYS
@@ -21,8 +21,8 @@ def ready(page):
     return settled(page, PATIENCE)
 
 
-def open_with(page, keys):
-    """The same step, with the lab at these keys."""
+def open_with(page, link):
+    """The same step, with the lab at this link."""
     place = [
         pair
         for pair in parse_qsl(urlsplit(page.url).query + "&" + urlsplit(page.url).fragment)
@@ -30,7 +30,7 @@ def open_with(page, keys):
     ]
     page.evaluate(
         "link => { history.pushState(null, '', location.pathname + link); dispatchEvent(new Event('popstate')); }",
-        f"?{urlencode([*keys.items(), *place])}",
+        f"?{link}&{urlencode(place)}",
     )
     return ready(page)
 
@@ -43,7 +43,7 @@ def solve(page, lesson, lab, step):
     if exercise := defined.exercise_of(lesson, step):
         write_code(page, exercise.code(is_solved=True))
     elif "goal" in step.fields:
-        open_with(page, solving_keys(lab, step)).locator("#lesson-go").click()
+        open_with(page, answers.solved(lab, step).link).locator("#lesson-go").click()
     else:
         answer = answers.for_people(answers.setting_of(lab, step), step)  # as this machine works it out
         if step.choices:

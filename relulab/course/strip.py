@@ -279,7 +279,7 @@ def ending(view: View) -> str:
         problems = page.heading("Problem set") + lesson.problem_set.prose.html
         problems += f"<p>{_tally(view, range(taught + 1, steps + 1), 'problems')}</p>"
     saving = (
-        ' To be safe, save your work as a file on <a href="../index.html">the front page</a>.' if IN_BROWSER else ""
+        ' To be safe, save your work as a file on <a href="../index.html#work">the front page</a>.' if IN_BROWSER else ""
     )
     return framed(
         page.escape(lesson.title),

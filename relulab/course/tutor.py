@@ -35,7 +35,7 @@ class Place(State):
 
 def _set_up(request: Request, address: str) -> Request:
     """The request that opens the lab at this address, in the reader's own theme."""
-    theme = dict(parse_qsl(request.address)).get("theme", "system")
+    theme = dict(parse_qsl(request.address)).get("theme") or request.kept.get("theme", "system")
     return msgspec.structs.replace(request, address=f"{address}&theme={theme}", opening=True, edition="", action="")
 
 
