@@ -48,6 +48,7 @@ def example_of(model: Model, shown: Checked, edges: Edges) -> Steps[Example]:
         # The final norm's spread would scale all tokens alike, and so leave their order as it is.
         read = batch.final_norm.centred(np.array(written)) * batch.final_norm.scale
         for at, lifts in enumerate(times(read, transformer.unembedding.weights.T)):
+            lifts -= lifts.mean()  # what it adds to all tokens alike changes no probability
             # What a part writes only for later parts need not mean a token, and the whole vocabulary then gives noise.
             among, count = (np.arange(len(lifts)), _TOKENS) if some[at] in direct else (own_tokens, _OWN_TOKENS)
             raises, lowers = (
