@@ -94,7 +94,8 @@ def test_the_site_gives_the_keys_answers_and_its_file_is_marked(visit, host, com
             place.get_by_role("button", name="Run").click()
             expect(settled(page).locator(f"#question-{number}")).to_contain_text("It runs")
             continue
-        place.get_by_role("button", name="Set the lab up").click()
+        if form != "written":  # which has no answer to find, and may be about a run that trains for minutes
+            place.get_by_role("button", name="Set the lab up").click()
         shown = re.findall(r"-?\d+(?:\.\d+)?", text_of(settled(page).inner_html("#page")).replace("−", "-"))
         box(page, number).select_option(right) if form == "choice" else box(page, number).fill(right)
         if form == "number" and outermost_name(question) in figures_of(lesson.lab.name):
