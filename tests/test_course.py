@@ -167,14 +167,14 @@ def test_a_bad_link_leaves_the_lab_working(link, words):
     assert words in html.unescape(reader.html) and 'id="workbench"' in reader.html
 
 
-def test_a_term_of_the_glossary_is_explained_once():
+def test_every_term_of_the_glossary_is_explained_exactly_once():
     new = [
         term
         for each in LESSONS.values()
         for at in range(len(each.steps))
         for term in shelf.terms(shelf.course(), each, at + 1)[0]
     ]
-    assert len(new) == len(set(new)) > 80 and {"logit", "residual stream", "embedding", "MLP"} <= set(new)
+    assert sorted(new) == sorted(shelf.glossary())
 
 
 @pytest.mark.parametrize(
@@ -228,10 +228,17 @@ def test_handouts_keep_the_answers_apart(command, tmp_path):
 
 
 def test_the_manual_lists_every_figure_and_exercise():
-    manual = (ROOT / "docs" / "lessons.md").read_text(encoding="utf-8")
-    for lab in (lab for lab in LABS if f"| `{lab.name}` | " in manual and lab.name != "grokking"):
-        row = re.findall(rf"(?m)^\| `{lab.name}` \|.*", manual)[-1]
-        assert set(re.findall(r"`(\w+)", row)) - {lab.name} == {*figures_of(lab.name), *exercises_of(lab.name)}
+    manual, grokking = ((ROOT / "docs" / name).read_text(encoding="utf-8") for name in ("lessons.md", "grokking.md"))
+    for lab in LABS:
+        offered = {*figures_of(lab.name), *exercises_of(lab.name)}
+        if lab.name == "grokking":
+            assert offered <= set(re.findall(r"`(\w+)", grokking))
+        else:
+            row = re.findall(rf"(?m)^\| `{lab.name}` \|.*", manual)[-1]
+            assert set(re.findall(r"`(\w+)", row)) - {lab.name} == offered
+    assert (
+        all(f"| `{lesson.name}` | {lesson.title} |" in manual for lesson in LESSONS.values()) and len(EXERCISES) >= 30
+    )
 
 
 def test_exercises_are_notebooks_that_run_and_overwrite_no_work(command, browser, tmp_path):
