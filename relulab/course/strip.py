@@ -278,9 +278,7 @@ def ending(view: View) -> str:
     if lesson.problem_set:
         problems = page.heading("Problem set") + lesson.problem_set.prose.html
         problems += f"<p>{_tally(view, range(taught + 1, steps + 1), 'problems')}</p>"
-    saving = (
-        ' To be safe, save your work as a file on <a href="../index.html#work">the front page</a>.' if IN_BROWSER else ""
-    )
+    saving = ' To be safe, <a href="../index.html#work">save your work</a> as a file.' if IN_BROWSER else ""
     return framed(
         page.escape(lesson.title),
         _dots(view),
