@@ -1,5 +1,7 @@
 """`relulab features`."""
 
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import click
@@ -37,18 +39,19 @@ def features(
     from relulab.language.views import feature_trust
     from relulab.nets import loading
     from relulab.nets.public import with_progress
-    from relulab.reader.reading import read_texts
+    from relulab.reader.stretches import each_text
 
     if data is None and (text_column or lines or encoding):
         raise SettingsError("--text-column, --lines and --encoding describe a file of texts. Name it with --data.")
     records.check_destination(output, record.KIND)
-    given = data and read_texts(data, text_column, encoding, lines)
-    if given:
-        say_all([f"Read {len(given.texts):,} texts from {given.name}.", *given.notes], err=True)
+    given = None
+    if data is not None:
+        texts = each_text(data, partial(say, err=True), text_column, encoding, lines)
+        given = chain([next(texts)], texts)  # so that a bad file is refused before a model is fetched
     model = loading.load(name or loading.PYTHIA)
     layer = len(model.transformer.blocks) // 2 if layer is None else layer
     settings = study.settings_for(model, layer, latents, top_k, seed)
-    found = with_progress("Training features", study.conduct(model, settings, given.texts if given else None))
+    found = with_progress("Training features", study.conduct(model, settings, given))
     moved_to = record.save(found, output, model.folder)
 
     say_all([*feature_trust.summary(found), ""])

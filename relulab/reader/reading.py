@@ -318,7 +318,7 @@ def _label_notes(cells: Sequence[str], classes: dict[str, int], class_names: Cla
 
 class Texts(NamedTuple):
     name: str
-    sha256: str
+    form: str
     texts: list[str]  # in the file's order, without empty ones
     notes: list[str]  # how the file was understood, for the user to check
 
@@ -333,10 +333,8 @@ def read_texts(
         read = _read(source, hints)
         if not (texts := [text for text in read.texts if text.strip()]):
             raise DataError("its column of texts is empty. Choose another with --text-column.")
-    notes = [f"Read {name} ({read.grid.table.form}): {len(texts):,} texts."]
-    if read.grid.table.header != [""]:
-        notes.append(f"{read.columns}.")
-    return Texts(name, read.sha256, texts, notes + read.notes)
+    columns = [] if read.grid.table.header == [""] else [f"{read.columns}."]
+    return Texts(name, read.grid.table.form, texts, columns + read.notes)
 
 
 class Survey(NamedTuple):
