@@ -33,7 +33,7 @@ class Recipe(NamedTuple):
     batch: int
 
 
-OUR_STEPS = (150, 250, 400, 600, 1000, training.STEPS)
+OUR_STEPS = (150, 250, 400, 600, 1000, 1500, training.STEPS)
 CANDIDATES = [
     *(Recipe("expected_average_only_in", rate, 256) for rate in (1e-3, 3e-3, 1e-2)),
     *(Recipe("covariance_whitening", rate, 256) for rate in (1e-2, 3e-2)),

@@ -33,6 +33,15 @@ def test_saved_features_load_as_they_were(saved):
     assert record.holds(saved) and SavedFeatures(saved).verify(None).startswith("Verified")
 
 
+@pytest.mark.parametrize(("layer", "hook"), [(0, "blocks.0.hook_resid_pre"), (2, "blocks.1.hook_resid_post")])
+def test_the_first_stream_and_the_last_have_features_too(tmp_path, layer, hook):
+    relulab.train_features(tiny(), layer, texts=TEXTS[:6], latents=3).save(tmp_path)
+    assert json.loads((tmp_path / "cfg.json").read_text())["metadata"]["hook_name"] == hook
+    assert relulab.load_features(tmp_path).layer == layer
+    page, holds_a_users_texts = SavedFeatures(tmp_path).report(tmp_path / "report.html", None)
+    assert holds_a_users_texts and page.count("Where it fires most") == 3
+
+
 def test_features_of_the_first_format_open_and_verify():
     features = relulab.load_features(FROZEN / "format-1")
     assert (features.layer, features.latents, features.top_k) == (1, 16, 3)

@@ -57,6 +57,12 @@ def test_the_sparse_path_gives_the_plain_autoencoders_latents_and_gradients(seed
         np.testing.assert_allclose(quick, expected, atol=1e-10)
 
 
+def test_tied_latents_never_make_more_than_top_k():
+    weights = autoencoder.Weights(np.array([[1.0], [1.0], [1.0], [2.0]]), np.zeros(4), np.ones((1, 4)))
+    chosen, values = autoencoder.strongest(weights, np.array([[1.0], [3.0]]), 2)
+    assert np.sort(values).tolist() == [[1, 2], [3, 6]] and (chosen == 3).sum() == 2
+
+
 def test_planted_features_are_found_beside_a_few_huge_tokens():
     draw = np.random.RandomState(0)
     planted = autoencoder.unit_columns(draw.randn(24, 40)).T

@@ -62,30 +62,40 @@ def strongest(weights: Weights, rows: Array, top_k: int) -> tuple[NDArray[np.int
     """
     preactivations = product(rows, weights.encoder.T)
     preactivations += weights.bias
-    chosen = np.argpartition(preactivations, -top_k, axis=1)[:, -top_k:]
-    return chosen, np.maximum(np.take_along_axis(preactivations, chosen, axis=1), 0)
+    # Finding the smallest that is kept, and comparing with it, takes half as long as np.argpartition.
+    is_kept = preactivations >= np.partition(preactivations, -top_k, axis=1)[:, -top_k, None]
+    if len(cells := np.flatnonzero(is_kept)) == len(rows) * top_k:
+        chosen = cells.reshape(-1, top_k) - _row_starts(preactivations)
+    else:  # a tie
+        chosen = np.argpartition(preactivations, -top_k, axis=1)[:, -top_k:]
+    return chosen, np.maximum(preactivations.take(chosen + _row_starts(preactivations)), 0)
+
+
+def _row_starts(table: Array) -> NDArray[np.intp]:
+    """(row, 1): where each row begins, with the cells counted row after row."""
+    return np.arange(0, table.size, table.shape[1])[:, None]
 
 
 def spread_out(chosen: NDArray[np.intp], values: Array, latents: int) -> Array:
     """(input, top_k) values at their places among zeros: (input, latent)."""
     whole = np.zeros((len(chosen), latents), values.dtype)
-    np.put_along_axis(whole, chosen, values, axis=1)
+    whole.put(chosen + _row_starts(whole), values)
     return whole
 
 
 def top_k_gradients(weights: Weights, rows: Array, input_weights: Array, top_k: int) -> Weights:
     """`gradients` without a penalty, for one wide autoencoder. It follows only the few latents that are on."""
     chosen, values = strongest(weights, rows, top_k)
-    directions = weights.decoder.T[chosen]  # (input, top_k, hidden)
+    directions = weights.decoder.T.take(chosen, axis=0)  # (input, top_k, hidden)
     rebuilt = (values[:, None, :] @ directions)[:, 0]
 
     d_rebuilt = 2 * input_weights[:, None] * (rebuilt - rows)
     d_values = (directions @ d_rebuilt[:, :, None])[:, :, 0] * (values > 0)
-    latents, d_preactivations = (spread_out(chosen, each, len(weights.bias)) for each in (values, d_values))
+    count = len(weights.bias)
     return Weights(
-        encoder=product(d_preactivations.T, rows),
-        bias=np.bincount(chosen.ravel(), d_values.ravel(), len(weights.bias)).astype(rows.dtype),
-        decoder=product(latents.T, d_rebuilt).T,
+        encoder=product(spread_out(chosen, d_values, count).T, rows),
+        bias=np.bincount(chosen.ravel(), d_values.ravel(), count).astype(rows.dtype),
+        decoder=product(spread_out(chosen, values, count).T, d_rebuilt).T,
     )
 
 
