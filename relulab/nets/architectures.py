@@ -246,7 +246,7 @@ def _rotation(config: Config, channels: int) -> Rotation:
     rope = config.get("rope_scaling") or config["rope_parameters"] or {}
     if config["model_type"] == "gpt_neox":
         base, share = config.get("rotary_emb_base", 10_000), config.get("rotary_pct", 0.25)
-        turned = int(channels * rope.get("partial_rotary_factor", share))
+        turned = int(channels * {"partial_rotary_factor": share, **rope}["partial_rotary_factor"])
     else:
         base, turned = config.get("rope_theta", 10_000), channels
         if rope.get("partial_rotary_factor", config.get("partial_rotary_factor")) not in (1, None):
@@ -259,8 +259,8 @@ def _rotation(config: Config, channels: int) -> Rotation:
     if kind == "linear":
         speeds = speeds / rope["factor"]
     elif kind == "llama3":  # slow pairs are slowed further, quick ones stay, and those between are blended
-        places = rope.get("original_max_position_embeddings", config["max_position_embeddings"])
-        turns = speeds * (config.get("original_max_position_embeddings") or places) / (2 * np.pi)
+        places = {"original_max_position_embeddings": config["max_position_embeddings"], **rope, **config}
+        turns = speeds * places["original_max_position_embeddings"] / (2 * np.pi)
         kept = np.clip((turns - rope["low_freq_factor"]) / (rope["high_freq_factor"] - rope["low_freq_factor"]), 0, 1)
         speeds = speeds * (kept + (1 - kept) / rope["factor"])
     elif kind != "default":
