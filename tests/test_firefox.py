@@ -1,10 +1,7 @@
 """The site in Firefox."""
 
-from urllib.parse import parse_qsl, urlencode
-
 import pytest
 from firefox import CONTROL, ENTER, firefox
-from students import solving_keys
 
 from relulab.course import answers, defined, shelf
 
@@ -27,9 +24,8 @@ def test_a_student_finishes_the_first_lesson(host):
                 tab.fill(".CodeMirror", exercise.code(is_solved=True))
                 tab.press(CONTROL, ENTER)
             elif "goal" in step.fields:
-                keys = dict(parse_qsl(tab.evaluate("location.search.slice(1)"))) | solving_keys(lab, step)
-                tab.evaluate(f"history.pushState(null, '', '?{urlencode(keys)}')")
-                tab.evaluate("dispatchEvent(new Event('popstate'))")
+                tab.fill("[data-key=weight-w0-1]", "0")
+                tab.press(ENTER)
                 tab.settled().click("#lesson-go")
             elif step.choices:
                 tab.click("#lesson button", answers.worked_out(lab, step)[0])
