@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 NOTEBOOKS := $(wildcard *notebook.py)
 
-.PHONY: train lab circles superposition grokking attention language site test test-slow test-install test-site browser firefox npm benchmarks pictures
+.PHONY: train lab circles superposition grokking attention language site course circuit test test-slow test-install test-site browser firefox npm benchmarks pictures
 
 # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
 export WEBSOCKETS_MAX_LINE_LENGTH := 65536
@@ -18,6 +18,13 @@ circles grokking superposition attention language: .venv/.runtime
 
 site: .venv/.runtime
 	$(BIN)/relulab site --output site
+
+course: site
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory site
+
+circuit: .venv/.runtime
+	$(BIN)/relulab circuit agreement --output agreement-circuit
+	$(BIN)/relulab open agreement-circuit
 
 test test-slow test-install test-site benchmarks pictures: export RELULAB_OFFLINE := 1
 

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs
 
 import pytest
 from labs import Reader
+from students import LESSONS, fetch_what_it_needs
 from support import RESULTS, ROOT, read_json
 
 import relulab
@@ -40,6 +41,8 @@ def test_every_key_of_a_lab_has_a_frozen_link(entry):
 @pytest.mark.parametrize("entry", LABS, ids=lambda lab: lab.name)
 def test_a_frozen_link_opens_with_no_notice_and_shows_its_figures(entry):
     lab = entry.made()
+    if entry.name == "language":
+        fetch_what_it_needs(LESSONS["features"])
     for query, figures in links_of(entry).items():
         reader = Reader(Guided(lab.for_another_page()), query)
         assert not reader.notices and all(figure in reader.text for figure in figures), query

@@ -98,9 +98,10 @@ class SavedCircuit(NamedTuple):
     def for_the_lab(self) -> dict[str, str]:
         """The environment in which the language lab opens on it."""
         from relulab.language.circuits import record
+        from relulab.language.controls.circuit_scene import CIRCUIT_VARIABLE
         from relulab.nets.loading import MODEL_VARIABLE
 
-        return {"RELULAB_CIRCUIT": str(self.folder.resolve()), MODEL_VARIABLE: record.model_of(self.folder)}
+        return {CIRCUIT_VARIABLE: str(self.folder.resolve()), MODEL_VARIABLE: record.model_of(self.folder)}
 
 
 class SavedFeatures(NamedTuple):

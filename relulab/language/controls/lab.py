@@ -11,6 +11,7 @@ from relulab.kit.edits import Cell
 from relulab.kit.messages import Action
 from relulab.kit.tasks import if_ready
 from relulab.language.controls import circuit_lab, feature_lab
+from relulab.language.controls.circuit_scene import CIRCUIT_VARIABLE
 from relulab.language.controls.scene import Scene
 from relulab.language.controls.state import MOST_OFF, LanguageState
 from relulab.language.features import supply
@@ -58,7 +59,7 @@ class LanguageLab(circuit_lab.CircuitLab, feature_lab.FeatureLab):
         return Scene(state, self.cell, loading.chosen_name(), self.narrow, self.is_working)
 
     def first_address(self) -> str:
-        topics = {"RELULAB_CIRCUIT": "topic=circuit", supply.FOLDER_VARIABLE: "topic=features"}
+        topics = {CIRCUIT_VARIABLE: "topic=circuit", supply.FOLDER_VARIABLE: "topic=features"}
         return next((address for variable, address in topics.items() if os.environ.get(variable)), "")
 
     def heading(self, scene: Scene) -> str:
