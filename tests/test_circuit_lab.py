@@ -97,7 +97,7 @@ def test_a_click_in_the_diagram_chooses_and_a_reload_keeps_it():
         page.locator(".rl-part", has_text="8.6").click()
         assert "S-inhibition" in settled(page).locator("#chosen").inner_text()
         line = page.locator(".rl-edge", has_text="10.7 → logits").bounding_box()
-        page.mouse.click(line["x"] + line["width"] / 2, line["y"] + 10)
+        page.mouse.click(line["x"] + line["width"] / 2, line["y"] + line["height"] / 2)
         page.wait_for_url(re.compile("cut="))
         page.reload()
         assert "Cut 10.7 → logits" in settled(page).locator("#chosen").inner_text()

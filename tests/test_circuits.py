@@ -217,7 +217,7 @@ def test_verifying_recomputes_and_does_not_only_hash(tmp_path):
     assert "Verified" in verifying.verify(FROZEN)
     flattered = replace(
         saved,
-        edges=(replace(saved.edges[0], score=99), *saved.edges[1:]),
+        edges=(replace(saved.edges[0], score=99.0), *saved.edges[1:]),
         held_out=replace(saved.held_out, circuit=saved.held_out.clean),
         controls=replace(saved.controls, without=saved.held_out.clean),
     )
