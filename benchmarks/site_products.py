@@ -17,7 +17,7 @@ from relulab.site.building import build_site
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 from browser import ROOT, chromium, hosting, in_the_sites_python, open_page, settled
 
-ROUNDS = 5
+ROUNDS = 3
 AN_EXERCISE = "circles/?lesson=backpropagation&lesson_step=4"
 PASSES = ("the layers alone", "with the last place's logits", "with every place's logits")
 TIMING = """
@@ -32,8 +32,8 @@ result = []
 for places in (slice(0), slice(-1, None), slice(None)):
     start = time.perf_counter()
     stream = transformer.forward(model.transformer, ids)[-1].stream[:, places]
-    if stream.size:
-        transformer.logits(model.transformer, stream)
+    for some in np.split(stream, 4 if stream.shape[1] > 1 else 1) if stream.size else ():  # or einsum's count overflows
+        transformer.logits(model.transformer, some)
     result.append(time.perf_counter() - start)
 """
 # einsum is NumPy's quickest way there, since the summed axis is contiguous in both arrays.
