@@ -13,6 +13,7 @@ from support import ROOT, snapshot
 
 import relulab
 from relulab.course import shelf
+from relulab.course.answer_key import read_key
 from relulab.course.formulas import Setting
 from relulab.course.guide import Guided
 from relulab.course.lessons import Written
@@ -105,14 +106,21 @@ def test_a_corrected_key_is_kept_and_another_class_is_refused(seeds, command, tm
     key.write_bytes(corrected := key.read_bytes().replace(b"number:0.02", b"number:0.5"))
     assert "other ids" in command("homework", ROOT, "--students", 2, *SITE).err
     seeds("sheets", ids=[*IDS, "late9"])
-    assert key.with_name("answer-key-earlier-1.csv").read_bytes() == corrected
+    assert not key.with_name("answer-key-earlier-1.csv").exists() and key.read_bytes().startswith(corrected)
+    key.write_bytes(noted := key.read_bytes().replace(b"gradebook", b"gradebook,my notes"))
+    seeds("sheets", ids=IDS)
+    assert key.with_name("answer-key-earlier-1.csv").read_bytes() == noted
 
 
 @pytest.mark.parametrize("lesson", ["neuron", "backpropagation"])
 def test_a_released_key_keeps_its_networks_and_a_secret_gives_them_again(seeds, tmp_path, lesson):
     shutil.unpack_archive(ROOT / "tests" / "frozen" / "homework_1_2.zip", tmp_path)
     released = {row["student"]: row["seed"] for row in rows_of(tmp_path / lesson / "answer-key.csv")}
+    before = read_key(tmp_path / lesson / "answer-key.csv").entries
     now = seeds(lesson, "--lesson", lesson, ids=["late1", *reversed(released)])
+    *after, late = read_key(tmp_path / lesson / "answer-key.csv").entries
+    assert [each.answers for each in after] == [each.answers for each in before]
+    assert list(late.answers) == list(before[0].answers)
     assert now.pop("late1") not in released.values() and now == released
     if lesson == "backpropagation":
         assert seeds("afresh", "--lesson", lesson, "--secret", "a long phrase", ids=list(released)) == released

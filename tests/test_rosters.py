@@ -39,6 +39,7 @@ def ids(roster):
         "```csv\nname,id\nDoe,007\nRoe,b12\n```",
         "| name | id |\n|---|---|\n| Doe | 007 |\n| Roe | b12 |",
         "- 007\n- b12",
+        "Name,NetID,Role\nDoe,007,Student\nRoe,b12,Student",
         "name,id\nDoe,007\nname,id\nRoe,b12",
     ],
 )
@@ -90,6 +91,12 @@ def test_blackboards_own_form_and_a_workbook(read, tmp_path):
         ("name,id,email\nA,1,a@x\nB,2,b@x\nExported today,,", "whether .Exported today."),
         ("name,id\nDoe, J,1\nRoe,2\nPoe,3", "line 2 has more cells"),
         ("id\n1.23457E+11\n1.23458E+11", "rounded"),
+        ("id\ns1\ns2\ns3\nTotal: 3\nPage 1", "whether .Page 1."),
+        ("id\nalice\nbob\ncarol\nEnd of list", "whether .End of list."),
+        ("Username,Name\nal,A\nbo,B\nPrinted by the registry,", "whether .Printed by"),
+        ("Name,ID\nA,101\nB,102\nC,103\nTotal,306", "whether .Total 306."),
+        ("participants\nalice\nbob\ncarol", "whether .participants."),
+        ("Kennung,Role\nab1,Student\nbb2,Student", "--id-column"),
         ("id\n", "0 students"),
     ],
 )

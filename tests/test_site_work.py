@@ -132,3 +132,21 @@ def test_a_python_that_does_not_answer_can_be_stopped_from_any_page(visit):
     page.locator("#site-notice").wait_for(state="detached", timeout=90_000)
     settled(page).get_by_role("button", name="Close").click()
     assert not settled(page).locator("#lesson").count()
+
+
+def test_a_file_has_no_other_students_answers_and_undoes_no_solved_step(visit, tmp_path):
+    own = {"sheet neuron b~2~ answer-q1": "mine", "done neuron #one": "solved", "done neuron #two": "shown"}
+    others = {
+        "sheet neuron a~1~ answer-q1": "theirs",
+        "draft sheet neuron a~1~ answer-q2": "",
+        "sheet last student": "b",
+    }
+    page = visit("", "#index")
+    page.evaluate(
+        "all => Object.assign(localStorage, all)", {f"relulab kept {k}": v for k, v in (own | others).items()}
+    )
+    assert saved(page)["kept"] == own
+    older = {"done neuron #one": "shown", "done neuron #two": "solved"}
+    (tmp_path / "work.json").write_text(json.dumps({"relulab_work": 1, "kept": older, "runs": {}}))
+    load(page, tmp_path / "work.json")
+    assert saved(page)["kept"] == own | {"done neuron #two": "solved"}

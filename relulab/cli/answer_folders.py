@@ -64,8 +64,8 @@ def check_same_class(output: Path, earlier: "Key", students: Sequence["Student"]
 
 
 def keep_if_it_differs(key: Path, new: bytes) -> None:
-    """A key that only gains rows loses nothing. Any other may hold what the lecturer has corrected."""
+    """A key that only gains rows loses nothing. Any other may hold a column or a note of the lecturer's own."""
     if key.exists() and not new.startswith(old := key.read_bytes()):
         copies = (key.with_stem(f"{key.stem}-earlier-{number}") for number in count(1))
         write_whole(copy := next(path for path in copies if not path.exists()), old)
-        say(f"The key is worked out afresh, and differs from the one that was there, which is now {copy}.")
+        say(f"The key is written anew, in its usual form. The file that was there is now {copy}.")

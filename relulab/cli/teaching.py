@@ -1,12 +1,10 @@
 """The commands for a course: `homework`, `mark`, `handouts` and `exercises`."""
 
-import re
 import secrets
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import unquote
 
 import click
 
@@ -14,7 +12,7 @@ from relulab.cli import answer_folders
 from relulab.cli.common import PATH, folder_argument, run_folder, say, say_all
 from relulab.errors import ArchiveError, LessonError, ModelError
 from relulab.kit import shell
-from relulab.kit.files import check_writable, is_stream, real, user_path, write_whole
+from relulab.kit.files import check_writable, is_same_file, is_stream, real, user_path, write_whole
 from relulab.kit.numbers import counted, joined, shortened
 
 if TYPE_CHECKING:
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
     from relulab.course.rosters import Student
     from relulab.kit.lab import Lab
 
-_PICTURE = re.compile(r"!\[[^]]{0,999}]\(<?([^)>\s:]{1,200})[)>\s]")  # in Markdown
 _LESSON = "A lesson's name or number, or a file of your own."
 
 
@@ -83,12 +80,12 @@ def homework(
     answer_folders.check_private(output)
     earlier = answer_folders.earlier_key(output, lesson, secret)
     secret = secret or earlier.secret or secrets.token_hex(16)
-    settled = {entry.ticket.student: entry.ticket.seed for entry in earlier.entries}
+    settled = {entry.ticket.student: entry for entry in earlier.entries}
     listed = _listed(roster, id_column, settled) if roster else [Student(str(at + 1)) for at in range(students or 0)]
     lab = lab_for(lesson, folder)
     answer_folders.check_same_class(output, earlier, listed, homework.run_of(lesson, lab))
-    everybody = homework.everybody(listed, earlier.entries)
-    drawn = homework.assignments(lesson, lab, everybody, secret, settled)
+    everybody, handed_out = homework.everybody(listed, earlier.entries), homework.as_handed_out(lesson, earlier.entries)
+    drawn = homework.assignments(handed_out, lab, everybody, secret, settled)
     given = list(tqdm(drawn, total=len(everybody), unit="sheet", disable=None, leave=False))
     run = getattr(lab.scene(lab.state_at(given[0].sheet.bare.link)), "run", None) if lesson.lab.name == "sms" else None
     files = homework.files(given, site, secret, runs.credit(run) if run and run.settings.data is None else "")
@@ -100,6 +97,7 @@ def homework(
     if settled:
         late = [student.id for student in everybody[len(settled) :]]
         say(f"Everybody who had a network keeps it. New: {shortened(', '.join(late), 200) or 'nobody'}.")
+        say("The key's questions and answers stay as they were. To set changed ones, choose a new folder.")
     if left := len(everybody) - len(listed):
         say(f"The key still holds {counted(left, 'student')} whom you no longer list.")
     say(f"Try the first link before you hand them out: {homework.entry(site, given[0]).link}")
@@ -191,6 +189,8 @@ def exercises(folder: Path, which: str | None) -> None:
     files = {name: code.encode() for name, code in written.items()}
     if which and (own := user_path(which)).is_file():
         files |= _for_students(own)
+        if is_same_file(folder / own.name, own) and files[own.name].decode() != shelf.text_of(own):
+            raise ArchiveError(f"{own} holds homework answers, and would lie beside the notebooks. Name a new folder.")
     for name, content in files.items():
         # An empty file holds nobody's work. Version 1.2 left such ones behind when the disk was full.
         if (path := folder / name).exists() and path.stat().st_size:
@@ -203,9 +203,9 @@ def exercises(folder: Path, which: str | None) -> None:
 
 def _for_students(file: Path) -> dict[str, bytes]:
     """The notebooks of a lecturer's lesson read its file, so they get a copy without the homework, and its pictures."""
-    from relulab.course import private, shelf
+    from relulab.course import markup, private, shelf
 
     text, home = private.text_without_homework(shelf.text_of(file), shelf.find(str(file))), real(file.parent)
-    named = (real(home / unquote(name)) for name in _PICTURE.findall(text))
+    named = (real(home / name) for name in markup.pictures_in(text))
     pictures = [path for path in named if path.is_relative_to(home) and path.is_file()]
     return {file.name: text.encode()} | {str(path.relative_to(home)): path.read_bytes() for path in pictures}

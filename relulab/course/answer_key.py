@@ -117,7 +117,7 @@ def _answer(kind: str, detail: str, cell: str, has_decimal_commas: bool) -> Answ
         return Answer("code", json.loads(cell), float(detail))
     # Of the two readings of "1,006", the first has a decimal comma.
     number = typed.readings(cell, kind == "count")[0 if has_decimal_commas and kind == "number" else -1]
-    return Answer(cast(Kind, kind), number, float(detail))
+    return Answer(cast(Kind, kind), int(number) if kind == "count" and number.is_integer() else number, float(detail))
 
 
 def _entry(cells: Mapping[str, str], has_decimal_commas: bool) -> Entry:

@@ -1,34 +1,25 @@
-"""Right answers, and whether a student's is one. The strip, the handouts and the marking all judge here."""
+"""Right answers, and whether a student's is one. The strip and the handouts both judge here."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from relulab.course import defined, prose
+from relulab.course import defined, prose, typed
 from relulab.course.formulas import Setting, Value, spelled
 from relulab.course.lessons import Lesson, Part
 from relulab.errors import ModelError, SettingsError
 from relulab.kit.lab import Lab
-from relulab.kit.state import Number, keys_of
-
-_ANY_NUMBER = Number(-1e15, 1e15)
+from relulab.kit.state import keys_of
 
 
-def typed_number(text: str, is_whole: bool) -> float:
-    """As the labs' own boxes read it. Raises ValueError with what was wanted."""
-    bare = text.strip().removesuffix("%").removesuffix("°")
-    try:
-        return Number(_ANY_NUMBER.low, _ANY_NUMBER.high, whole=is_whole).read(bare)
-    except ValueError as wanted:
-        kind = "a whole number" if is_whole else "a number"
-        raise ValueError(kind if " from " in str(wanted) else wanted) from None
-
-
-def is_right(typed: str, right: Value, within: float) -> bool:
-    """Raises ValueError if a number was wanted, and this is none."""
+def is_right(text: str, right: Value, within: float) -> bool:
+    """It is read as on a homework sheet. If it is not the kind of number wanted, a ValueError names that."""
     if isinstance(right, str | bool):
-        return typed.strip().casefold() == spelled(right).strip().casefold()
-    return abs(typed_number(typed, isinstance(right, int)) - right) <= within + 1e-9
+        return typed.same_word(text, spelled(right))
+    is_count = isinstance(right, int)
+    if not (found := [each for each in typed.readings(text, is_count) if each.is_integer() or not is_count]):
+        raise ValueError("a whole number" if is_count else "a number")
+    return any(abs(each - right) <= within + 1e-9 for each in found)
 
 
 def setting_of(lab: Lab[Any], step: Part) -> Setting:

@@ -23,10 +23,7 @@ from relulab.kit.lab import Lab
 
 Value = float | int | str | bool
 _STRAIGHT = str.maketrans("“”‘’−×", "\"\"''-*")  # as a word processor writes them
-_BRACES = r"\{(?P<formula>[^{}\n]+?)(?::(?P<digits>\d))?\}"
-_IN_A_LINK = re.compile(_BRACES)
-# The braces of $maths$ are its own. As in Markdown, "$5 and $6" is no maths.
-_IN_PROSE = re.compile(rf"\$\$[^$]+\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|{_BRACES}")
+_BRACES = re.compile(r"\{(?P<formula>[^{}\n]+?)(?::(?P<digits>\d))?\}")
 _ONLY_WORDS = re.compile(r"[^\W\d_]+(?:[ -][^\W\d_]+)*")
 _LONGEST, _MOST_IN_A_FIELD, _LARGEST = 1000, 100, 1e18  # characters; formulas; a whole number
 _OPERATORS: dict[type, Any] = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
@@ -89,10 +86,10 @@ def names_in(formula: Written) -> set[str]:
     return {node.id for node in ast.walk(tree_of(formula)) if isinstance(node, ast.Name)} - _FUNCTIONS.keys()
 
 
-def formulas_in(written: Written, is_link: bool = False) -> list[Written]:
-    """Each {formula} of a text."""
-    found = (_IN_A_LINK if is_link else _IN_PROSE).finditer(written.text)
-    return [written._replace(text=each["formula"]) for each in found if each["formula"]]
+def formulas_in(written: Written) -> list[Written]:
+    """Each {formula} of a link. In prose it is Markdown's reader that says which braces hold one."""
+    text = " ".join(written.formulas) if written.html else written.text
+    return [Written(each["formula"], written.where) for each in _BRACES.finditer(text)]
 
 
 def spelled(value: Value, digits: int = 2) -> str:
@@ -124,16 +121,14 @@ class Setting:
 
     def filled(self, written: Written, is_link: bool = False) -> str:
         """The text with each {formula} worked out. {formula:3} gives three decimals."""
-        if len(formulas_in(written, is_link)) > _MOST_IN_A_FIELD:
+        if len(formulas_in(written)) > _MOST_IN_A_FIELD:
             raise written.error(f"this holds more than the limit of {_MOST_IN_A_FIELD} formulas.")
 
         def worked_out(found: re.Match[str]) -> str:
-            if not found["formula"]:
-                return found[0]
             text = spelled(self.value(written._replace(text=found["formula"])), int(found["digits"] or 2))
             return quote_plus(text.replace(numbers.MINUS, "-")) if is_link else text
 
-        return (_IN_A_LINK if is_link else _IN_PROSE).sub(worked_out, written.text)
+        return _BRACES.sub(worked_out, written.text)
 
     def at(self, keys: Written | None) -> "Setting":
         """With these keys on top of its link."""

@@ -4,6 +4,7 @@ import hmac
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
@@ -128,11 +129,23 @@ def everybody(students: Sequence[Student], earlier: Sequence[Entry]) -> list[Stu
     return [*kept, *new.values()]
 
 
+def as_handed_out(lesson: Lesson, earlier: Sequence[Entry]) -> Lesson:
+    """With only the questions that the class was set, or a new one would lower everybody's mark."""
+    if not earlier:
+        return lesson
+    questions = {each.title.text: each for each in lesson.questions}
+    if gone := [name for name in earlier[0].answers if name not in questions]:
+        raise LessonError(f"The key has a question {gone[0]}, which the lesson no longer has. Choose a new folder.")
+    return replace(lesson, questions=[questions[name] for name in earlier[0].answers])
+
+
 def assignments(
-    lesson: Lesson, lab: Lab[Any], students: Sequence[Student], secret: str, settled: Mapping[str, int]
+    lesson: Lesson, lab: Lab[Any], students: Sequence[Student], secret: str, settled: Mapping[str, Entry]
 ) -> Iterator[Assignment]:
-    """`settled` has the seeds that were handed out already, by student. Those students must come first."""
-    seeds, so_far, tried = _seed_count(lesson, lab), _Class(lesson), set(settled.values())
+    """`settled` has the key's rows so far, by student. Those students must come first. Their answers stay as they are,
+    since the lecturer may have corrected them."""
+    seeds, so_far = _seed_count(lesson, lab), _Class(lesson)
+    tried = {entry.ticket.seed for entry in settled.values()}
     for question in (each for each in lesson.questions if form_of(each) == "code"):
         coding.check(question)
 
@@ -149,8 +162,8 @@ def assignments(
         )
 
     for given, student in enumerate(students):
-        if student.id in settled:
-            assignment = Assignment(student, sheet := Sheet(lesson, lab, settled[student.id]), _answers(sheet))
+        if row := settled.get(student.id):
+            assignment = Assignment(student, Sheet(lesson, lab, row.ticket.seed), dict(row.answers))
         else:
             assignment = drawn_for(student, given)
         so_far.add(assignment.sheet.seed, assignment.answers)

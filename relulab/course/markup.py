@@ -23,8 +23,8 @@ from relulab.kit.numbers import joined, shortened
 _PICTURE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 _MOST_PICTURE_BYTES = 2_000_000  # in one lesson. Every visitor of a site fetches them.
 _LONGEST_MATHS, _MOST_PROSE, _MOST_BRACKETS = 2000, 300_000, 10_000  # the last two in one lesson
-# Braces hold a formula, except in a block of code and in maths.
-_BRACES = re.compile(r"(?s)```.*?```|\$\$.+?\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|(\{[^{}]+\})")
+# Braces hold a formula, except in code and in maths.
+_BRACES = re.compile(r"(?s)```.*?```|`[^`\n]*`|\$\$.+?\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|(\{[^{}]+\})")
 _LEADS_ELSEWHERE = ("href", "src", "style", "class", "id")  # attributes that LaTeX can set
 _NEW_TAB = {"target": "_blank", "rel": "noopener noreferrer"}
 
@@ -54,12 +54,16 @@ def _link(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: An
     return str(renderer.renderToken(tokens, at, options, env))
 
 
+def _file_of(source: str) -> str:
+    return unquote(urlsplit(source).path)
+
+
 def _picture(renderer: Any, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
     source = str(tokens[at].attrs["src"])
     words = page.verbatim(renderer.renderInlineAsText(tokens[at].children, options, env))
     if source.lower().startswith(("http:", "https:", "//")):  # to show it would tell that host who is reading
         return f'<a href="{page.verbatim(source)}" target="_blank" rel="noopener noreferrer">{words or "A picture"}</a>'
-    inside = source if source.startswith("data:") else env["embedded"](unquote(urlsplit(source).path))
+    inside = source if source.startswith("data:") else env["embedded"](_file_of(source))
     return f'<img src="{page.verbatim(inside)}" alt="{words}">'
 
 
@@ -82,6 +86,13 @@ def _markdown() -> MarkdownIt:
     for name, rule in (("link_open", _link), ("image", _picture), ("fence", _code)):
         reader.add_render_rule(name, rule)
     return reader
+
+
+def pictures_in(text: str) -> list[str]:
+    """Their files, from the lesson's folder."""
+    pieces = (piece for block in _markdown().parse(text) for piece in block.children or ())
+    sources = (str(piece.attrs["src"]) for piece in pieces if piece.type == "image")
+    return [_file_of(source) for source in sources if not urlsplit(source).scheme]
 
 
 class Markup:

@@ -39,7 +39,7 @@ def _shown_variables(lesson: Lesson, head: Part) -> list[str]:
     needed, kept = set[str](), []
     for part in (head, *lesson.questions):
         texts = [part.says("link"), *(part.fields["ask"].formulas if "ask" in part.fields else ())]
-        formulas = (each for text in texts for each in formulas_in(part.title._replace(text=text), is_link=True))
+        formulas = (each for text in texts for each in formulas_in(part.title._replace(text=text, html="")))
         needed = needed.union(*map(names_in, formulas))
     for name in reversed(head.fields):
         if name.startswith("let ") and name.removeprefix("let ") in needed:

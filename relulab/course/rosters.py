@@ -16,10 +16,14 @@ from relulab.reader.rows import TITLE_ROWS, Row, Table, filled
 # The surest first, since a course system exports several of them side by side.
 _ID_NAMES = (
     *("student id", "student number", "student no", *gradebooks.ID_NUMBERS, "sis user id", "matriculation number"),
-    *("id", "user id", "user name", "login", "e mail", *gradebooks.ADDRESSES, "identifier"),
+    *("id", "user id", "user name", "login", "net id", "e mail", *gradebooks.ADDRESSES, "identifier"),
 )
 _PERSONS_NAMES = ("student", "students", "full name", "name")  # they serve only where there is no id at all
-_AS_IN_A_HEADING = re.compile(r"id$|name|nom|login|user|mail|stud|matri|num|kenn|class|list|roster")
+_AS_IN_A_HEADING = re.compile(
+    r"id$|name|nom|login|user|mail|stud|matri|num|kenn|class|list|roster|particip|people|person|member|attend|pupil|"
+    r"learner|candidat|account|handle|group|cohort|course|teilnehm|alumno|enrol"
+)
+_FOOTERS = ("total", "totals", "end", "sum", "count", "average", "mean")
 _A_COUNT = re.compile(r"(?:total|count|students)\D*(\d+)\D*|(\d+) (?:students?|rows?|total)\D*", re.IGNORECASE)
 MOST_STUDENTS, _LONGEST_ID = 10_000, 100
 
@@ -42,7 +46,7 @@ def read_roster(path: Path, id_column: str | None = None, known: Collection[str]
     try:
         table = table_in(path, (*names, *_ID_NAMES))
         rows = [Row(row.line, [cell.strip() for cell in row.cells]) for row in table.rows if not _is_decoration(row)]
-        at = next((at for name in names for at, row in enumerate(rows[:TITLE_ROWS]) if _has(row, name)), None)
+        at = next((at for name in names for at in range(len(rows[:TITLE_ROWS])) if _heads(rows, at, name)), None)
         if at is not None:
             return _from_table(table, rows[at].cells, rows[at + 1 :], names, had)
         if id_column:
@@ -54,8 +58,12 @@ def read_roster(path: Path, id_column: str | None = None, known: Collection[str]
         raise DataError(f"{path}: {error}{remedy}") from None
 
 
-def _has(row: Row, name: str) -> bool:
-    return plain(name) in map(plain, row.cells)
+def _heads(rows: Sequence[Row], at: int, name: str) -> bool:
+    """A word that other rows have in the same column, such as the role “Student”, is no heading."""
+    cells = rows[at].cells
+    columns = [column for column, cell in enumerate(cells) if plain(cell) == plain(name)]
+    others = [row.cells for row in rows[: 2 * TITLE_ROWS] if row.cells != cells]
+    return any(all(other[column : column + 1] != [cells[column]] for other in others) for column in columns)
 
 
 def _is_decoration(row: Row) -> bool:
@@ -175,6 +183,8 @@ def _checked(table: Table, rows: Sequence[Row], ids: list[str]) -> list[str]:
     *others, last = ids
     is_worded = " " in last or not _has_a_number(last)
     is_odd = is_worded and _stands_out(last, others, _has_a_number, lambda text: " " in text and _has_a_number(text))
-    if others and (":" in last or plain(last) in ("total", "end") or (is_odd and len(others) > 1)):
+    is_odd |= " " in last and 2 * sum(" " in each for each in others) < len(others)
+    is_named = plain(last) in _FOOTERS or plain(rows[-1].cells[0]) in _FOOTERS
+    if others and (":" in last or is_named or (is_odd and len(others) > 1)):
         raise _unclear_end(table, rows[-1])
     return ids

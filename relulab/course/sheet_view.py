@@ -106,9 +106,12 @@ def sheet(
         sheet.lesson.title,
         student,
         strip.prose(sheet.head.prose.html),
-        page.small(
-            "This browser keeps your answers as you type, but it may forget them, as Safari does after a week. "
-            "Download them whenever you stop, and hand in the last file."
+        page.named(
+            "sheet-keeping",
+            page.small(
+                "This browser keeps your answers as you type, but it may forget them, as Safari does after a week. "
+                "Download them whenever you stop, and hand in the last file."
+            ),
         ),
         f'<ol id="sheet">{questions}</ol>',
         page.row(

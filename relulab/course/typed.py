@@ -1,4 +1,4 @@
-"""What a student typed on a sheet. The sheet and the marking both read it here, so they cannot disagree."""
+"""What a student typed. The strip, the sheet and the marking all read it here, so they cannot disagree."""
 
 import math
 import re

@@ -67,6 +67,8 @@ def _homework_in(file: Path) -> str | None:
     """By its content, since such files get renamed, and saved again by a spreadsheet or an editor."""
     if file.name.lower().startswith("answer-key"):  # a workbook shows nothing of its cells
         return _ANSWER_KEY
+    if file.name.lower().endswith(("-canvas.csv", "-moodle.csv", "-blackboard.csv")):  # its columns are that system's
+        return "a homework's marks"
     with file.open("rb") as opened:
         head = opened.read(65_536).replace(b"\0", b"").lower()  # UTF-16 puts a zero beside each letter
     head = head.lstrip(b"\xef\xbb\xbf\xff\xfe \r\n")  # any byte order mark

@@ -60,4 +60,4 @@ def shortened(text: str, length: int) -> str:
 def named(noun: str, members: Iterable[int]) -> str:
     """Such as "feature 2", or "features 0, 1 and 4"."""
     listed = [str(member) for member in members]
-    return f"{noun}{'s' * (len(listed) > 1)} {joined(listed)}" if listed else f"no {noun}"
+    return f"{noun}{'s' if len(listed) > 1 else ''} {joined(listed)}" if listed else f"no {noun}"

@@ -36,7 +36,7 @@ class Number(NamedTuple):
     whole: bool = False
 
     def read(self, text: str) -> float:
-        wanted = f"a {'whole ' * self.whole}number from {self.write(self.low)} to {self.write(self.high)}"
+        wanted = f"a {'whole ' if self.whole else ''}number from {self.write(self.low)} to {self.write(self.high)}"
         spelled = text.strip().replace(MINUS, "-")
         if re.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+", spelled):
             if not self.whole:

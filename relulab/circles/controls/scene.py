@@ -7,7 +7,7 @@ import numpy as np
 
 from relulab.circles.controls.state import CirclesState
 from relulab.circles.experiment import History, train
-from relulab.circles.network import Array, Weights
+from relulab.circles.network import Array, Weights, without
 from relulab.circles.one_point import Passes
 from relulab.kit.edits import Cell, Edit
 
@@ -33,6 +33,11 @@ class Scene:
     @property
     def weights(self) -> Weights:
         return self.history.weights[self.step]
+
+    @property
+    def weights_shown(self) -> Weights:
+        """Only one topic takes neurons out."""
+        return without(self.weights, self.state.remove if self.state.topic == "neurons" else ())
 
     @property
     def point(self) -> tuple[Array, int]:

@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from relulab.circles.controls.scene import Scene
-from relulab.circles.network import Array, Weights, accuracy, forward, mean_loss, without
+from relulab.circles.network import Array, Weights, accuracy, forward, mean_loss
 from relulab.circles.one_point import Passes
 
 
@@ -24,7 +24,7 @@ class Bench:
 
 
 def bench_of(scene: Scene, link: str) -> Bench:
-    weights = without(scene.weights, scene.state.remove if scene.state.topic == "neurons" else ())
+    weights = scene.weights_shown
     (points, labels), losses = scene.history.points, scene.history.losses
     _, activations, scores, _ = forward(weights, points)
     measures = mean_loss(scores, labels), accuracy(scores, labels)

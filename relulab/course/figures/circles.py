@@ -4,7 +4,7 @@ from relulab.circles.controls.scene import Scene
 
 def _measured(scene: Scene) -> tuple[network.Array, network.Array]:
     points, labels = scene.history.points
-    return network.forward(network.without(scene.weights, scene.state.remove), points).logits, labels
+    return network.forward(scene.weights_shown, points).logits, labels
 
 
 def loss(scene: Scene) -> float:

@@ -2,7 +2,7 @@
 // that was pressed, and every tab hands in the same answers.
 
 import { forEachLab } from "../../kit/scripts/extensions.js";
-import { keep, kept } from "../../kit/scripts/storage.js";
+import { keep, kept, wasRefused } from "../../kit/scripts/storage.js";
 
 function showKeptAnswers(root) {
   if (!root.querySelector("#sheet")) return;
@@ -18,6 +18,14 @@ function showKeptAnswers(root) {
   }
 }
 
+function sayIfNotKept(root) {
+  const promise = root.querySelector("#sheet-keeping p");
+  if (!promise || !wasRefused()) return;
+  promise.className = "rl-error";
+  promise.textContent =
+    "This browser refuses to keep your answers. Download them before you leave or reload this page.";
+}
+
 forEachLab(({ root, on, ask }) => {
   const check = () => root.querySelector("#sheet") && ask({ action: "sheet-check" });
   on(root, "input", ({ target }) => target.dataset.kept && keep({ [target.dataset.kept]: target.value }));
@@ -26,6 +34,7 @@ forEachLab(({ root, on, ask }) => {
     if (request.action?.startsWith("sheet-")) request.kept = kept();
   });
   on(root, "relulab-drawn", () => showKeptAnswers(root));
+  for (const type of ["relulab-drawn", "keyup"]) on(root, type, () => sayIfNotKept(root));
   for (const type of ["storage", "pageshow"]) {
     // Another tab wrote something, or Back brought this page out of the browser's memory.
     on(window, type, () => {

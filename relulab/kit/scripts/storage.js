@@ -41,3 +41,6 @@ export function kept() {
   } catch {}
   return Object.fromEntries(Object.entries({ ...stored, ...keptByThePage }).filter(([, value]) => value !== null));
 }
+
+// Whether something was written that only this page has.
+export const wasRefused = () => Object.keys(keptByThePage).length > 0;

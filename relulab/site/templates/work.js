@@ -8,6 +8,7 @@ import { endPython } from "./running.js";
 
 const FORMAT = 1;
 const MOST_BYTES = 300e6;
+const SHEET = /^(?:draft )?sheet \S+ (.*)~\d+~\w* /; // as course/kept_answers.py names its entries
 const RUN = new RegExp(`^${WORKSPACE}/(runs/[^/]+\\.zip)$`);
 
 function toBase64(bytes) {
@@ -23,9 +24,11 @@ const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 async function workHere() {
   const storage = await openFiles(window.relulab.root);
   const runs = (storage?.files ?? []).filter(([path]) => RUN.test(path));
-  const { theme: _, ...entries } = kept();
+  const { theme: _, "sheet last student": student, ...entries } = kept();
+  // On a shared computer, another student's sheet is hidden on the page, and must not leave in this one's file.
+  const isOwn = ([name]) => !student || (name.match(SHEET)?.[1] ?? student) === student;
   return {
-    kept: entries,
+    kept: Object.fromEntries(Object.entries(entries).filter(isOwn)),
     runs: Object.fromEntries(runs.map(([path, bytes]) => [path.match(RUN)[1], toBase64(bytes)])),
   };
 }
@@ -104,6 +107,10 @@ async function store(work, changed) {
 // The file's work joins what is here. Where the two disagree, only the student knows which is newer.
 async function load(file, changed) {
   const [work, here] = [await workIn(file), await workHere()];
+  here.kept = kept(); // with those of other students, which a file must not replace unasked either
+  for (const [name, text] of Object.entries(here.kept)) {
+    if (name.startsWith("done ") && !text.startsWith("shown")) delete work.kept[name]; // a solved step stays solved
+  }
   const parts = ["kept", "runs"];
   const isInDispute = (part, name) =>
     !name.startsWith("done ") && (here[part][name] ?? work[part][name]) !== work[part][name];
