@@ -27,7 +27,7 @@ def from_link(link: str, run: "str | os.PathLike[str] | Run" = ".") -> Any:
         raise TypeError(f"Pass the link as a string, not a {type(link).__name__}.")
     is_only_keys = re.match(r"[\w-]+=", link.strip())
     try:
-        parts = urlsplit("?" * bool(is_only_keys) + link.strip())
+        parts = urlsplit(f"?{link.strip()}" if is_only_keys else link.strip())
     except ValueError as error:
         raise SettingsError(f"This is not a link: {error}.") from None
     folder = parts.path.removesuffix("index.html").strip("/").rpartition("/")[2]

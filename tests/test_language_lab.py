@@ -178,6 +178,7 @@ def test_a_student_follows_one_answer_through_the_topics(lab):
     assert " ".join(written.split()) in reader.set(temperature=0).press("Let it write").text
     assert "␣much is the likeliest token after layer 4, and stays" in reader.set(topic="lens").text
     assert "never the likeliest" in reader.set(token=" cheese").text
+    assert 'Give it as " much"' in reader.set(token="much").text
     reader.set(topic="neurons", token=None).press("Switch the top 4 off")
     shown = relulab.from_link(f"language/?{reader.address}")
     after = torch.tensor(shown.after).softmax(0)[shown.logits.argmax()].item()
@@ -195,6 +196,11 @@ def test_the_maps_are_those_of_patch(lab):
     layer, head = np.unravel_index(np.abs(effects).argmax(), effects.shape)
     assert f"Head {layer}.{head} has the largest effect, {effects[layer, head]:+.2f}" in reader.set(own=own).text
     assert "ends in a space" in reader.set(own=own.replace('table"', 'table "')).text
+    words = (
+        own.replace("keys", "{many}").replace("key ", "{one} ")
+        + '\n[words]\n"one/many" = ["giraffe/giraffes", "key/keys"]'
+    )
+    assert "has the largest effect" in reader.set(own=words, mean_of=2).text
     assert "does not do this task" in reader.set(behaviour="ioi", mean_of=None).text
 
 
@@ -222,3 +228,11 @@ def test_in_a_browser(browser):
         check_the_address_is_the_state(go_to(page, "Which neurons?"), seed=1, rounds=1)
         assert not page.outside_requests
         page.context.close()
+
+
+def test_a_map_of_unlike_pairs_bears_no_ones_tokens():
+    texts = ["The key{} near the table", "The dog{} near the big red door"]
+    pairs = [(text.format("s"), text.format(""), " are", " is") for text in texts]
+    assert relulab.patch(real(loading.PYTHIA), pairs).tokens == [str(at) for at in range(-8, 0)]
+    with pytest.raises(relulab.RelulabError, match="Only one of the texts begins with a space"):
+        relulab.patch(real(loading.PYTHIA), [("The keys", " The key", " are", " is")])

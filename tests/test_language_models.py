@@ -14,7 +14,7 @@ from labs import NO_HEAVY_LIBRARIES
 from language_models import DISTIL, DRINK, GPT2, NAME, PYTHIA, SMOL, real, tiny_folder
 
 import relulab
-from relulab.nets import generating, parts, patching, running
+from relulab.nets import generating, parts, patching
 from relulab.nets.transformer import AXES
 
 LLAMA3 = {"rope_type": "llama3", "rope_theta": 500.0, "factor": 8.0, "low_freq_factor": 1.0, "high_freq_factor": 4.0}
@@ -301,16 +301,6 @@ def test_the_lens_is_the_final_norm_and_unembedding_of_each_stream(both):
     both.agree(lens.probabilities[layer], expected.softmax(-1).max(-1).values)
     for said, row in zip(lens.predictions[layer], expected, strict=True):
         assert said in map(both.ours._model.token, np.flatnonzero(row >= row.max() - 1e-4))  # two can tie
-
-
-def test_the_lens_follows_a_wanted_token(tiny):
-    from relulab.kit.tasks import finish
-
-    seen = tiny.trace(NAME)
-    found = finish(running.lens(tiny._model.transformer, seen.ids, 300))
-    np.testing.assert_allclose(found.wanted_probability[-1], parts.softmax(seen.logits)[:, 300], rtol=1e-3)
-    ranks = [list(np.argsort(-row)).index(300) + 1 for row in seen.logits]
-    assert found.wanted_rank[-1] == pytest.approx(ranks, abs=2)
 
 
 def test_the_weights_explain_what_a_head_and_an_mlp_do(tiny):

@@ -210,3 +210,19 @@ def test_any_order_of_lines_is_a_lesson_or_a_clear_error(lines):
         assert parse("\n".join(["# A", "lab: sms", "## One", *lines]), "a.md").steps
     except LessonError as error:
         assert re.match(r"a\.md, line \d+: ", str(error))
+
+
+def test_braces_in_code_are_no_formula_and_the_step_can_be_finished():
+    because = 'because: So `{"b": 2}` and {score}.\n```\nd = {"a": 1}\n```'
+    lesson = parse(f"# A\nlab: sms\n## One\nask: How many?\nanswer: 1 / 8\nwithin: 0\n{because}", "a.md")
+    told = said(student(lesson).act("lesson-check", "1/8"))
+    assert "Right" in told and '{"a": 1}' in told and '{"b": 2}' in told
+
+
+def test_the_notebooks_get_the_pictures_and_never_the_homeworks_answers(command, tmp_path):
+    (tmp_path / "my pic.png").write_bytes(b"picture")
+    homework = "\n# Homework\n## q1\nask: ?\nanswer: 12345\n"
+    (tmp_path / "w.md").write_text(MANUALS.replace("Prose is", "![a](<my pic.png>) Prose is") + homework)
+    assert "Name a new folder" in command("exercises", "--lesson", "w.md").err
+    assert command("exercises", "out", "--lesson", "w.md").status == 0
+    assert (tmp_path / "out" / "my pic.png").exists() and "12345" not in (tmp_path / "out" / "w.md").read_text()

@@ -4,7 +4,7 @@ import pytest
 from support import ROOT, snapshot
 
 from relulab.errors import ArchiveError
-from relulab.kit.files import write_whole
+from relulab.kit.files import way_to, write_whole
 from relulab.kit.records import save_record
 
 KEY = "student,seed,link,marking,q1\r\n1,7,https://example.org/sms/,q1=count:0,3\r\n"
@@ -47,3 +47,14 @@ def test_only_the_homework_may_replace_its_key_and_other_files_are_replaced(tmp_
     write_whole(key, b"seed,logit\n", may_replace_key=True)
     write_whole(key, b"again")
     assert key.read_bytes() == b"again"
+
+
+def test_a_course_systems_marks_are_not_replaced(command, tmp_path):
+    (tmp_path / "marks-canvas.csv").write_text("Student,ID,Week 1\nA,1,5\n")
+    assert "holds a homework's marks" in command("report", "--output", "marks-canvas.csv").err
+
+
+def test_a_saved_way_never_names_the_users_home(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(home := tmp_path / "home" / "alice"))
+    assert way_to(home / "models" / "mine", home / "work" / "out") == "../../models/mine"
+    assert way_to(home / "models" / "mine", tmp_path / "out") is None

@@ -73,3 +73,12 @@ def test_a_probe_and_its_scores_match_scikit_learn():
     assert balanced_accuracy(scores > 0, truth) == pytest.approx(
         [metrics.balanced_accuracy_score(truth, scores[0] > 0)]
     )
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";"])
+def test_a_column_keeps_its_leading_spaces_unless_the_header_is_padded_too(separator):
+    columns = {"clean": [], "right": []}
+    rows = "".join(f"text {number}{separator} =\n" for number in range(40))
+    for header, expected in ((f"clean{separator}right", " ="), (f"clean{separator} right", "=")):
+        found = read_columns(Upload("pairs", f"{header}\n{rows}".encode()), columns)
+        assert [row.cells["right"] for row in found] == [expected] * 40

@@ -227,3 +227,9 @@ def test_check_exercise_takes_tensors_and_refuses_text():
         with_gradient = lambda *case, kind=kind: torch.tensor(right(*case), dtype=kind, requires_grad=True) * 1  # noqa: E731
         assert relulab.check_exercise("neuron", with_gradient).passed
     assert "counts from 0" in relulab.check_exercise("neuron", lambda counts, weights, bias: counts[3]).said
+
+
+def test_a_neuron_that_another_topic_removes_does_not_count_against_a_goal():
+    reader = student(LESSONS["backpropagation"], 11)
+    reader.set(seed=1, neurons=10, updates=200, rate=0.002).set(remove=2)
+    assert "100.0%" in in_the_lab(reader) and "Right" in said(reader.act("lesson-check"))

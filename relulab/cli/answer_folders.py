@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from relulab.cli.common import say
 from relulab.errors import ArchiveError
-from relulab.kit.files import check_writable, real, write_whole
+from relulab.kit.files import check_writable, keep_out_of_git, real, write_whole
 
 if TYPE_CHECKING:
     from relulab.course.answer_key import Key
@@ -31,9 +31,7 @@ def check_holds_only(output: Path, contents: Mapping[str, bytes]) -> None:
 
 
 def write_private(output: Path, contents: Mapping[str, bytes]) -> None:
-    """git passes over the folder, whatever its name, since a clone of relulab is meant to be published."""
-    if not (output / ".gitignore").exists():
-        write_whole(output / ".gitignore", b"*\n")
+    keep_out_of_git(output)
     for name, content in contents.items():
         write_whole(output / name, content, may_replace_key=True)
 

@@ -35,7 +35,7 @@ def export(folder: Path | None, records: Path | None, sweep: Path | None) -> Non
     from relulab.text.results.outputs import check_outputs
 
     if of_a_language_model(folder):
-        raise ArchiveError("`export` is for a run. This folder already holds its exports, such as edges.csv.")
+        raise ArchiveError("`export` is for a run. A circuit or features are saved as files that other tools read.")
     if not (records or sweep):
         raise click.UsageError("Give --records FILE, --sweep FILE, or both.")
     saved, outputs = SavedRun(run_folder(folder)), [path for path in (records, sweep) if path]

@@ -66,7 +66,7 @@ def open_lab(
     if folder is not None and not saved and not holds_run(folder):
         read_archives(folder)  # raises, and says what a run's folder holds
     # marimo repeats a link's query in its socket's address, for which the usual limit is 8 KB.
-    environment = {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ, **(saved.for_the_lab() if saved else {})}
+    environment = {"WEBSOCKETS_MAX_LINE_LENGTH": "65536", **os.environ, **(saved.for_the_lab(model) if saved else {})}
     if which is not None:
         from relulab.course import answers, shelf
 
@@ -79,6 +79,8 @@ def open_lab(
             lesson.lab,
             lesson.name if lesson in shelf.shipped() else str(user_path(which).resolve()),
         )
+    if saved and lab is not _LANGUAGE_LAB and folder is not None:
+        raise click.UsageError(f"What {folder} holds opens in the language lab, and not in the {lab.name} lab.")
     if lab is _FIRST_LAB:
         run, workspace = run_folder(folder).resolve(), locations.workspace_of(folder or Path()).resolve()
         environment |= {locations.RUN_VARIABLE: str(run), locations.WORKSPACE_VARIABLE: str(workspace)}

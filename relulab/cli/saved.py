@@ -93,15 +93,15 @@ class SavedCircuit(NamedTuple):
         from relulab.language.circuits import record
         from relulab.language.views.circuit_report import report_page
 
-        return report_page(record.read(self.folder)), False
+        return report_page(record.read(self.folder)), False  # it lists the pairs, which are what it is about
 
-    def for_the_lab(self) -> dict[str, str]:
+    def for_the_lab(self, model: str | None) -> dict[str, str]:
         """The environment in which the language lab opens on it."""
         from relulab.language.circuits import record
         from relulab.language.controls.circuit_scene import CIRCUIT_VARIABLE
         from relulab.nets.loading import MODEL_VARIABLE
 
-        return {CIRCUIT_VARIABLE: str(self.folder.resolve()), MODEL_VARIABLE: record.model_of(self.folder)}
+        return {CIRCUIT_VARIABLE: str(self.folder.resolve()), MODEL_VARIABLE: model or record.model_of(self.folder)}
 
 
 class SavedFeatures(NamedTuple):
@@ -141,11 +141,14 @@ class SavedFeatures(NamedTuple):
         loaded, study = self._verified(model)
         return report(loaded, study), not study.is_own_writing
 
-    def for_the_lab(self) -> dict[str, str]:
+    def for_the_lab(self, model: str | None) -> dict[str, str]:
         from relulab.language.features import record, supply
         from relulab.nets.loading import MODEL_VARIABLE
 
-        return {supply.FOLDER_VARIABLE: str(self.folder.resolve()), MODEL_VARIABLE: record.model_of(self.folder)}
+        return {
+            supply.FOLDER_VARIABLE: str(self.folder.resolve()),
+            MODEL_VARIABLE: model or record.model_of(self.folder),
+        }
 
 
 def of_a_language_model(folder: Path | None) -> SavedCircuit | SavedFeatures | None:

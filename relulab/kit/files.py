@@ -22,6 +22,15 @@ def real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
+def way_to(target: str | os.PathLike[str], start: Path) -> str | None:
+    """A relative path for a saved file to hold. None if it would tell a stranger the name of the user's home."""
+    end, begin, home = real(Path(target)), real(start), real(Path.home())
+    shared = next((each for each in (begin, *begin.parents) if end.is_relative_to(each)), None)
+    if shared is None or shared == shared.parent or (end.is_relative_to(home) and not shared.is_relative_to(home)):
+        return None
+    return Path(os.path.relpath(end, begin)).as_posix()
+
+
 def is_same_file(one: Path, other: Path) -> bool:
     one, other = real(one), real(other)
     return one == other or (one.exists() and other.exists() and one.samefile(other))
@@ -109,3 +118,9 @@ def write_whole(path: Path, content: bytes, *, may_replace_key: bool = False) ->
             Path(staging, "new").replace(target)
     except OSError as error:
         raise ArchiveError(f"{path} cannot be written ({error.strerror}). Choose another place.") from None
+
+
+def keep_out_of_git(folder: Path) -> None:
+    """For a folder of private files, whatever its name, since a clone of relulab is meant to be published."""
+    if not (folder / ".gitignore").exists():
+        write_whole(folder / ".gitignore", b"*\n")

@@ -26,6 +26,7 @@ from relulab.kit.state import State, changed, link
 from relulab.kit.tasks import Desk, Work, however_long, if_ready
 
 S = TypeVar("S", bound=State)
+Undoes = Sequence[tuple[Sequence[str], Sequence[str]]]  # a change to one of these keys resets those
 
 # Seconds of work before the page gets a reply. In a browser, work and replies alike take about three times as long.
 _PACE = 3 if IN_BROWSER else 1
@@ -76,6 +77,7 @@ class Lab(Generic[S]):
     follows_edits: tuple[str, ...]  # the topics that use the notebook's cell
     shown_in_python: str  # the fields of its value that "Copy as Python" prints
     cell: Cell[Any]  # the function that its notebook shows
+    undoes: Undoes = ()
     seconds_for_a_link = 1.0  # nothing is on screen yet, so most pages may as well come whole
 
     def __init__(self, title: str = "", lead: str = "", topics: Sequence[Topic] = (), written: Any = None) -> None:
@@ -101,7 +103,11 @@ class Lab(Generic[S]):
 
     def apply(self, state: S, changes: Sequence[tuple[str, str | None]]) -> S:
         """Read what the controls sent. A lab with controls that are not plain keys takes those out first."""
-        state, notices = changed(state, changes)
+        after, notices = changed(state, changes)
+        moved = {name for name, value in vars(after).items() if value != getattr(state, name)} if self.undoes else set()
+        undone = [(name, None) for causes, names in self.undoes if moved.intersection(causes) for name in names]
+        # What is undone comes first, so that a button can set several keys at once.
+        state = changed(state, [*undone, *changes])[0] if undone else after
         self._notices |= {about: _Notice(text) for about, text in notices.items()}
         return state
 

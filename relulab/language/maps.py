@@ -1,10 +1,10 @@
 """Patching maps for a behaviour, and what can be read from them."""
 
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from relulab.errors import SettingsError
 from relulab.kit.store import stored
 from relulab.kit.tasks import Steps, task
 from relulab.language.behaviours import Texts
@@ -16,16 +16,23 @@ TRIED = 200  # pairs of a behaviour, among which those of one pattern are sought
 HALF = 0.5
 
 
-def _pattern(pair: Pair) -> tuple[bool, ...]:
-    return tuple(one != other for one, other in zip(pair.clean, pair.corrupted, strict=True))
-
-
 @stored
 def pairs_like_the_first(model: Model, rows: tuple[Texts, ...], count: int, most_tokens: int) -> tuple[Pair, ...]:
     """They are as long, and differ at the same places, so that a map's column means the same in each."""
-    first = pair_of(model, *rows[0], most_tokens)
-    pairs = (pair_of(model, *row, most_tokens) for row in rows)
-    return tuple(islice((pair for pair in pairs if _pattern(pair) == _pattern(first)), count))
+    pairs, problems = list[Pair](), list[SettingsError]()
+    for row in rows:
+        try:
+            pair = pair_of(model, *row, most_tokens)
+        except SettingsError as error:  # a word may be several tokens in this model
+            problems.append(error)
+            continue
+        if not pairs or pair.differs == pairs[0].differs:
+            pairs.append(pair)
+        if len(pairs) == count:
+            break
+    if not pairs:
+        raise problems[0]
+    return tuple(pairs)
 
 
 @task("Patching")

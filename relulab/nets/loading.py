@@ -110,6 +110,13 @@ def _revision(files: Files) -> str:
     return "sha256:" + hashlib.sha256(described.encode()).hexdigest()
 
 
+def where_it_is(name: str, revision: str, folder: str | None) -> str:
+    """The name or the folder by which to load the model of a saved circuit, or of saved features."""
+    if revision.startswith("sha256:") and not (folder and Path(folder).is_dir()):
+        raise ModelError(f"This was made with the model in the folder {name}. Say where that is now with --model.")
+    return folder or name
+
+
 def load(name: str, may_download: bool = True) -> Model:
     files = files_of(name, may_download)
     with naming(name):

@@ -27,6 +27,11 @@ class Pair(NamedTuple):
     wrong: int
 
     @property
+    def differs(self) -> tuple[bool, ...]:
+        """At each place. Only where pairs agree in this does a place mean the same in them all."""
+        return tuple(one != other for one, other in zip(self.clean, self.corrupted, strict=True))
+
+    @property
     def first_difference(self) -> int:
         """Under the causal mask, the two passes are the same before this place."""
         return int(np.argmax(np.not_equal(self.clean, self.corrupted)))
@@ -75,6 +80,11 @@ def check_answer(model: Model, texts: tuple[tuple[int, ...], ...], answer: int, 
 def pair_of(model: Model, clean: str, corrupted: str, right: str, wrong: str, most_tokens: int | None = None) -> Pair:
     """Refuses what the tokens show to be a mistake. `check_gap` refuses the rest, once the leads are known."""
     one, other = (tuple(model.ids(text, most_tokens)[0].tolist()) for text in (clean, corrupted))
+    if not model.is_toy and clean.startswith(" ") != corrupted.startswith(" "):
+        raise SettingsError(
+            f"Only one of the texts begins with a space, which changes its first token: {model.listed(one[1:2])} "
+            f"against {model.listed(other[1:2])}. Delete that space."
+        )
     if len(one) != len(other):
         raise SettingsError(
             f"The two texts need as many tokens each. The clean one has {len(one)}: {model.listed(one)}. "

@@ -199,7 +199,9 @@ def patch(model: LanguageModel, pairs: Iterable[tuple[str, str, str, str]], poin
     longest = max((pair.clean for pair in checked), key=len)
     model._room_for(len(longest), 2 * model.layers + 8)
     effects = with_progress("Patching", patching.patch(own.transformer, checked, here)).effects.view(Effects)
-    effects.tokens = None if here == "heads" else list(map(own.token, longest))
+    are_alike = len({pair.differs for pair in checked}) == 1
+    columns = list(map(own.token, longest) if are_alike else map(str, range(-len(longest), 0)))
+    effects.tokens = None if here == "heads" else columns
     return effects
 
 

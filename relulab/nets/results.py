@@ -96,7 +96,7 @@ class LogitLens:
 class Effects(np.ndarray):
     """A (layer, head) or (layer, place) array that shows itself as a map. What is computed from it is a plain array."""
 
-    tokens: list[str] | None = None  # for a map by place: those of the longest clean text
+    tokens: list[str] | None = None  # for a map by place: the first clean text's, or for unlike pairs −n to −1
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)

@@ -124,29 +124,17 @@ class Lens(NamedTuple):
 
     best: Array  # the likeliest next token
     probability: Array  # of that token
-    wanted_probability: Array
-    wanted_rank: Array  # 1 where it is the likeliest
 
 
-def lens(model: Transformer, text: Text, wanted: int | Sequence[int] = 0, at: At = unchanged) -> Steps[Lens]:
-    """`wanted` is a token to follow, or one for each place."""
-    stream = yield from part(streams(model, text, at), 0, 0.1)
-    return (yield from part(lens_of(model, stream, wanted), 0.1, 1))
-
-
-def lens_of(model: Transformer, stream: Array, wanted: int | Sequence[int] = 0) -> Steps[Lens]:
-    shape = stream.shape[:2]
-    rows, followed, found = stream.reshape(-1, stream.shape[-1]), np.broadcast_to(wanted, shape).ravel(), []
+def lens_of(model: Transformer, stream: Array) -> Steps[Lens]:
+    rows, found = stream.reshape(-1, stream.shape[-1]), []
     for first in range(0, len(rows), _LENS_ROWS):
         scores = logits(model, rows[first : first + _LENS_ROWS])  # (row, token)
-        each, best = np.arange(len(scores)), scores.argmax(axis=-1)
-        scores -= scores[each, best][:, None]
-        own = scores[each, followed[first : first + _LENS_ROWS]]
-        rank = 1 + (scores > own[:, None]).sum(axis=-1)
-        total = np.exp(scores, out=scores).sum(axis=-1)
-        found.append((best, 1 / total, np.exp(own) / total, rank))
+        best = scores.argmax(axis=-1)
+        scores -= scores.max(axis=-1, keepdims=True)
+        found.append((best, 1 / np.exp(scores, out=scores).sum(axis=-1)))
         yield (first + len(scores)) / len(rows)
-    return Lens(*(np.concatenate(pieces).reshape(shape) for pieces in zip(*found, strict=True)))
+    return Lens(*(np.concatenate(pieces).reshape(stream.shape[:2]) for pieces in zip(*found, strict=True)))
 
 
 def gradient(model: Transformer, text: Text, point: Point, layer: int, right: int, wrong: int) -> Array:

@@ -36,6 +36,10 @@ class Hints:
     def asks_for_columns(self) -> bool:
         return self.text_column is not None or self.label_column is not None
 
+    def rows_that_show_padding(self, rows: list[list[str]]) -> list[list[str]]:
+        """Those in which a space after each separator would belong to the separator."""
+        return rows
+
     @cached_property
     def text_names(self) -> set[str]:
         return _TEXT_NAMES | _as_names(self.text_column, self.trained_on[0])

@@ -66,12 +66,12 @@ def _by_its_form(text: Text, hints: Hints) -> Table:
     cuts = {mark: _first_rows(head, mark) for mark in separators}
     for shows_a_table in (_has_header, _has_labels):
         if found := {mark: rows for mark, rows in cuts.items() if shows_a_table(rows, mark, hints)}:
-            return _delimited(text, _most_even(found))
+            return _delimited(text, _most_even(found), hints)
     if _start_with_labels(lines, hints):
         return _spaced(text, is_fasttext=False)
     wide = {mark: rows for mark, rows in cuts.items() if 3 * sum(len(cells) > 1 for cells in rows) > 2 * len(rows)}
     if wide and (hints.needs_labels or hints.asks_for_columns):
-        return _delimited(text, _most_even(wide))
+        return _delimited(text, _most_even(wide), hints)
     if hints.needs_labels and lines:
         raise DataError(
             f"it is not a table of messages and labels: it starts with {quoted(lines[0].strip())}. Check that it is "
@@ -151,7 +151,7 @@ def _split(text: str, mark: str, **dialect: Any) -> Iterator[tuple[int, list[str
         raise csv.Error(f"line {line}") from None
 
 
-def _delimited(text: Text, mark: str) -> Table:
+def _delimited(text: Text, mark: str, hints: Hints) -> Table:
     def read(remark: str = "", **dialect: Any) -> Table:
         rows = _split(text.content, mark, skipinitialspace=is_padded, **dialect)
         return Table(f"{_SEPARATORS[mark]}, {{encoding}}{remark}", separator=mark).filled_with(rows, text.only_counts)
@@ -163,7 +163,8 @@ def _delimited(text: Text, mark: str) -> Table:
     widths, unpadded_widths = (
         {len(cells) for cells in islice(rows, 200) if len(cells) > 1} for rows in (cut, unpadded)
     )
-    is_padded = nearly_all(sum(any(cell.startswith(" ") for cell in cells[1:]) for cells in cut), len(cut))
+    telling = hints.rows_that_show_padding(cut)
+    is_padded = nearly_all(sum(any(cell.startswith(" ") for cell in cells[1:]) for cells in telling), len(telling))
     is_padded = mark != " " and (is_padded or len(widths) > len(unpadded_widths) == 1)
     try:
         table = read()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from relulab.errors import DataError
 from relulab.reader.choices import Choices
-from relulab.reader.columns import Hints
+from relulab.reader.columns import Hints, named_cells
 from relulab.reader.files import name_of, read_table
 from relulab.reader.labels import KnownLabels, label_key, listing, quoted
 from relulab.reader.reading import Source, naming
@@ -28,6 +28,10 @@ class _ByName(Hints):
     def given_names(self) -> set[str]:
         joints, ends = ("", "_", "-"), ("", ".")
         return {label_key(name.replace(" ", joint)) + end for name in self.names for joint in joints for end in ends}
+
+    def rows_that_show_padding(self, rows: list[list[str]]) -> list[list[str]]:
+        """Only the header, since a whole column may begin with a space that counts, as a model's answers do."""
+        return [max(rows[:TITLE_ROWS], key=lambda cells: len(named_cells(cells, self.given_names)))] if rows else []
 
     @cached_property
     def text_names(self) -> set[str]:

@@ -26,11 +26,9 @@ from relulab.nets.public import LanguageModel
 from relulab.nets.results import Seen
 from relulab.nets.transformer import Head
 
-_DEFAULTS = AttentionState()
 _THE_TOY = ("seed", "layers", "period", "mask")
 _ABOUT_ONE_MODEL = (*Example._fields, "head", "token", "off")
 _THE_QUESTION = ("model", *_THE_TOY, "step", "text", "corrupted", "place", "off", "method", "predict")
-_UNDONE_BY = {"step": _THE_TOY, "place": ("text",), "guess": _THE_QUESTION}
 
 
 @stored
@@ -55,6 +53,13 @@ class Bench:
 class AttentionLab(Lab[AttentionState]):
     name, state_type = "attention", AttentionState
     topic_keys = follows_edits = ("toy", "bench", "shares", "heads", "patching", "circuit", "census")
+    undoes = (
+        (["model"], [*_ABOUT_ONE_MODEL, "place"]),
+        (["layers"], ["head", "off"]),
+        (_THE_TOY, ["step"]),
+        (["text"], ["place"]),
+        (_THE_QUESTION, ["guess"]),
+    )
     shown_in_python = "tokens logits.shape attention.shape"
     cell = Cell("attention_head", attend)
     seconds_for_a_link = 0.05  # so that the reader sees the training from its start
@@ -81,17 +86,6 @@ class AttentionLab(Lab[AttentionState]):
 
     def banner(self, scene: Scene) -> str:
         return common.banner(scene)
-
-    def apply(self, state: AttentionState, changes: Sequence[tuple[str, str | None]]) -> AttentionState:
-        """What one change undoes comes first, so that a button can set several keys at once."""
-        changed = super().apply(state, changes)
-
-        def differs(*names: str) -> bool:
-            return any(getattr(changed, name) != getattr(state, name) for name in names)
-
-        undone = [*_ABOUT_ONE_MODEL, "place"] if differs("model") else ["head", "off"] if differs("layers") else []
-        undone += [name for name, causes in _UNDONE_BY.items() if differs(*causes)]
-        return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
 
     def settle(self, state: AttentionState, before: AttentionState | None) -> AttentionState:
         scene, known = self.scene(state), None

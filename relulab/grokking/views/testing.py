@@ -91,7 +91,8 @@ def onset(found: verdicts.Onset, steps: Sequence[Progress], sums: Sums) -> str:
         return page.finding(
             "verdict", "<b>No rule forms.</b>", f"{best}, and the network ends at {share(last.held_out)}."
         )
-    why = "They are not clearly ahead of it while it still fails." if verdicts.is_judgeable(sums) else too_few(sums)
+    early = f"They do not reach 50% at the early steps, where it gets {verdicts.HARDLY_ANY:.0%} or less."
+    why = early if verdicts.is_judgeable(sums) else too_few(sums)
     return page.finding("verdict", "<b>Unclear.</b>", f"{best}, and the network ends at {share(last.held_out)}.", why)
 
 

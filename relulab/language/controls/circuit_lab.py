@@ -2,13 +2,11 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
-from dataclasses import replace
 
 from relulab.errors import RelulabError
 from relulab.kit import records
 from relulab.kit.frame import Topic, grouped
-from relulab.kit.lab import Lab
+from relulab.kit.lab import Lab, Undoes
 from relulab.kit.messages import Action
 from relulab.language.circuits.record import EDGES_FILE, KIND, Record, as_csv
 from relulab.language.controls import circuit_topics
@@ -49,16 +47,7 @@ def _zipped(record: Record) -> bytes:
 
 
 class CircuitLab(Lab[LanguageState]):
-    def apply(self, state: LanguageState, changes: Sequence[tuple[str, str | None]]) -> LanguageState:
-        """What one change undoes comes first, so that a button can set several keys at once."""
-        changed = super().apply(state, changes)
-
-        def differs(*names: str) -> bool:
-            return any(getattr(changed, name) != getattr(state, name) for name in names)
-
-        if differs(*_WHICH_CIRCUIT, "part", "cut"):
-            state = replace(state, part=None, cut=None, guess=None)
-        return super().apply(replace(state, guess=None) if differs("predict") else state, changes)
+    undoes: Undoes = (([*_WHICH_CIRCUIT, "part", "cut"], ["part", "cut", "guess"]), (["predict"], ["guess"]))
 
     def settle(self, state: LanguageState, before: LanguageState | None) -> LanguageState:
         if state.circuit == "saved" and not saved_folder():

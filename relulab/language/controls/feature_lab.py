@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from relulab.errors import ArchiveError, ModelError
 from relulab.kit.frame import Topic, grouped
-from relulab.kit.lab import Lab
+from relulab.kit.lab import Lab, Undoes
 from relulab.kit.messages import Action
 from relulab.kit.tasks import if_ready
 from relulab.language.controls import feature_topics as topics
@@ -62,11 +61,6 @@ TOPICS: list[Topic] = [
     ),
 ]
 
-_DEFAULTS = LanguageState()
-_ABOUT_THE_FILE = ("probe_text", "probe_label", "probe_positive", "probe_removed")
-# A change to a key puts these others back to their defaults.
-_UNDOES = {"search": ("search_place", "feature"), "search_place": ("feature",), "probe_file": _ABOUT_THE_FILE}
-
 
 def _as_a_key(state: LanguageState, control: str, text: str | None) -> tuple[str, str | None]:
     """The box for one feature's name changes the key that holds all names."""
@@ -78,12 +72,14 @@ def _as_a_key(state: LanguageState, control: str, text: str | None) -> tuple[str
 
 
 class FeatureLab(Lab[LanguageState]):
+    undoes: Undoes = (
+        (["search"], ["search_place"]),
+        (["search", "search_place"], ["feature"]),
+        (["probe_file"], ["probe_text", "probe_label", "probe_positive", "probe_removed"]),
+    )
+
     def apply(self, state: LanguageState, changes: Sequence[tuple[str, str | None]]) -> LanguageState:
-        """What one change undoes comes first, so that a button can set several keys at once."""
-        changes = [_as_a_key(state, *change) for change in changes]
-        changed = super().apply(state, changes)
-        undone = [each for name in _UNDOES if getattr(changed, name) != getattr(state, name) for each in _UNDOES[name]]
-        return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
+        return super().apply(state, [_as_a_key(state, *change) for change in changes])
 
     def settle(self, state: LanguageState, before: LanguageState | None) -> LanguageState:
         scene = self.scene(state)

@@ -1,9 +1,8 @@
 """How the language lab answers its reader."""
 
 import os
-from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from relulab.errors import ModelError
 from relulab.kit import page
@@ -22,10 +21,6 @@ from relulab.nets import loading, views
 from relulab.nets.models import Model
 from relulab.nets.parts import Array
 from relulab.nets.public import LanguageModel
-
-_DEFAULTS = LanguageState()
-# A change to a key puts these others back to their defaults.
-_UNDOES = {"text": ("place", "token", "neuron", "off"), "place": ("token", "neuron", "off"), "token": ("neuron",)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +47,13 @@ class LanguageLab(circuit_lab.CircuitLab, feature_lab.FeatureLab):
         *(each.key for each in circuit_lab.TOPICS + feature_lab.TOPICS),
     )
     follows_edits = ("next",)
+    undoes = (
+        (["text"], ["place"]),
+        (["text", "place"], ["token", "off"]),
+        (["text", "place", "token"], ["neuron"]),
+        *circuit_lab.CircuitLab.undoes,
+        *feature_lab.FeatureLab.undoes,
+    )
     shown_in_python = "tokens residual.shape logits.shape"
     cell = Cell("next_chances", chances_of)
 
@@ -71,12 +73,6 @@ class LanguageLab(circuit_lab.CircuitLab, feature_lab.FeatureLab):
         after = next_logits_without(model, ids, place, state.off).copy() if state.off else None
         arrays = passed(model, ids).streams.copy(), scene.logits.copy()  # copies, since other tabs show the same
         return Bench(scene.text, scene.tokens, place, LanguageModel(model), self.link(state), *arrays, after)
-
-    def apply(self, state: LanguageState, changes: Sequence[tuple[str, str | None]]) -> LanguageState:
-        """What one change undoes comes first, so that a button can set several keys at once."""
-        changed = super().apply(state, changes)
-        undone = [each for name in _UNDOES if getattr(changed, name) != getattr(state, name) for each in _UNDOES[name]]
-        return super().apply(replace(state, **{name: getattr(_DEFAULTS, name) for name in undone}), changes)
 
     def settle(self, state: LanguageState, before: LanguageState | None) -> LanguageState:
         if len(state.off) > MOST_OFF:

@@ -17,6 +17,7 @@ from relulab.language.pushes import Pushes, pushes_on
 from relulab.language.sampling import Chances, Sampler
 from relulab.nets import loading
 from relulab.nets.models import Model
+from relulab.nets.pairs import check_answer
 from relulab.nets.parts import Array
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -77,7 +78,11 @@ class Scene:
 
     @property
     def answer(self) -> int:
-        return self.model.one_token(self.state.token, "token") if self.state.token else int(self.logits.argmax())
+        if not self.state.token:
+            return int(self.logits.argmax())
+        token = self.model.one_token(self.state.token, "token")
+        check_answer(self.model, (self.ids[: self.place + 1],), token, "token")
+        return token
 
     @property
     def sampler(self) -> Sampler:

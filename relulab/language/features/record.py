@@ -1,9 +1,7 @@
 """Saved features: SAELens's two files, and beside them the settings, the texts and the evidence."""
 
 import math
-import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +10,13 @@ import numpy as np
 
 from relulab.errors import ArchiveError
 from relulab.kit import records
+from relulab.kit.files import keep_out_of_git, way_to
 from relulab.kit.tasks import Steps, part
 from relulab.language.features import saelens, trust
 from relulab.language.features.samples import PLACES, Sample
 from relulab.language.features.study import Settings, Study
 from relulab.language.features.trust import Losses, Texts, Trust
+from relulab.nets.loading import where_it_is
 from relulab.nets.models import Model
 from relulab.nets.parts import Array
 
@@ -88,16 +88,17 @@ def save(study: Study, folder: Path, model_folder: str | None = None) -> Path | 
     """Returns where other features that stood there have moved."""
     from safetensors.numpy import save as to_bytes
 
-    way = None
-    with suppress(ValueError):  # on Windows, no way leads to another drive
-        way = model_folder and Path(os.path.relpath(model_folder, folder.resolve())).as_posix()
+    way = model_folder and way_to(model_folder, folder)
     files = {
         saelens.CONFIG_FILE: config_of(study),
         saelens.WEIGHTS_FILE: to_bytes(saelens.arrays_of(study.dictionary)),
         DESCRIPTION_FILE: description_of(study, way),
         EVIDENCE_FILE: to_bytes(evidence_of(study)),
     }
-    return records.save_record(folder, KIND, files)
+    moved_to = records.save_record(folder, KIND, files)
+    if not study.is_own_writing:
+        keep_out_of_git(folder)  # it holds a sample of the user's texts
+    return moved_to
 
 
 def _files(folder: Path) -> dict[str, bytes]:
@@ -136,7 +137,8 @@ def model_folder_of(folder: Path) -> str | None:
 
 def model_of(folder: Path) -> str:
     """The name or the folder by which to load the features' model."""
-    return model_folder_of(folder) or _described(_files(folder)[DESCRIPTION_FILE]).model
+    described = _described(_files(folder)[DESCRIPTION_FILE])
+    return where_it_is(described.model, described.revision, model_folder_of(folder))
 
 
 def verify(study: Study, model: Model) -> Steps[None]:
