@@ -4,9 +4,6 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from urllib.parse import parse_qsl
-
-import msgspec
 
 from relulab.attention import toy, toy_checks
 from relulab.attention.controls import common
@@ -16,9 +13,7 @@ from relulab.attention.following import callback
 from relulab.errors import ModelError, SettingsError
 from relulab.kit.edits import Cell
 from relulab.kit.lab import Lab
-from relulab.kit.messages import Action, Reply, Request
-from relulab.kit.state import keys_of
-from relulab.kit.store import stored
+from relulab.kit.messages import Action
 from relulab.kit.tasks import if_ready
 from relulab.nets import loading, views
 from relulab.nets.parts import Array, attend
@@ -29,11 +24,6 @@ from relulab.nets.transformer import Head
 _THE_TOY = ("seed", "layers", "period", "mask")
 _ABOUT_ONE_MODEL = (*Example._fields, "head", "token", "off")
 _THE_QUESTION = ("model", *_THE_TOY, "step", "text", "corrupted", "place", "off", "method", "predict")
-
-
-@stored
-def _addresses_opened(tab: str) -> set[str]:
-    return set()
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,14 +54,8 @@ class AttentionLab(Lab[AttentionState]):
     cell = Cell("attention_head", attend)
     seconds_for_a_link = 0.05  # so that the reader sees the training from its start
 
-    def respond(self, request: Request, content: bytes = b"") -> Reply:
-        """With a model of the user's choice, a new tab begins on that model. A link, a lesson and a reload stay put."""
-        if request.opening and os.environ.get(loading.MODEL_VARIABLE):
-            opened, keys = _addresses_opened(request.tab), dict(parse_qsl(request.address)).keys() - {"theme"}
-            if not ((request.tab and opened) or self.course.strip or keys & keys_of(_DEFAULTS).keys()):
-                request = msgspec.structs.replace(request, address=f"model=real&topic=bench&{request.address}")
-            opened.add(request.address)
-        return super().respond(request, content)
+    def first_address(self) -> str:
+        return "model=real&topic=bench" if os.environ.get(loading.MODEL_VARIABLE) else ""
 
     def scene(self, state: AttentionState) -> Scene:
         state = replace(state, topic="") if state.topic == "toy" else state
