@@ -1,6 +1,7 @@
 """Finding a circuit from Python and from the command, its verdict, and its record."""
 
 import csv
+import dataclasses
 import io
 import json
 import re
@@ -13,7 +14,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 from labs import text_of
-from language_models import real
+from language_models import DISTIL, real
 from msgspec.structs import replace
 
 import relulab
@@ -22,7 +23,7 @@ from relulab.errors import ArchiveError, DataError, ModelError, SettingsError
 from relulab.kit import records
 from relulab.kit.tasks import finish
 from relulab.language.behaviours import SHIPPED, read_behaviour
-from relulab.language.circuits import inputs, record, verifying
+from relulab.language.circuits import inputs, public, record, study, verifying
 from relulab.language.circuits.batches import Batches
 from relulab.language.circuits.evidence import evidence_of
 from relulab.language.circuits.files import given_as
@@ -31,6 +32,7 @@ from relulab.language.circuits.one_edge import edge_score, ingredients
 from relulab.language.circuits.published import ROLE_OF
 from relulab.language.circuits.scoring import edge_scores, graph_of
 from relulab.language.views import circuit_diagram, circuit_layout, circuit_report, circuit_words
+from relulab.nets import architectures, loading
 from relulab.nets.loading import PYTHIA
 from relulab.nets.pairs import pair_of
 from relulab.nets.public import inner
@@ -100,6 +102,37 @@ def test_no_pair_or_its_mirror_is_on_both_sides(seed):
     assert question.notes == ("Left out 1 repeated pair.",)
 
 
+@pytest.mark.parametrize("name", [*SHIPPED, "linked"])
+def test_the_search_sees_no_held_out_text(name):
+    linked = read_behaviour(re.sub(r"feeling = .*", 'feeling = ["tired"]', SHIPPED["pronouns"].source))
+    question = finish(inputs.question_of(inner(real(PYTHIA)), SHIPPED.get(name, linked), 80, 0))
+    sides = question.search, question.held_out
+    search, held_out = ({text for each in side for text in each.texts[:2]} for side in sides)
+    lost = 80 - sum(map(len, sides))
+    assert not search & held_out and bool(lost) == (name == "linked") and min(map(len, sides)) >= (15 if lost else 35)
+    assert question.notes == ((f"Left out {lost} pairs, so that the search sees no held-out text.",) if lost else ())
+
+
+def test_the_shipped_circuit_has_todays_split():
+    question, shipped = finish(inputs.question_of(inner(real(PYTHIA)), SHIPPED["ioi"], 80, 0)), record.shipped()
+    assert tuple(each.texts for each in question.search) == shipped.search.pairs
+    assert tuple(each.texts for each in question.held_out) == shipped.held_out.pairs
+
+
+@pytest.mark.parametrize("name", [PYTHIA, DISTIL])
+def test_the_command_and_python_count_the_same_weights(name):
+    counted = study.weight_count(inner(real(name)).transformer)
+    assert counted == architectures.checked(loading.checked_config(name, may_download=False)).weight_count
+
+
+def test_a_record_does_not_name_the_users_home(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "alice")
+    model = dataclasses.replace(inner(real(PYTHIA)), folder=str(tmp_path / "alice" / "mine"))
+    public.save(record.read(FROZEN), model, tmp_path / "shared")
+    public.save(record.read(FROZEN), model, tmp_path / "alice" / "out")
+    assert [record.read(tmp_path / each).model.folder for each in ("shared", "alice/out")] == ["", "../mine"]
+
+
 def test_fillings_that_fail_the_check_are_left_out_and_named():
     behaviour = read_behaviour(SHIPPED["agreement"].source.replace("key/keys", "key/thingamajigs"))
     question = finish(inputs.question_of(inner(real(PYTHIA)), behaviour, 80, 0))
@@ -116,6 +149,7 @@ def test_fillings_that_fail_the_check_are_left_out_and_named():
         ([(a, b, wrong, right) for a, b, right, wrong in PAIRS], {}, r"on 0 of 12 clean texts"),
         ([*PAIRS[:3], ("The keys ", "The key ", " are", " is")], {}, "Pair 4 of 4: The text ends in a space"),
         (PAIRS[:3] * 5, {}, "at least 4 different pairs.*this has 3"),
+        ([(PAIRS[0][0].replace("near", word), *PAIRS[0][1:]) for word in ("by", "on", "at", "in")], {}, "share a text"),
         (PAIRS * 100, {}, "limit of 2,000 pairs"),
         (PAIRS[0], {}, "each of four strings"),
         ([("a " * 200, "b " * 200, " a", " b")], {}, "limit here is 128"),
@@ -124,7 +158,7 @@ def test_fillings_that_fail_the_check_are_left_out_and_named():
         (PAIRS, {"edges": 1500}, "has only 1,084 edges"),
         (PAIRS, {"seed": -1}, "The seed must be"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_search_that_would_mean_nothing_is_refused(pairs, options, message):
     with pytest.raises(SettingsError, match=message):
@@ -183,14 +217,12 @@ def test_the_command_writes_a_record_that_verifies_and_reports(tmp_path, monkeyp
 
 def test_a_true_effect_is_what_the_plain_pass_gives_for_that_cut():
     """Pythia's last MLP writes only for the logits, so cutting that edge is patching its neurons."""
-    from relulab.language.circuits.study import cut
-
     model, saved = real(PYTHIA), found()._record
     effects = []
     for clean, corrupted, right, wrong in saved.search.pairs:
         logits = model.trace(clean, change={("neurons", 5): model.trace(corrupted).neurons[5]}).logits[-1]
         effects.append(lead(clean, right, wrong) - logits[model.encode(right)[-1]] + logits[model.encode(wrong)[-1]])
-    measured = cut(inner(model), saved, record.Edge("mlp 5", "logits", 0, False)).effect
+    measured = study.cut(inner(model), saved, record.Edge("mlp 5", "logits", 0, False)).effect
     assert measured == pytest.approx(np.mean(effects), abs=2e-3) and abs(measured) > 0.05
 
 
@@ -243,7 +275,7 @@ def test_a_model_in_a_folder_is_found_again_and_its_path_is_not_saved(tmp_path):
     assert evidence_of(record.read(tmp_path / "out")).verdict == "unclear"  # too few pairs
     assert "Verified" in run("verify", tmp_path / "out")
     (tmp_path / "models").rename(tmp_path / "moved")
-    with pytest.raises(ModelError, match="Say where it is now with --model"):
+    with pytest.raises(ModelError, match="Say where that is now with --model"):
         run("verify", tmp_path / "out")
     assert "Verified" in run("verify", tmp_path / "out", "--model", tmp_path / "moved" / "mine")
 

@@ -1,7 +1,8 @@
 """What a user names as a behaviour: one that is shipped, a TOML file, a table of pairs, or pairs in Python."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -44,18 +45,9 @@ def _from_table(path: Path) -> Listed:
 
 
 def _from_python(rows: Iterable[Any]) -> Listed:
-    pairs: list[Texts] = []
-    for number, row in enumerate(rows, 1):
-        if number > MOST_PAIRS:
-            raise SettingsError(f"There are more than the limit of {MOST_PAIRS:,} pairs. Give fewer.")
-        four = list(row) if isinstance(row, Iterable) and not isinstance(row, str | dict | set) else []
-        if len(four) != 4 or not all(isinstance(each, str) for each in four):
-            raise SettingsError(
-                "Give a list of pairs, each of four strings: [(clean, corrupted, right, wrong), …]. "
-                f"Number {number} is {shortened(repr(row), 80)}."
-            )
-        pairs.append(Texts(*map(str, four)))
-    return Listed("Your pairs", tuple(pairs), tuple(f"Pair {at} of {len(pairs)}" for at in range(1, len(pairs) + 1)))
+    if len(pairs := tuple(islice(rows, MOST_PAIRS + 1))) > MOST_PAIRS:
+        raise SettingsError(f"There are more than the limit of {MOST_PAIRS:,} pairs. Give fewer.")
+    return Listed("Your pairs", tuple(tuple(row) if isinstance(row, Iterator) else row for row in pairs))
 
 
 def given_as(source: str | os.PathLike[str] | Iterable[Any]) -> Behaviour | Listed:

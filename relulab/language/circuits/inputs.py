@@ -2,19 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from numbers import Integral
-from typing import NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from relulab.errors import ModelError, SettingsError
+from relulab.kit.checks import MAX_SEED, whole_number
 from relulab.kit.numbers import counted, percent, shortened, signed
 from relulab.kit.tasks import Steps
 from relulab.language.behaviours import Behaviour, Texts
 from relulab.language.circuits.graph import Graph
 from relulab.language.circuits.record import Settings
+from relulab.language.circuits.splitting import split
 from relulab.nets.models import Model
-from relulab.nets.pairs import SMALLEST_GAP, Pair, pair_of
+from relulab.nets.pairs import SMALLEST_GAP, Pair, pair_of, pairs_of
 from relulab.nets.parts import Array
 
 USUAL_PAIRS, FEWEST_PAIRS, MOST_PAIRS = 80, 4, 2000
@@ -32,8 +31,8 @@ class Listed(NamedTuple):
     """Pairs that were given one by one."""
 
     title: str
-    pairs: tuple[Texts, ...]
-    places: tuple[str, ...]  # such as "pairs.csv, line 7"
+    pairs: tuple[Any, ...]  # not checked yet
+    places: tuple[str, ...] = ()  # such as "pairs.csv, line 7". Without them, pairs go by their numbers.
 
 
 class Checked(NamedTuple):
@@ -51,20 +50,13 @@ class Question(NamedTuple):
     held_out: Sequence[Checked]
 
 
-def check_whole(name: str, value: object, low: int, high: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise SettingsError(
-            f"{name} must be a whole number from {low:,} to {high:,}, not {shortened(repr(value), 30)}."
-        )
-
-
 def check_settings(settings: Settings, count: int | None = None) -> None:
-    check_whole("The seed", settings.seed, 0, 2**32 - 1)
-    check_whole("The number of edges to cut", settings.cuts, 0, MOST_EDGES)
+    whole_number("The seed", settings.seed, 0, MAX_SEED)
+    whole_number("The number of edges to cut", settings.cuts, 0, MOST_EDGES)
     if settings.edges is not None:
-        check_whole("The number of edges", settings.edges, 1, MOST_EDGES)
+        whole_number("The number of edges", settings.edges, 1, MOST_EDGES)
     if count is not None:
-        check_whole("The number of pairs", count, FEWEST_PAIRS, MOST_PAIRS)
+        whole_number("The number of pairs", count, FEWEST_PAIRS, MOST_PAIRS)
 
 
 def check_size(name: str, graph: Graph, weights: int, edges: int | None = None) -> None:
@@ -96,11 +88,14 @@ def check_ability(model: Model, clean: Array, corrupted: Array) -> None:
         )
 
 
-def checked(model: Model, pairs: Sequence[Texts], places: Sequence[str]) -> Steps[list[Checked]]:
+def checked(model: Model, pairs: Sequence[Any], places: Sequence[str]) -> Steps[list[Checked]]:
+    if not places:
+        tokens = yield from pairs_of(model, pairs, MOST_TOKENS)
+        return [Checked(Texts(*map(str, row)), pair) for row, pair in zip(pairs, tokens, strict=True)]
     found = []
-    for texts, place in zip(pairs, places, strict=True):
+    for texts, place in zip(map(Texts._make, pairs), places, strict=True):
         try:
-            found.append(Checked(texts, pair_of(model, *texts, MOST_TOKENS)))
+            found.append(Checked(texts, pair_of(model, *texts, most_tokens=MOST_TOKENS)))
         except SettingsError as error:
             raise SettingsError(f"{place}: {error}") from None
         yield len(found) / len(pairs)
@@ -112,7 +107,7 @@ def _filled(model: Model, behaviour: Behaviour, count: int, seed: int) -> Steps[
     found, problems = list[Checked](), list[str]()
     for texts in islice(behaviour.fillings(seed), 2 * count):
         try:
-            found.append(Checked(texts, pair_of(model, *texts, MOST_TOKENS)))
+            found.append(Checked(texts, pair_of(model, *texts, most_tokens=MOST_TOKENS)))
         except SettingsError as error:
             problems.append(f"“{shortened(texts.clean, 80)}”: {error}")
         if len(found) == count:
@@ -129,21 +124,20 @@ def _filled(model: Model, behaviour: Behaviour, count: int, seed: int) -> Steps[
     return found, notes
 
 
-def split(pairs: Sequence[Checked], seed: int) -> tuple[list[Checked], list[Checked]]:
-    """Half for the search, and half held out. Pairs of the same two texts, either way round, stay together."""
-    groups: dict[frozenset[tuple[int, ...]], list[Checked]] = {}
-    for each in pairs:
-        groups.setdefault(frozenset((each.pair.clean, each.pair.corrupted)), []).append(each)
-    if len(groups) < FEWEST_PAIRS:
+def _two_sides(pairs: Sequence[Checked], seed: int) -> tuple[list[Checked], list[Checked]]:
+    ends = [(each.pair.clean, each.pair.corrupted) for each in pairs]
+    if (different := len(set(map(frozenset, ends)))) < FEWEST_PAIRS:
         raise SettingsError(
             f"A search needs at least {FEWEST_PAIRS} different pairs, and {USUAL_PAIRS} are usual. Leaving out repeats "
-            f"and mirror images, this has {len(groups)}. Add more pairs, or more words to the lists."
+            f"and mirror images, this has {different}. Add more pairs, or more words to the lists."
         )
-    listed, sides = list(groups.values()), (list[Checked](), list[Checked]())
-    # The largest groups go first, so that single pairs can even the sides out.
-    for at in sorted(np.random.RandomState(seed).permutation(len(listed)), key=lambda at: -len(listed[at])):
-        min(sides, key=len).extend(listed[at])
-    return sides
+    search, held_out = ([pairs[number] for number in side] for side in split(ends, seed))
+    if min(len(search), len(held_out)) < FEWEST_PAIRS // 2:
+        raise SettingsError(
+            "So many of these pairs share a text that none can be held out, since the search would have seen it. "
+            "Vary both the clean and the corrupted texts."
+        )
+    return search, held_out
 
 
 def question_of(model: Model, given: Behaviour | Listed, count: int, seed: int) -> Steps[Question]:
@@ -155,4 +149,7 @@ def question_of(model: Model, given: Behaviour | Listed, count: int, seed: int) 
     distinct = list({each.pair: each for each in pairs}.values())
     if len(distinct) < len(pairs):
         notes.append(f"Left out {counted(len(pairs) - len(distinct), 'repeated pair')}.")
-    return Question(given.title, about, tuple(notes), *split(distinct, seed))
+    search, held_out = _two_sides(distinct, seed)
+    if lost := len(distinct) - len(search) - len(held_out):
+        notes.append(f"Left out {counted(lost, 'pair')}, so that the search sees no held-out text.")
+    return Question(given.title, about, tuple(notes), search, held_out)

@@ -9,7 +9,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from relulab.kit import page, records
-from relulab.kit.files import real, user_path
+from relulab.kit.checks import whole_number
+from relulab.kit.files import user_path, way_to
 from relulab.kit.numbers import counted, fixed
 from relulab.language.circuits import inputs, study
 from relulab.language.circuits.evidence import evidence_of
@@ -22,10 +23,8 @@ from relulab.nets.public import LanguageModel, inner, with_progress
 
 def save(record: Record, model: Model, folder: Path) -> Path | None:
     """Returns where a different, earlier circuit in that folder has moved to."""
-    if model.folder:  # the way there, and not its whole path, which may hold the user's name
-        there, here = real(Path(model.folder)), real(folder)
-        way = Path(os.path.relpath(there, here)) if there.anchor == here.anchor else there
-        record = replace(record, model=replace(record.model, folder=way.as_posix()))
+    if model.folder:
+        record = replace(record, model=replace(record.model, folder=way_to(model.folder, folder) or ""))
     return records.save_record(folder, KIND, circuit_report.record_files(record))
 
 
@@ -46,7 +45,7 @@ class Circuit:
 
     def svg(self, edges: int = circuit_diagram.AT_FIRST) -> str:
         """The diagram of so many of the strongest edges."""
-        inputs.check_whole("The number of edges", edges, 1, inputs.MOST_EDGES)
+        whole_number("The number of edges", edges, 1, inputs.MOST_EDGES)
         return circuit_diagram.as_svg(self._record, edges).decode()
 
     def __str__(self) -> str:

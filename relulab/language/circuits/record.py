@@ -10,6 +10,7 @@ from relulab.errors import ArchiveError
 from relulab.kit import records
 from relulab.kit.spreadsheet import to_csv
 from relulab.language.behaviours import Texts
+from relulab.nets.loading import where_it_is
 
 KIND, FORMAT_VERSION = "circuit", 1
 RECORD_FILE, EDGES_FILE, DIAGRAM_FILE = "circuit.json", "edges.csv", "diagram.svg"
@@ -171,4 +172,5 @@ def shipped() -> Record:
 def model_of(folder: Path) -> str:
     """The name or the folder by which to load a saved circuit's model."""
     model = read(folder).model
-    return str((folder.resolve() / model.folder).resolve()) if model.folder else model.name
+    place = str((folder.resolve() / model.folder).resolve()) if model.folder else None
+    return where_it_is(model.name, model.revision, place)

@@ -45,9 +45,12 @@ class Studied(NamedTuple):
 
 
 def weight_count(model: Transformer) -> int:
+    """As `architectures.Checked` counts them from a model's settings, before it is loaded."""
     mlps = [block.mlp for block in model.blocks if block.mlp]
     matrices = [each for block in model.blocks for each in (block.query, block.key, block.value, block.write)]
     matrices += [each for mlp in mlps for each in (mlp.read, mlp.write, mlp.gate) if each]
+    if not np.may_share_memory(model.embedding, model.unembedding.weights):
+        matrices.append(model.unembedding)
     return model.embedding.size + sum(each.weights.size for each in matrices)
 
 

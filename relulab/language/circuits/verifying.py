@@ -76,9 +76,9 @@ def verified(model: Model, saved: Record) -> Steps[str]:
     inputs.check_size(model.name, graph, study.weight_count(model.transformer))
     search = yield from part(study.checked_again(model, saved.search.pairs), 0, 0)
     held_out = yield from part(study.checked_again(model, saved.held_out.pairs), 0, 0)
-    seen = {frozenset(each.pair[:2]) for each in search}
-    if any(frozenset(each.pair[:2]) in seen for each in held_out):
-        raise ArchiveError("A held-out pair, or its mirror image, is among the search's own. Find the circuit again.")
+    seen = {text for each in search for text in each.pair[:2]}
+    if any(text in seen for each in held_out for text in each.pair[:2]):
+        raise ArchiveError("A held-out text is among the search's own. Find the circuit again.")
     edges, question = study.numbers_of(graph, saved.edges), inputs.Question("", "", (), search, held_out)
     again, chosen = yield from study.study(model, question, saved.settings, instead=edges)
     shared = 2 * len(np.intersect1d(edges, chosen)) / (len(edges) + len(chosen))
@@ -101,7 +101,4 @@ def verify(folder: Path, model_name: str | None = None) -> str:
     saved = read(folder)
     if records.read_record(folder, KIND).get(EDGES_FILE) != as_csv(saved):
         raise ArchiveError(f"{EDGES_FILE} in {folder} does not list the circuit's edges. Find the circuit again.")
-    name = model_name or model_of(folder)
-    if not model_name and saved.model.revision.startswith("sha256:") and not Path(name).is_dir():
-        raise ModelError(f"The circuit's model was the folder {saved.model.name}. Say where it is now with --model.")
-    return with_progress("Finding the circuit again", verified(loading.load(name), saved))
+    return with_progress("Finding the circuit again", verified(loading.load(model_name or model_of(folder)), saved))
