@@ -12,11 +12,12 @@ from labs import Reader, lab_of, text_of
 from support import ROOT, snapshot
 
 import relulab
-from relulab.course import shelf
+from relulab.course import prose, shelf
 from relulab.course.answer_key import read_key
 from relulab.course.formulas import Setting
 from relulab.course.guide import Guided
 from relulab.course.lessons import Written
+from relulab.course.markup import Markup
 from relulab.errors import LessonError
 from relulab.kit.numbers import signed
 from relulab.site.output import CONTENTS
@@ -209,10 +210,8 @@ def test_the_functions_of_a_formula(setting):
 
 
 def test_braces_in_maths_and_stray_braces_stay_as_they_are(setting):
-    assert (
-        setting.filled(Written(r"$\frac{a}{b}$ is {1/8:3}, for $5 or {2} $", ""))
-        == r"$\frac{a}{b}$ is 0.125, for $5 or 2 $"
-    )
+    asked = Markup().block(Written(r"$\frac{a}{b}$ is {1/8:3}, for $5 or {2} $", ""), has_formulas=True)
+    assert "<mfrac>" in asked.html and prose.filled(asked, setting).endswith(" is 0.125, for $5 or 2 $</p>")
     for text in ("{" * 600_000, "{a" * 300_000, "$a " * 200_000):  # at the square of their length, these take hours
         assert setting.filled(Written(text, "")) == text
 

@@ -33,7 +33,7 @@ NOTEBOOK = "language_notebook.py"
 TEXT, PLACE, TOKEN = "The keys near the table", 4, 389
 PARTS = {  # in transformers: the layers, the final norm, and an MLP's first and last matrix
     "gpt2": ("h", "ln_f", "c_fc", "c_proj"),
-    "gpt_neox": ("layers", "final_layer_norm", "dense_h_to_4h", "dense_4h_to_h"),
+    "neox": ("layers", "final_layer_norm", "dense_h_to_4h", "dense_4h_to_h"),
     "llama": ("layers", "norm", "gate_proj", "down_proj"),
 }
 

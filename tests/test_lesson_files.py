@@ -213,10 +213,10 @@ def test_any_order_of_lines_is_a_lesson_or_a_clear_error(lines):
 
 
 def test_braces_in_code_are_no_formula_and_the_step_can_be_finished():
-    because = 'because: So `{"b": 2}` and {score}.\n```\nd = {"a": 1}\n```'
+    because = 'because: So {score}.\n```\nd = {"a": 1}\n```'
     lesson = parse(f"# A\nlab: sms\n## One\nask: How many?\nanswer: 1 / 8\nwithin: 0\n{because}", "a.md")
     told = said(student(lesson).act("lesson-check", "1/8"))
-    assert "Right" in told and '{"a": 1}' in told and '{"b": 2}' in told
+    assert "Right" in told and '{"a": 1}' in told
 
 
 def test_the_notebooks_get_the_pictures_and_never_the_homeworks_answers(command, tmp_path):

@@ -23,8 +23,8 @@ from relulab.kit.numbers import joined, shortened
 _PICTURE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif", ".webp": "webp", ".svg": "svg+xml"}
 _MOST_PICTURE_BYTES = 2_000_000  # in one lesson. Every visitor of a site fetches them.
 _LONGEST_MATHS, _MOST_PROSE, _MOST_BRACKETS = 2000, 300_000, 10_000  # the last two in one lesson
-# Braces hold a formula, except in code and in maths.
-_BRACES = re.compile(r"(?s)```.*?```|`[^`\n]*`|\$\$.+?\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|(\{[^{}]+\})")
+# Braces hold a formula, except in a block of code and in maths.
+_BRACES = re.compile(r"(?s)```.*?```|\$\$.+?\$\$|\$(?!\s)[^$]+(?<!\s)\$(?!\d)|(\{[^{}]+\})")
 _LEADS_ELSEWHERE = ("href", "src", "style", "class", "id")  # attributes that LaTeX can set
 _NEW_TAB = {"target": "_blank", "rel": "noopener noreferrer"}
 
