@@ -1,4 +1,4 @@
-"""Take the README's pictures from the running labs."""
+"""Take the manual's pictures from the running labs."""
 
 import sys
 from pathlib import Path
@@ -14,6 +14,7 @@ PICTURES = {
     },
     "circles_notebook.py": {"circles": ""},
     "superposition_notebook.py": {"superposition": ""},
+    "language_notebook.py": {"circuit": "topic=circuit&part=9.9"},
     "attention_notebook.py": {"attention": "model=real&topic=bench&head=3.1"},
 }
 

@@ -98,12 +98,13 @@ def test_the_paths_that_the_docs_name_exist():
     for path in [path for path in listed if path.endswith(".md")]:
         for name in re.findall(r"`(?:python )?((?:[\w.]+/)+(?:[\w.-]+\.\w+)?|\w+\.(?:py|js|toml))[` ]", page(path)):
             is_the_readers = re.match(
-                r"(sms|circles|superposition|attention|grokking|language|runs|site|model|mail|relulab/NAME|NAME_|\.venv)",
+                r"(sms|circles|superposition|attention|grokking|language|runs|earlier|parts|site|model|mail|relulab/NAME|NAME_|\.venv)",
                 name,
             )
             assert is_the_readers or f"/{name}" in known, (path, name)
 
 
+@pytest.mark.slow
 def test_the_lecturers_links_open():
     labs = {lab.name: lab.made() for lab in LABS}
     links = re.findall(r"`(\w+)/\?(.*?)`", page("docs/lecturers.md"))
