@@ -146,7 +146,9 @@ def section(reader):
     return text_of(reader.html.split('<section class="rl-section"')[1].split('id="dock"')[0])
 
 
-@pytest.mark.parametrize("entry", LABS, ids=lambda entry: entry.name)
+@pytest.mark.parametrize(
+    "entry", [pytest.param(lab, id=lab.name, marks=[pytest.mark.slow] * (lab.name == "language")) for lab in LABS]
+)
 def test_each_topic_follows_an_edit_or_is_the_saved_networks_and_says_which(entry):
     plain, edited = lab_of(entry.notebook), lab_of(entry.notebook)
     rewrite(edited, doubled(plain.cell.written))

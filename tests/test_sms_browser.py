@@ -133,7 +133,7 @@ def test_a_tab_carries_on_when_the_server_is_started_again(browser):
 def test_a_long_message_survives_a_reload_and_a_long_link_opens(lab):
     text = "中" * 606 + " claim"
     lab.goto(f"{lab.url.split('?')[0]}?message={text}")
-    assert settled(lab).locator("#marked").text_content() == text and "/#message=" in lab.url
+    assert settled(lab).locator("#marked").text_content() == text and "message=" in lab.url.partition("/#")[2]
     lab.get_by_label("Type a message").fill("中" * 4990 + " claim")
     settled(lab).reload()
     assert "+7.29" in settled(lab).inner_text("#message-effect")
