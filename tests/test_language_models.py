@@ -435,3 +435,9 @@ def test_it_needs_no_torch():
     environment = os.environ | NO_HEAVY_LIBRARIES
     done = subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True)
     assert done.stdout == "2\n", done.stderr
+
+
+def test_the_browsers_table_gives_torchs_gelu():
+    x = np.concatenate([np.linspace(-9, 9, 100_001), [-1e30, -1e4, 1e4, 1e30]]).astype(np.float32)
+    expected = torch.nn.functional.gelu(torch.tensor(x, dtype=torch.float64)).numpy()
+    np.testing.assert_allclose(x * parts._below_by_table(x), expected, rtol=5e-7, atol=1e-6)

@@ -4,6 +4,7 @@ A `primitive` is a step that autograd does not look into. Its derivative stands 
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any, NamedTuple
 
 import autograd.numpy as np
@@ -11,10 +12,12 @@ import numpy
 from autograd.extend import defvjp, primitive
 from autograd.tracer import getval
 
+from relulab.kit.process import IN_BROWSER
 from relulab.kit.products import product
 
 Array = Any  # a NumPy array of 32-bit floats, or autograd's stand-in for one
 _PIECE = 32_768  # so many numbers stay in the processor's cache through all the steps of an activation
+_TABLE_REACH, _TABLE_STEPS = 8, 512  # how far from zero GELU's table goes, and its pieces in each unit
 
 
 class Attended(NamedTuple):
