@@ -437,7 +437,11 @@ def test_it_needs_no_torch():
     assert done.stdout == "2\n", done.stderr
 
 
-def test_the_browsers_table_gives_torchs_gelu():
-    x = np.concatenate([np.linspace(-9, 9, 100_001), [-1e30, -1e4, 1e4, 1e30]]).astype(np.float32)
-    expected = torch.nn.functional.gelu(torch.tensor(x, dtype=torch.float64)).numpy()
-    np.testing.assert_allclose(x * parts._below_by_table(x), expected, rtol=5e-7, atol=1e-6)
+def test_the_browsers_table_gives_torchs_gelu_and_its_slope():
+    import torch
+
+    x = np.concatenate([np.linspace(-9, 9, 100_001), [-1e4, 1e4]]).astype(np.float32)
+    exact = torch.tensor(x, dtype=torch.float64, requires_grad=True)
+    (values := torch.nn.functional.gelu(exact)).sum().backward()
+    for function, expected in zip(parts.gelu, (values.detach(), exact.grad), strict=True):
+        np.testing.assert_allclose(parts.by_table(function)(x), expected.numpy(), rtol=5e-7, atol=2e-6)

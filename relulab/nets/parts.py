@@ -4,7 +4,6 @@ A `primitive` is a step that autograd does not look into. Its derivative stands 
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any, NamedTuple
 
 import autograd.numpy as np
@@ -190,6 +189,20 @@ def _smooth_relu(*log_odds: float, reach: float) -> Activation:
     return Activation(lambda x: x / (1 + _odds_against(x, log_odds, reach)), slope)
 
 
+def by_table(function: Callable[[Array], Array]) -> Callable[[Array], Array]:
+    """The same curve in short straight pieces, of which the first and the last go on for ever."""
+    ends = numpy.linspace(-_TABLE_REACH, _TABLE_REACH, 2 * _TABLE_REACH * _TABLE_STEPS + 1)
+    heights = function(ends)
+    exact = (numpy.diff(heights) * _TABLE_STEPS).round(8)
+    slopes, offsets = exact.astype(np.float32), (heights[:-1] - exact * ends[:-1]).astype(np.float32)
+
+    def looked_up(x: Array) -> Array:
+        pieces = (x * _TABLE_STEPS + _TABLE_REACH * _TABLE_STEPS).clip(0, len(slopes) - 1).astype(numpy.intp)
+        return slopes.take(pieces, mode="clip") * x + offsets.take(pieces, mode="clip")
+
+    return looked_up
+
+
 relu = Activation(lambda x: numpy.maximum(x, 0), lambda x: (x > 0).astype(x.dtype))
 silu = _smooth_relu(1, reach=40)
 gelu_by_tanh = _smooth_relu(1.5957691216, 0.0713548163, reach=7)  # since (1 + tanh u) / 2 = 1 / (1 + exp(−2u))
@@ -197,6 +210,8 @@ gelu_by_tanh = _smooth_relu(1.5957691216, 0.0713548163, reach=7)  # since (1 + t
 gelu = _smooth_relu(
     1.595768985, 0.07266782236, -6.5909213e-5, -1.10555984e-4, 7.94624075e-6, -2.67294643e-7, 3.61874716e-9, reach=6.5
 )
+if IN_BROWSER:  # where each step over an array is slow, and looking up takes fewer
+    gelu = Activation(*map(by_table, gelu))
 
 
 class Mlp(NamedTuple):

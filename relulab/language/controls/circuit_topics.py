@@ -67,10 +67,11 @@ def _with_record(scene: Scene, draw: Callable[[Record], str]) -> str:
 
     if source_of(scene) != "live":
         return page.stack(_sources(scene), body())
-    settings = page.row(
-        controls.number(scene.state, "edges", placeholder="the fewest"), controls.number(scene.state, "pair_seed")
+    settings = (
+        controls.number(scene.state, "edges", placeholder="the fewest"),
+        controls.number(scene.state, "pair_seed"),
     )
-    choices = page.columns(common.behaviour_picker(scene), settings, widths=(3, 1))
+    choices = common.behaviour_picker(scene, *settings)
     return page.stack(_sources(scene), views.with_model(scene.name, lambda: page.stack(choices, body())))
 
 
@@ -150,7 +151,7 @@ def _beside(scene: Scene, record: Record, how_many: str) -> str:
             circuit_parts.edge_table(record.edges[:_LISTED], abs(record.edges[0].score), _link_to),
         )
     return page.stack(
-        circuit_parts.pair(record.example.pair), how_many, pickers, page.named("chosen", page.panel(about))
+        pickers, page.named("chosen", page.panel(about)), circuit_parts.pair(record.example.pair), how_many
     )
 
 

@@ -43,13 +43,12 @@ def token_row(scene: Scene) -> str:
     return views.token_buttons(scene.tokens, scene.place)
 
 
-def behaviour_picker(scene: Scene) -> str:
-    chosen = scene.state.behaviour
-    titles = {name: page.escape(each.title) for name, each in SHIPPED.items()} | {"own": "Your own"}
-    chips = [controls.setter(title, {"behaviour": name}, "chip", name == chosen) for name, title in titles.items()]
-    if chosen == "own":
-        how = "Each {gap} is filled from the list of that name under [words]. Without gaps, it is one pair."
-        about = controls.text_area("own", "Your behaviour", scene.own_source, 9) + page.small(how)
-    else:
-        about = page.small(page.escape(SHIPPED[chosen].about))
-    return page.stack(f'<div class="rl-chips" role="group" aria-label="Behaviour">{"".join(chips)}</div>', about)
+def behaviour_picker(scene: Scene, *settings: str) -> str:
+    """With a topic's own settings beside it."""
+    chosen, titles = scene.state.behaviour, {name: each.title for name, each in SHIPPED.items()} | {"own": "Your own"}
+    menu = controls.select(scene.state, "behaviour", titles)
+    if chosen != "own":
+        return page.toolbar(menu, *settings, page.wide(page.small(page.escape(SHIPPED[chosen].about))))
+    how = page.small("Each {gap} is filled from the list of that name under [words]. Without gaps, it is one pair.")
+    box = controls.text_area("own", "Your behaviour", scene.own_source, 8)
+    return page.columns(page.stack(page.toolbar(menu, *settings), how), box, widths=(2, 5))

@@ -41,4 +41,4 @@ class LanguageState(CircuitKeys, FeatureKeys, State):
 
     behaviour: str = key("agreement", Choice((*SHIPPED, "own")), "Behaviour")
     own: str | None = key(None, Text(5000, one_line=False), "Your behaviour")
-    mean_of: int = key(4, whole(1, 40), "Pairs")  # that a patching map is the mean of
+    mean_of: int = key(4, whole(1, 40), "Pairs in a map")

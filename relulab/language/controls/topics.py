@@ -117,6 +117,8 @@ def _pushing(scene: Scene) -> str:
     reads = {neuron: pushes.reads_of(model, whole, scene.place, neuron) for neuron in [*shown, chosen]}
     lift, name = pushes.lift(scene.logits, answer), model.token(answer)
     diagram = neuron_views.diagram(reads, found, lift, name, chosen, state.off, scene.narrow)
+    if state.off:
+        diagram = page.caption("Before anything is switched off") + diagram
     about = page.small(
         "A token's <i>lift</i> is its logit minus the average token's. A neuron adds its activation times what it "
         "writes to that token. The numbers are rounded, so a last digit can be off."
@@ -162,5 +164,5 @@ def _maps(scene: Scene) -> str:
 
 @needs_the_model
 def patching(scene: Scene) -> str:
-    picker = page.columns(common.behaviour_picker(scene), controls.number(scene.state, "mean_of"), widths=(10, 1))
+    picker = common.behaviour_picker(scene, controls.number(scene.state, "mean_of"))
     return page.stack(picker, when_ready("maps", lambda: or_why_not(lambda: _maps(scene))))

@@ -51,8 +51,8 @@ def removal(found: Removal, data: Labelled) -> str:
         "used": "<b>The model uses this direction.</b> Without it, the model predicts these texts clearly worse than "
         "before, and worse than after any equal push in a random direction. That does not show that it uses it for "
         "the class.",
-        "not shown": "<b>This does not show that the model uses the direction.</b> Its loss does not rise clearly "
-        "above both its own and those after equal pushes in random directions. What a probe can read need not be "
+        "not shown": "<b>This does not show that the model uses the direction.</b> Over both classes, its loss rises "
+        "not clearly more than with the worst random push, or not at all. What a probe can read need not be "
         "what the model reads.",
     }
     return page.stack(

@@ -40,7 +40,7 @@ def diagram(
         for y, inflow in zip(writers, inflows, strict=True):
             carried = 2 * inflow if neuron == chosen else 0  # all at once would be a tangle
             lines.append(reading_line((left[1], y), (middle[0], ROW * (number + 0.5)), carried))
-        title = f"neuron <tspan {BOLD}>{neuron}</tspan>{' (off)' if neuron in off else ''}"
+        title = f"neuron <tspan {BOLD}>{neuron}</tspan>{' ✕' if neuron in off else ''}"
         product = f"{numbers.fixed(pushes.activations[neuron])} × {numbers.fixed(pushes.writes[neuron])} = "
         add_row(
             number, title, product, float(pushes.pushes[neuron]), "rl-warn" if neuron in off else "", neuron == chosen
@@ -54,7 +54,7 @@ def diagram(
         words = name.split()[-1] if narrow else name
         boxes += [node_box(left, y, ROW - 2, "rl-muted", True), label(sum(left) / 2, y - 9, words)]
         boxes.append(label(sum(left) / 2, y + 10, numbers.signed(inflow), extra=BOLD))
-    boxes.append(label(left[0], writers[-1] + 36, f"read by {chosen}" if not narrow else str(chosen), "rl-muted", LEFT))
+    boxes.append(label(left[0], writers[-1] + 36, "its inputs" if narrow else f"read by {chosen}", "rl-muted", LEFT))
     name, centre = page.escape(numbers.shortened(answer, 9 if narrow else 14)), sum(right) / 2
     boxes += [
         node_box(right, height / 2, 100, page.sign_class(lift), True),
