@@ -40,13 +40,13 @@ def main(site: str) -> None:
             clock, cpu = time.perf_counter() - start[0], time.process_time() - start[1]
 
             start = time.perf_counter(), browsers_seconds()
-            page.get_by_role("button", name=SHIPPED[name].title).click()
+            page.get_by_label("Behaviour", exact=True).select_option(name)
             page.wait_for_url(lambda address: "ioi" not in address)
             settled(page, timeout=600_000)
             report(f"{name}, by the clock", time.perf_counter() - start[0], clock)
             report(f"{name}, in CPU time", browsers_seconds() - start[1], cpu)
             print(f"Here it has {len(native.edges)} edges. There: {page.locator('#verdict').inner_text()}")
-            page.get_by_role("button", name=SHIPPED["ioi"].title, exact=True).click()
+            page.get_by_label("Behaviour", exact=True).select_option("ioi")
             page.get_by_text("cannot do this task").wait_for(timeout=300_000)
 
 
