@@ -39,7 +39,7 @@ def edge_table(edges: Sequence[Edge], largest: float, name_of: Callable[[Edge], 
 def _looks(tokens: Sequence[str], weights: Sequence[float], text: str) -> str:
     shaded = "".join(
         f'<span class="rl-looked-at{" rl-from-here" if at == len(weights) - 1 else ""}" '
-        f'style="--share:{55 * weight:.0f}%" title="{weight:.2f}">{token(tokens[at] if at else "start")}</span>'
+        f'style="--share:{45 * weight:.0f}%" title="{weight:.2f}">{token(tokens[at] if at else "start")}</span>'
         for at, weight in enumerate(weights)
     )
     most = int(np.argmax(weights))

@@ -16,7 +16,7 @@ from relulab.nets.models import Model
 from relulab.nets.parts import Array
 
 OWN_WRITING = f"The model wrote these texts itself, so what they say is invented. {clean.RULE}"
-_STRONGEST_TINT = 55  # per cent, which leaves the letters readable
+_STRONGEST_TINT = 45  # per cent, which leaves the letters readable
 
 
 def _spellings(model: Model, ids: Sequence[int]) -> list[str]:

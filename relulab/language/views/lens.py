@@ -20,7 +20,7 @@ def grid(model: Model, lenses: Mapping[int, Lens], heading_of: Callable[[int], s
         share = float(lenses[place].probabilities[row, best])
         name = page.escape(numbers.shortened(model.token(best), 9))
         return (
-            f'<div class="rl-guess{" rl-chosen" if place == chosen else ""}" style="--share:{55 * share:.0f}%">'
+            f'<div class="rl-guess{" rl-chosen" if place == chosen else ""}" style="--share:{45 * share:.0f}%">'
             f'<span class="rl-token">{name}</span><small>{page.percent(share, 0)}</small></div>'
         )
 
