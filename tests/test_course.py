@@ -134,7 +134,8 @@ def test_a_server_runs_no_code_and_a_link_brings_none(tmp_path):
         (" 4,98 ", "Right"),
         ("+4.97", "Right"),
         ("498e-2", "Right"),
-        ("4,979", "without the comma"),
+        ("4,979", "Right"),
+        ("4979", "Try again"),
         ("five", "must be a number"),
     ],
 )

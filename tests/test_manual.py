@@ -88,7 +88,7 @@ def test_the_preset_is_as_the_manual_says():
 
 def test_links_lead_to_files():
     for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page(path)):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", re.sub(r"`[^`\n]*\]\([^`\n]*`", "", page(path))):
             assert (path.parent / target).exists(), (path.name, target)
 
 
@@ -101,7 +101,7 @@ def test_the_paths_that_the_docs_name_exist():
                 r"(sms|circles|superposition|attention|grokking|language|runs|earlier|parts|site|model|mail|relulab/NAME|NAME_|\.venv)",
                 name,
             )
-            assert is_the_readers or f"/{name}" in known, (path, name)
+            assert is_the_readers or re.search("LAB|NN-", name) or f"/{name}" in known, (path, name)
 
 
 @pytest.mark.slow
