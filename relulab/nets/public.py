@@ -29,7 +29,9 @@ def with_progress(title: str, steps: Steps[T]) -> T:
         return finish(steps)
     from tqdm import tqdm
 
-    with tqdm(total=1, desc=title, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", delay=1, leave=False) as bar:
+    with tqdm(
+        total=1, desc=title, bar_format="{l_bar}{bar}| {elapsed}<{remaining}", delay=1, mininterval=1, leave=False
+    ) as bar:
         return finish(steps, lambda share: bar.update(min(share, 1) - bar.n))
 
 

@@ -37,6 +37,10 @@ export class LabPage {
     const onlyCatchesUp = request.opening || (request.action === "tick" && this.#isAllOutdated());
     const isNewTopic = !onlyCatchesUp && topicOf(reply.address) !== topicOf(this.#address);
     this.#address = reply.address;
+    // Long work goes on in Python while the page draws what there is so far.
+    if (request.action === "tick" && reply.again === 0 && !this.requests.waiting.length) {
+      this.#askUnlessBusy({ action: "tick" });
+    }
     this.#draw(reply);
     this.#showAddress(isNewTopic || request.isStep);
     if (isNewTopic && !this.root.querySelector("#lesson") && this.root.getBoundingClientRect().top < 0) {
