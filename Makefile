@@ -51,7 +51,7 @@ test-site: browser npm firefox
 benchmarks: browser npm
 	$(BIN)/python -m pip install -c constraints.txt -e ".[benchmarks]"
 	for name in command_speed sweep_speed full_preset explain_speed import_speed circles_speed superposition_speed attention_speed \
-		grokking_speed language_speed circuit_speed features_speed marking_speed lab_speed first_use_speed tabs_speed site_speed; do \
+		grokking_speed language_speed circuit_speed features_speed marking_speed lab_speed first_use_speed tabs_speed site_speed site_products circuit_site_speed; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
 
 pictures: browser

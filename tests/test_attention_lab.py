@@ -179,6 +179,7 @@ def test_a_toy_of_one_period_is_shown_with_the_loss_on_both_kinds_of_data(lab, t
     assert "other-data" not in Reader(lab, f"topic={topic}").html
 
 
+@pytest.mark.slow
 def test_with_no_connection_the_toy_works_and_the_page_says_what_is_missing(browser, tmp_path):
     offline = NO_HEAVY_LIBRARIES | {"HF_HUB_CACHE": tmp_path, "HF_ENDPOINT": f"http://127.0.0.1:{free_port()}"}
     with serving([sys.executable, "-m", "relulab", "open", "--attention"], tmp_path, **offline) as address:
@@ -190,6 +191,7 @@ def test_with_no_connection_the_toy_works_and_the_page_says_what_is_missing(brow
         page.context.close()
 
 
+@pytest.mark.slow
 def test_in_a_browser(browser):
     with notebook(NOTEBOOK, **NO_HEAVY_LIBRARIES) as address:
         page = settled(open_page(browser, address))

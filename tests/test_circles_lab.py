@@ -160,6 +160,7 @@ def test_the_address_is_the_state(page):
     check_the_address_is_the_state(page, seed=1, rounds=1, choices=12)
 
 
+@pytest.mark.slow
 def test_the_address_is_the_state_in_the_editor(browser):
     with notebook(NOTEBOOK, "edit", **NO_HEAVY_LIBRARIES) as running:
         editor = settled(open_page(browser, running))

@@ -81,6 +81,7 @@ def test_the_editor_keeps_the_state_too_and_its_forward_cell_is_real(browser, wo
     shutil.copy(ROOT / "notebook.py", workspace)
 
 
+@pytest.mark.slow
 def test_a_readers_cell_follows_the_bench_after_a_reload_and_in_a_second_tab(browser, workspace):
     cell = """@app.cell
 def _(bench, mo):
@@ -117,6 +118,7 @@ if __name__"""
         page.context.close()
 
 
+@pytest.mark.slow
 def test_a_tab_carries_on_when_the_server_is_started_again(browser):
     command, port = [sys.executable, "-m", "relulab", "open", ROOT], free_port()
     with serving(command, port=port) as address:
