@@ -48,11 +48,12 @@ test-install: browser
 test-site: browser npm firefox
 	$(BIN)/pytest -m site
 
-benchmarks: browser npm
+benchmarks: browser npm site
 	$(BIN)/python -m pip install -c constraints.txt -e ".[benchmarks]"
 	for name in command_speed sweep_speed full_preset explain_speed import_speed circles_speed superposition_speed attention_speed \
-		grokking_speed language_speed circuit_speed features_speed marking_speed lab_speed first_use_speed tabs_speed site_speed site_products circuit_site_speed; do \
+		grokking_speed language_speed circuit_speed features_speed marking_speed lab_speed first_use_speed tabs_speed site_speed site_products; do \
 		$(BIN)/python benchmarks/$$name.py || exit 1; done
+	$(BIN)/python benchmarks/circuit_site_speed.py site
 
 pictures: browser
 	$(BIN)/python docs/make_pictures.py
