@@ -1,5 +1,7 @@
 """A tiny random GPT-2 whose tokens are bytes, and features of it."""
 
+import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 
@@ -8,7 +10,9 @@ from relulab import corpus
 from relulab.nets.public import inner
 
 FROZEN = Path(__file__).parent / "frozen" / "features"
-MODEL = FROZEN / "model"
+# Beside the tests' own folders, since a record does not keep a way that leads into the user's home.
+_COPY = tempfile.TemporaryDirectory()
+MODEL = shutil.copytree(FROZEN / "model", Path(_COPY.name, "model"))
 TEXTS = [text for text, _ in corpus.parse(corpus.bundled())[:30]]
 
 

@@ -23,6 +23,7 @@ def visit():
     return lambda address="": Reader(CirclesLab(made.title, made.lead, made.topics, made.cell.written), address)
 
 
+@pytest.mark.slow
 def test_the_lessons_questions(visit):
     assert all(angle in visit().text for angle in ("118.31°", "126.05°", "115.64°"))
     assert "it is 79.1%. A side of the boundary has opened." in visit("topic=neurons&remove=0").text
@@ -152,10 +153,12 @@ def test_playing_and_picking_a_point(page):
     assert x > 1 and abs(y) < 0.2
 
 
+@pytest.mark.slow
 def test_every_topic_fits(page):
     check_every_topic_fits(page)
 
 
+@pytest.mark.slow
 def test_the_address_is_the_state(page):
     check_the_address_is_the_state(page, seed=1, rounds=1, choices=12)
 

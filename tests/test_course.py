@@ -242,6 +242,7 @@ def test_the_manual_lists_every_figure_and_exercise():
     )
 
 
+@pytest.mark.slow
 def test_exercises_are_notebooks_that_run_and_overwrite_no_work(command, browser, tmp_path):
     (tmp_path / "exercise_score.py").write_text("mine")
     assert "Kept your exercise_score.py" in command("exercises").out
@@ -263,6 +264,7 @@ def test_exercises_are_notebooks_that_run_and_overwrite_no_work(command, browser
         page.context.close()
 
 
+@pytest.mark.slow
 def test_open_serves_a_lecturers_lesson(browser, tmp_path):
     (tmp_path / "mine.md").write_text(OWN, encoding="utf-8")
     with serving([sys.executable, "-m", "relulab", "open", "--lesson", "mine.md"], tmp_path) as address:

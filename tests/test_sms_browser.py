@@ -63,6 +63,7 @@ def test_while_a_run_opens_the_old_message_takes_no_typing_and_back_is_one_step(
     assert settled(lab).url.endswith("?topic=ceiling")
 
 
+@pytest.mark.slow
 def test_random_choices_survive_a_reload_and_a_new_tab(lab):
     check_the_address_is_the_state(lab, seed=1, rounds=2)
 
@@ -191,6 +192,7 @@ def test_every_topic_fits_a_projector_and_a_phone(lab):
     expect(lab.locator("#topics")).to_be_in_viewport()
 
 
+@pytest.mark.slow
 def test_a_real_filters_topics_fit_too(lab):
     lab.get_by_role("button", name="Try a real filter").click()
     check_every_topic_fits(settled(lab))
@@ -234,6 +236,7 @@ def test_the_theme_follows_the_system_and_a_saved_figure_keeps_its_colours(lab):
     settled(page).emulate_media(color_scheme="light")
 
 
+@pytest.mark.slow
 def test_two_tabs_train_at_once(browser, shipped_copy):
     with notebook("notebook.py", RELULAB_RUN=shipped_copy) as address, browser.new_context() as context:
         tabs = [context.new_page() for _ in range(2)]

@@ -216,10 +216,12 @@ def test_a_click_in_the_phase_diagram_picks_its_cell(page):
     page.get_by_role("button", name="Reset").click()
 
 
+@pytest.mark.slow
 def test_every_topic_fits(page):
     check_every_topic_fits(page)
 
 
+@pytest.mark.slow
 def test_the_address_is_the_state(page):
     go_to(page, "What does it cost?")
     check_the_address_is_the_state(page, seed=1, rounds=1, choices=10)

@@ -26,7 +26,7 @@ def way_to(target: str | os.PathLike[str], start: Path) -> str | None:
     """A relative path for a saved file to hold. None if it would tell a stranger the name of the user's home."""
     end, begin, home = real(Path(target)), real(start), real(Path.home())
     shared = next((each for each in (begin, *begin.parents) if end.is_relative_to(each)), None)
-    if shared is None or shared == shared.parent or (end.is_relative_to(home) and not shared.is_relative_to(home)):
+    if shared is None or (end.is_relative_to(home) and not shared.is_relative_to(home)):
         return None
     return Path(os.path.relpath(end, begin)).as_posix()
 
