@@ -9,7 +9,7 @@ from pytest import approx
 
 import relulab
 from relulab.grokking import by_hand, verdicts, waves
-from relulab.grokking.network import Weights, batch_of, gradients, held_out_accuracy, is_right
+from relulab.grokking.network import Weights, batch_of, forward, gradients, held_out_accuracy, is_right
 from relulab.grokking.sums import split
 from relulab.grokking.training import Setup, initial_weights, train
 
@@ -36,6 +36,19 @@ def test_the_gradients_are_autograds(modulus, hidden, seed):
     torch_loss(*leaves, pairs).backward()
     for ours, leaf in zip(gradients(weights, batch_of(pairs, modulus)), leaves, strict=True):
         np.testing.assert_allclose(ours, leaf.grad, atol=1e-12)
+
+
+@given(MODULI, st.integers(1, 9), SEEDS)
+def test_the_pass_is_torchs(modulus, hidden, seed):
+    draw = np.random.RandomState(seed)
+    W, V, counts = (
+        draw.randint(-2, 3, (hidden, modulus)) / 2,
+        draw.randn(modulus, hidden),
+        split(modulus, 0.5, 0).counts,
+    )
+    ours, theirs = forward(W, V, counts), torch.relu(torch.tensor(W @ counts)).numpy()  # some inputs are exactly 0
+    np.testing.assert_array_equal(ours.hidden, theirs)
+    np.testing.assert_allclose(ours.scores, V @ theirs, atol=1e-12)
 
 
 @pytest.mark.parametrize("weight_decay", [0, 1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from relulab.grokking.sums import Indices, Marks, Sums
 from relulab.kit.products import product
-from relulab.nets.arrays import Array, relu
+from relulab.nets.arrays import Array, switches
 
 _TIE = 1e-6  # of the highest score: two that are this near differ only by rounding
 
@@ -27,7 +27,8 @@ class Forward(NamedTuple):
 def forward(W: Array, V: Array, counts: Array) -> Forward:
     """`counts` is (number,) for one pair, or (number, pair) for many."""
     times = product if counts.ndim > 1 else np.matmul
-    hidden = relu(times(W, counts), in_place=True)
+    hidden = times(W, counts)
+    hidden *= switches(hidden)  # ReLU
     return Forward(hidden, times(V, hidden))
 
 
@@ -36,13 +37,13 @@ class Batch(NamedTuple):
 
     pairs: Indices  # (pair, 2)
     answers: Indices  # (pair,)
-    holding: Indices  # (number, slot) the pairs that hold each number, a double twice. A spare slot has −1.
+    holding: Indices  # (slot, number) the pairs that hold each number, a double twice. A spare slot has −1.
 
 
 def batch_of(pairs: Indices, modulus: int) -> Batch:
     holders = [np.nonzero(pairs == number)[0] for number in range(modulus)]
-    holding = np.full((modulus, max(map(len, holders))), -1, np.intp)
-    for slots, own in zip(holding, holders, strict=True):
+    holding = np.full((max(map(len, holders)), modulus), -1, np.intp)
+    for slots, own in zip(holding.T, holders, strict=True):
         slots[: len(own)] = own
     return Batch(pairs, pairs.sum(axis=1) % modulus, holding)
 
@@ -53,7 +54,8 @@ def gradients(weights: Weights, batch: Batch) -> Weights:
     by_number = np.ascontiguousarray(weights.W.T)  # (number, neuron)
     hidden = by_number.take(a, axis=0)  # (pair, neuron)
     hidden += by_number.take(b, axis=0)
-    relu(hidden, in_place=True)
+    is_on = switches(hidden)
+    hidden *= is_on  # ReLU
     scores = np.ascontiguousarray(product(hidden, weights.V.T).T)  # (answer, pair)
 
     # The slope at a score is its probability, less 1 at the right answer. Each line reuses the array.
@@ -65,10 +67,10 @@ def gradients(weights: Weights, batch: Batch) -> Weights:
     d_V = product(d_scores, hidden)
     d_hidden = product(d_scores.T, weights.V)
     # hidden = ReLU(W[:, a] + W[:, b]). A neuron that is off passes nothing back.
-    d_hidden *= hidden > 0
-    by_slot = d_hidden.take(batch.holding, axis=0)  # (number, slot, neuron)
+    d_hidden *= is_on
+    by_slot = d_hidden.take(batch.holding, axis=0)  # (slot, number, neuron)
     by_slot[batch.holding < 0] = 0
-    return Weights(np.ascontiguousarray(by_slot.sum(axis=1).T), d_V)
+    return Weights(np.ascontiguousarray(by_slot.sum(axis=0).T), d_V)
 
 
 def is_right(weights: Weights, sums: Sums) -> Marks:

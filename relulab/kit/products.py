@@ -18,6 +18,7 @@ from relulab.kit.process import IN_BROWSER
 Multiplier = Callable[[Any, Any, Any, int, int, int], object]
 
 _FEWEST_STEPS = 50_000  # multiplications. With fewer, the way to the library and back takes longer than NumPy does.
+_PACKING = 4  # The library reorders its second array, and takes so many times as long over it as NumPy would.
 
 
 def product(left: Any, right: Any) -> Any:
@@ -38,8 +39,8 @@ def by_library(multiply: Multiplier, left: Any, right: Any) -> Any:
     rows = left.reshape(-1, len(right))
 
     def effort(first: Any, second: Any) -> int:
-        """How many numbers must be put in another order. The library itself does that once to its second array."""
-        return sum(0 if each.flags.c_contiguous else each.size for each in (first, second)) + second.size
+        """How many numbers must be put in another order."""
+        return sum(0 if each.flags.c_contiguous else each.size for each in (first, second)) + _PACKING * second.size
 
     def multiplied(first: Any, second: Any) -> Any:
         result = np.empty((len(first), second.shape[1]), np.float32)

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Generator, Sequence
 
+import numpy as np
+
 from relulab.kit.tasks import Steps, part
 from relulab.nets.adam import Adam, Array
 
 Slopes = Sequence[Array]  # of the loss, an array for each of the optimizer's layers
+_WORKING_BYTES = 8 * 2**20
 
 
 def descend(
@@ -21,6 +24,9 @@ def descend(
     single step takes long, `slopes_at` can be steps of its own, which return the slopes.
     `after_step` is given the number of steps taken, from 1.
     """
+    # Linux's allocator keeps spare memory up to twice the largest block that it has freed. Without this block, it hands
+    # a step's arrays back to the system, which clears them for the next step. That can double the time.
+    np.empty(_WORKING_BYTES, np.uint8)
     for step in range(steps):
         slopes, rate = slopes_at(step), rate_at(step)
         if isinstance(slopes, Generator):
