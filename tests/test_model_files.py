@@ -183,16 +183,17 @@ def test_a_folders_revision_follows_its_files(originals, copy_of):
 
 @pytest.fixture
 def hub(originals, tmp_path, monkeypatch):
-    """Serves a tiny model under any name. The names "gated", "missing", "broken" and "endless" go wrong."""
+    """Serves a tiny model under any name. "gated", "missing", "unmirrored", "broken" and "endless" go wrong."""
     from huggingface_hub import constants
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             name, path = self.path.split("/")[2], originals["neox"] / self.path.split("/")[-1]
             is_weights = path.suffix == ".safetensors"
-            status, code = {"gated": (401, "GatedRepo"), "missing": (404, "RepoNotFound")}.get(name, (200, ""))
+            refusals = {"gated": (401, "GatedRepo"), "missing": (404, "RepoNotFound"), "unmirrored": (404, "")}
+            status, code = refusals.get(name, (200, ""))
             if status == 200 and not path.exists():
-                status, code = 404, "EntryNotFound"
+                status, code = 404, "" if name == "mirrored" else "EntryNotFound"
             status = 403 if name == "broken" and is_weights else status
             content = path.read_bytes() if status == 200 else b""
             is_endless = name == "endless" and is_weights
@@ -243,11 +244,20 @@ def test_a_fetched_model_opens_without_a_connection(hub):
         relulab.load_language_model("some/other")
 
 
+@pytest.mark.parametrize("name", ["some/model", "some/mirrored"])
+def test_a_file_that_a_model_can_do_without_may_be_missing(hub, originals, name):
+    assert not (originals["neox"] / "special_tokens_map.json").exists()
+    assert relulab.load_language_model(name).encode("a b") == relulab.load_language_model(originals["neox"]).encode(
+        "a b"
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
         ("some/gated", "gated.*hf auth login"),
         ("some/missing", "Check its spelling"),
+        ("some/unmirrored", "Hugging Face Hub. Check its spelling"),
         ("some/broken", r"model\.safetensors could not be fetched.*403"),
         ("./no such/folder", "no folder"),
     ],

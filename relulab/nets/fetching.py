@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,8 +77,6 @@ def _download(name: str, file: str, revision: str | None, on_progress: OnProgres
         hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision))  # fails at once if offline
         with _without_xet()():
             return Path(hub.hf_hub_download(name, file, revision=revision, tqdm_class=Reporting))
-    except errors.RemoteEntryNotFoundError:
-        return None
     except errors.GatedRepoError:
         raise ModelError(
             "it is gated. Ask for access on its page on the Hugging Face Hub, and then run `hf auth login`."
@@ -86,6 +85,8 @@ def _download(name: str, file: str, revision: str | None, on_progress: OnProgres
         raise ModelError("it is no folder, and no open model on the Hugging Face Hub. Check its spelling.") from None
     except (OSError, httpx.HTTPError) as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
+        if status == HTTPStatus.NOT_FOUND:  # by the status, since a mirror need not send the Hub's own error codes
+            return None
         cause = f"HTTP status {status}" if status else getattr(error, "strerror", None) or type(error).__name__
         raise NotFetchedError(
             f"its {file} could not be fetched from the Hugging Face Hub ({cause}). "
@@ -134,7 +135,8 @@ class _Source:
         import psutil
 
         if (path := self._find("config.json")) is None:
-            raise self.lacking("it has no config.json.")
+            where = "" if self._folder else " on the Hugging Face Hub. Check its spelling"
+            raise self.lacking(f"it has no config.json{where}.")
         self.commit = None if self._folder else path.parent.name  # so that all files are of the same commit
         config = settings_in(path)
         needed, free = 6 * checked(config).weight_count, psutil.virtual_memory().available  # 4 bytes each, and room
