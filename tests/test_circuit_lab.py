@@ -5,7 +5,7 @@ import re
 import zipfile
 
 import pytest
-from browser import chromium, notebook, open_page, settled
+from browser import notebook, open_page, settled
 from labs import Reader, lab_of, text_of
 from language_models import real
 from test_circuits import FROZEN
@@ -91,8 +91,8 @@ def test_a_behaviour_of_ones_own_waits_for_the_button_and_its_edges_can_be_cut()
 
 
 @pytest.mark.slow
-def test_a_click_in_the_diagram_chooses_and_a_reload_keeps_it():
-    with chromium() as browser, notebook("language_notebook.py") as address:
+def test_a_click_in_the_diagram_chooses_and_a_reload_keeps_it(browser):
+    with notebook("language_notebook.py") as address:
         page = settled(open_page(browser, f"{address}?topic=circuit"))
         page.locator(".rl-part", has_text="8.6").click()
         assert "S-inhibition" in settled(page).locator("#chosen").inner_text()
