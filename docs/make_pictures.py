@@ -5,8 +5,9 @@ from pathlib import Path
 
 DOCS = Path(__file__).resolve().parent
 sys.path.insert(0, str(DOCS.parent / "tests"))
-from browser import chromium, notebook, open_page, settled  # noqa: E402
+from browser import SCREEN, chromium, notebook, open_page, settled  # noqa: E402
 
+TALL = SCREEN | {"height": 1200}  # a picture ends where the window does
 PICTURES = {
     "notebook.py": {
         "workbench": "lesson=neuron&lesson_step=2",
@@ -24,7 +25,7 @@ def main() -> None:
         for path, links in PICTURES.items():
             with notebook(path) as address:
                 for name, link in links.items():
-                    page = settled(open_page(browser, f"{address}/?{link}"))
+                    page = settled(open_page(browser, f"{address}/?{link}", viewport=TALL))
                     box = page.locator(".rl-live").bounding_box()
                     page.screenshot(
                         path=DOCS / f"{name}.png", clip=box | {"x": box["x"] - 10, "width": box["width"] + 20}
