@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -85,7 +84,7 @@ def _download(name: str, file: str, revision: str | None, on_progress: OnProgres
         raise ModelError("it is no folder, and no open model on the Hugging Face Hub. Check its spelling.") from None
     except (OSError, httpx.HTTPError) as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
-        if status == HTTPStatus.NOT_FOUND:  # by the status, since a mirror need not send the Hub's own error codes
+        if status == 404:  # by the status, since a mirror need not send the Hub's own error codes
             return None
         cause = f"HTTP status {status}" if status else getattr(error, "strerror", None) or type(error).__name__
         raise NotFetchedError(
