@@ -1,7 +1,8 @@
 """Finding circuits: scoring GPT-2's edges against two baselines, the whole command, and its memory.
 
 Every job is a new process on one thread, and times are CPU time, so that a busy machine treats both sides alike.
-auto-circuit needs an environment of its own: pip install auto-circuit "transformer-lens<3" "transformers<5"
+auto-circuit needs an environment of its own:
+    pip install auto-circuit "transformer-lens<3" "transformers<5" "pyarrow<22"
 """
 
 import argparse
