@@ -247,9 +247,8 @@ def test_a_fetched_model_opens_without_a_connection(hub):
 @pytest.mark.parametrize("name", ["some/model", "some/mirrored"])
 def test_a_file_that_a_model_can_do_without_may_be_missing(hub, originals, name):
     assert not (originals["neox"] / "special_tokens_map.json").exists()
-    assert relulab.load_language_model(name).encode("a b") == relulab.load_language_model(originals["neox"]).encode(
-        "a b"
-    )
+    fetched, original = map(relulab.load_language_model, (name, originals["neox"]))
+    assert fetched.encode("a b") == original.encode("a b")
 
 
 @pytest.mark.parametrize(
